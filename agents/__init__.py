@@ -1,0 +1,1 @@
+"""The learning algorithms and their maths."""

@@ -1,0 +1,44 @@
+"""Losses and advantage scaling. All arguments are (R,), and each loss is a mean over rows."""
+
+from typing import Protocol
+
+import gin
+import tensorflow as tf
+
+
+class ValueLoss(Protocol):
+    def __call__(
+        self, value: tf.Tensor, old_value: tf.Tensor, target: tf.Tensor, clip_range: tf.Tensor
+    ) -> tf.Tensor: ...
+
+
+def clipped_surrogate(ratio: tf.Tensor, advantage: tf.Tensor, clip_range: tf.Tensor) -> tf.Tensor:
+    """-min(r A, clip(r, 1 - e, 1 + e) A) (Schulman et al. 2017, arXiv 1707.06347)."""
+    clipped = tf.clip_by_value(ratio, 1 - clip_range, 1 + clip_range)
+    return -tf.reduce_mean(tf.minimum(ratio * advantage, clipped * advantage))
+
+
+@gin.register
+def squared_error(value: tf.Tensor, old_value: tf.Tensor, target: tf.Tensor, clip_range: tf.Tensor) -> tf.Tensor:
+    """(V - G)^2."""
+    return tf.reduce_mean(tf.square(value - target))
+
+
+@gin.register
+def clipped_squared_error(
+    value: tf.Tensor, old_value: tf.Tensor, target: tf.Tensor, clip_range: tf.Tensor
+) -> tf.Tensor:
+    """max((V - G)^2, (V_old + clip(V - V_old, -e, e) - G)^2) / 2: moving V further than e earns nothing."""
+    clipped = old_value + tf.clip_by_value(value - old_value, -clip_range, clip_range)
+    return 0.5 * tf.reduce_mean(tf.maximum(tf.square(value - target), tf.square(clipped - target)))
+
+
+@gin.register
+def standardized(advantage: tf.Tensor) -> tf.Tensor:
+    """(A - mean) / (standard deviation + 1e-8), within the minibatch."""
+    return (advantage - tf.reduce_mean(advantage)) / (tf.math.reduce_std(advantage) + 1e-8)
+
+
+@gin.register
+def unscaled(advantage: tf.Tensor) -> tf.Tensor:
+    return advantage

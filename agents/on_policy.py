@@ -1,0 +1,138 @@
+"""What actor-critic agents share: acting, advantages, minibatches, rollback, storing and serving."""
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ..core.errors import SparringError, check_callable, check_count, check_number, check_positive, check_type
+from ..core.records import Progress, Rollout, State
+from ..core.specs import EncodingSpec
+from ..networks.actor_critic import ActorCritic
+from .distributions import distribution, finite_or_uniform
+from .graphs import Graph, network_inputs, served_inputs
+from .losses import standardized
+from .minibatches import Minibatches
+from .network_policy import NetworkPolicy
+from .optimizers import ClipGradients, Descent, Rollback, adam
+from .returns import Advantages
+from .schedules import Schedule, check_scheduled, read_clocks
+
+Batch = dict[str, tf.Tensor]
+
+
+@dataclass(eq=False)
+class OnPolicyAgent:
+    """A subclass gives `_gradient_step`. The keyword fields are its bindings."""
+
+    spec: EncodingSpec
+    seed: int
+    _: KW_ONLY
+    advantages: Advantages
+    minibatches: Minibatches
+    clip_gradients: ClipGradients
+    network: Callable[[EncodingSpec], keras.Model] = ActorCritic
+    optimizer: Callable[[], keras.optimizers.Optimizer] = adam
+    learning_rate: float | Schedule = 2.5e-4
+    scale_advantages: Callable[[tf.Tensor], tf.Tensor] = standardized
+    discount: float = 0.99  # For each of a seat's own decisions.
+    reward_divisor: float = 1.0  # Logged scores and exported values stay in the game's units.
+    value_weight: float = 0.5
+    entropy_weight: float | Schedule = 0.01
+    skip_forced_moves: bool = True
+    most_rollbacks_in_a_row: int = 5
+
+    def __post_init__(self) -> None:
+        self._check_bindings(type(self).__name__)
+        keras.utils.set_random_seed(self.seed)
+        self.model = self.network(self.spec)
+        self._build_weights()
+        self.variables = [variable.value for variable in self.model.variables]
+        self.policy = NetworkPolicy(self.spec, self.model, self.skip_forced_moves)
+        self._descent = Descent(self.optimizer(), self.model.trainable_weights, self.clip_gradients)
+        self._all_variables = self.variables + self._descent.variables
+        self._rollback = Rollback(self._all_variables, self.most_rollbacks_in_a_row)
+        self._step = Graph(self._gradient_step)
+        self._rng = np.random.default_rng(self.seed)
+        self._gradient_steps = 0
+
+    def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        trainable = np.flatnonzero(rollout.valid)
+        if not len(trainable):
+            return {}
+        value, reward = rollout.rows["value"], rollout.reward / np.float32(self.reward_divisor)
+        advantage = self.advantages(reward, value, rollout.successor, rollout.valid, self.discount)
+        rows = {**rollout.rows, "advantage": advantage, "target": advantage + value}
+
+        results = []
+        readings = dataclasses.asdict(progress)
+        for chosen in self.minibatches(len(trainable), self._rng):
+            clocks = read_clocks({**readings, "gradient_steps": self._gradient_steps})
+            results.append(self._step({**network_inputs(rows, trainable[chosen]), "clocks": clocks}))
+            self._gradient_steps += 1
+
+        figures = {name: float(np.mean([result[name] for result in results])) for name in results[0]}
+        kept = self._rollback.settle(bool(np.isfinite(list(figures.values())).all()))
+        counts = {"rollbacks": self._rollback.total, "non_finite_rows": self.policy.non_finite_rows}
+        return {**(figures if kept else {}), **counts}
+
+    def serve(self, inputs: Batch) -> Batch:
+        prediction = self.model(served_inputs(inputs))
+        parameters, _ = finite_or_uniform(prediction.policy)
+        outputs = distribution(self.spec.action, parameters).outputs()
+        return {**outputs, "value": prediction.value * float(self.reward_divisor)}
+
+    def state(self) -> State:
+        return {
+            "variables": {str(index): each.numpy() for index, each in enumerate(self._all_variables)},
+            "rng": self._rng.bit_generator.state,
+            "gradient_steps": self._gradient_steps,
+            "rollbacks": self._rollback.total,
+            "non_finite_rows": self.policy.non_finite_rows,
+        }
+
+    def restore(self, state: State) -> None:
+        assign_all(self._all_variables, list(state["variables"].values()))
+        self._rollback.keep()
+        self._rng.bit_generator.state = state["rng"]
+        self._gradient_steps = state["gradient_steps"]
+        self._rollback.total = state["rollbacks"]
+        self.policy.non_finite_rows = state["non_finite_rows"]
+
+    def _gradient_step(self, batch: Batch) -> Batch:
+        """Learns from a minibatch and returns scalars to log. Beside the rows that were recorded, the batch
+        has "advantage", "target" (for the value) and "clocks" (for schedules)."""
+        raise NotImplementedError
+
+    def _build_weights(self) -> None:
+        specs: dict[str, Any] = dict(self.spec.inputs)
+        if self.model.wants_critic_view:
+            specs["critic_view"] = self.spec.critic_view
+        rows = network_inputs({name: np.ones_like(spec.zeros(1)) for name, spec in specs.items()})
+        self.model({name: tf.constant(array) for name, array in rows.items()})
+
+    def _check_bindings(self, agent: str) -> None:
+        check_callable(f"{agent}.network", self.network, "@ActorCritic", instance=False)
+        check_callable(f"{agent}.optimizer", self.optimizer, "@adam", instance=False)
+        check_callable(f"{agent}.clip_gradients", self.clip_gradients, "@GlobalNorm()", instance=True)
+        check_callable(f"{agent}.minibatches", self.minibatches, "@Shuffled()", instance=True)
+        check_callable(f"{agent}.advantages", self.advantages, "@GAE()", instance=True)
+        check_callable(f"{agent}.scale_advantages", self.scale_advantages, "@standardized", instance=False)
+        check_scheduled(f"{agent}.learning_rate", self.learning_rate)
+        check_scheduled(f"{agent}.entropy_weight", self.entropy_weight)
+        check_number(f"{agent}.discount", self.discount, high=1)
+        check_positive(f"{agent}.reward_divisor", self.reward_divisor)
+        check_number(f"{agent}.value_weight", self.value_weight)
+        check_type(f"{agent}.skip_forced_moves", self.skip_forced_moves, bool, "True")
+        check_count(f"{agent}.most_rollbacks_in_a_row", self.most_rollbacks_in_a_row)
+
+
+def assign_all(variables: list[tf.Variable], values: list[np.ndarray]) -> None:
+    if [tuple(variable.shape) for variable in variables] != [value.shape for value in values]:
+        raise SparringError("The stored weights do not fit the network and optimizer that this config builds.")
+    for variable, value in zip(variables, values, strict=True):
+        variable.assign(value)

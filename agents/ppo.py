@@ -1,0 +1,56 @@
+"""Proximal policy optimisation (Schulman et al. 2017, arXiv 1707.06347)."""
+
+from dataclasses import dataclass
+
+import gin
+import tensorflow as tf
+
+from ..core.errors import check_callable
+from .distributions import distribution
+from .losses import ValueLoss, clipped_surrogate, squared_error
+from .on_policy import Batch, OnPolicyAgent
+from .schedules import Schedule, check_scheduled, value_at
+
+
+@gin.register
+@dataclass(eq=False, kw_only=True)
+class PPO(OnPolicyAgent):
+    """loss = clipped surrogate + value_weight x value loss - entropy_weight x entropy."""
+
+    clip_range: float | Schedule = 0.2
+    value_loss: ValueLoss = squared_error
+
+    def _gradient_step(self, batch: Batch) -> Batch:
+        learning_rate = value_at(self.learning_rate, batch["clocks"])
+        clip_range = value_at(self.clip_range, batch["clocks"])
+        entropy_weight = value_at(self.entropy_weight, batch["clocks"])
+        advantage = self.scale_advantages(batch["advantage"])
+
+        with tf.GradientTape() as tape:
+            prediction = self.model(batch, training=True)
+            policy = distribution(self.spec.action, prediction.policy)
+            log_ratio = policy.log_prob(batch["action"]) - batch["log_probability"]
+            ratio = tf.exp(log_ratio)
+            policy_loss = clipped_surrogate(ratio, advantage, clip_range)
+            values = [value for value in (prediction.value, prediction.critic_value) if value is not None]
+            value_loss = sum(self.value_loss(value, batch["value"], batch["target"], clip_range) for value in values)
+            entropy = tf.reduce_mean(policy.entropy())
+            loss = policy_loss + self.value_weight * value_loss - entropy_weight * entropy
+
+        return {
+            "gradient_norm": self._descent.step(tape, loss, learning_rate),
+            "loss": loss,
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "entropy": entropy,
+            "approximate_kl": tf.reduce_mean(ratio - 1 - log_ratio),
+            "clipped_share": tf.reduce_mean(tf.cast(tf.abs(ratio - 1) > clip_range, tf.float32)),
+            "learning_rate": learning_rate,
+            "clip_range": clip_range,
+            "entropy_weight": entropy_weight,
+        }
+
+    def _check_bindings(self, agent: str) -> None:
+        super()._check_bindings(agent)
+        check_scheduled(f"{agent}.clip_range", self.clip_range)
+        check_callable(f"{agent}.value_loss", self.value_loss, "@squared_error", instance=False)

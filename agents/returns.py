@@ -1,0 +1,85 @@
+"""Advantage estimates over linked transitions.
+
+Each takes (R,) arrays in order of time, as `Rollout` describes them, and gives 0 for a row that is not valid.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import gin
+import numba
+import numpy as np
+
+from ..core.errors import check_count, check_number
+from ..core.records import TERMINAL
+
+
+class Advantages(Protocol):
+    def __call__(
+        self, reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
+    ) -> np.ndarray: ...
+
+
+@gin.register
+@dataclass(frozen=True)
+class GAE:
+    """A_t = r_t + gamma V_t+1 - V_t + gamma lambda A_t+1 (Schulman et al. 2016, arXiv 1506.02438)."""
+
+    lam: float = 0.95
+
+    def __post_init__(self) -> None:
+        check_number("GAE.lam", self.lam, high=1)
+
+    def __call__(
+        self, reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
+    ) -> np.ndarray:
+        return _gae(reward, value, successor, valid, float(discount), float(self.lam))
+
+
+@gin.register
+@dataclass(frozen=True)
+class NStep:
+    """A_t = r_t + ... + gamma^(n-1) r_t+n-1 + gamma^n V_t+n - V_t (Mnih et al. 2016, arXiv 1602.01783).
+
+    The sum stops sooner where the game or the rollout ends; with `n` None, only there.
+    """
+
+    n: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.n is not None:
+            check_count("NStep.n", self.n)
+
+    def __call__(
+        self, reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
+    ) -> np.ndarray:
+        return _n_step(reward, value, successor, valid, float(discount), self.n or len(reward))
+
+
+@numba.njit(cache=True)
+def _gae(
+    reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, gamma: float, lam: float
+) -> np.ndarray:
+    advantage = np.zeros_like(value)
+    for t in range(len(value) - 1, -1, -1):
+        if valid[t]:
+            after = successor[t]
+            future = 0.0 if after == TERMINAL else value[after] + lam * advantage[after]
+            advantage[t] = reward[t] + gamma * future - value[t]
+    return advantage
+
+
+@numba.njit(cache=True)
+def _n_step(
+    reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, gamma: float, n: int
+) -> np.ndarray:
+    advantage = np.zeros_like(value)
+    for t in np.flatnonzero(valid):
+        row, total, weight = t, 0.0, 1.0
+        for _ in range(n):
+            total += weight * reward[row]
+            row, weight = successor[row], weight * gamma
+            if row == TERMINAL or not valid[row]:
+                break
+        advantage[t] = total + (0.0 if row == TERMINAL else weight * value[row]) - value[t]
+    return advantage

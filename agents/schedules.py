@@ -1,0 +1,120 @@
+"""Values that change over a run: learning rates, clip ranges, entropy weights.
+
+Each is a Keras `LearningRateSchedule`, so it also serialises and works in any Keras optimizer.
+"""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gin
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ..core.errors import check_number, check_positive, check_type, unknown
+
+# What a schedule may count. "fraction" is the share of the run's budget that has been spent.
+CLOCKS = ("fraction", "steps", "episodes", "updates", "gradient_steps", "seconds")
+_serializable = keras.saving.register_keras_serializable("sparring")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule(keras.optimizers.schedules.LearningRateSchedule):
+    """A curve from `start`, over `span` ticks of a `clock`. A subclass adds its fields and `curve`."""
+
+    start: float
+    clock: str = "fraction"
+    span: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.clock not in CLOCKS:
+            raise unknown(f"{type(self).__name__}.clock", self.clock, CLOCKS)
+        check_positive(f"{type(self).__name__}.span", self.span)
+        self._check("start")
+
+    def curve(self, time: tf.Tensor) -> tf.Tensor:
+        """The value after `time` spans."""
+        raise NotImplementedError
+
+    def __call__(self, step: Any) -> tf.Tensor:
+        return tf.cast(self.curve(tf.cast(step, tf.float64) / self.span), tf.float32)
+
+    def get_config(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def _check(self, field: str, high: float = math.inf) -> None:
+        check_number(f"{type(self).__name__}.{field}", getattr(self, field), high=high)
+
+
+@gin.register
+@_serializable
+@dataclass(frozen=True, kw_only=True)
+class Linear(Schedule):
+    """max(floor, start x (1 - t)): it never passes its floor, however long the run goes on."""
+
+    floor: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("floor", high=self.start)
+
+    def curve(self, time: tf.Tensor) -> tf.Tensor:
+        return tf.maximum(self.start * (1 - time), self.floor)
+
+
+@gin.register
+@_serializable
+@dataclass(frozen=True, kw_only=True)
+class Exponential(Schedule):
+    """start x rate^t, where a `staircase` rounds t down."""
+
+    rate: float
+    staircase: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_positive("Exponential.rate", self.rate)
+
+    def curve(self, time: tf.Tensor) -> tf.Tensor:
+        return self.start * tf.exp(math.log(self.rate) * (tf.floor(time) if self.staircase else time))
+
+
+@gin.register
+@_serializable
+@dataclass(frozen=True, kw_only=True)
+class Cosine(Schedule):
+    """Rises from 0 to `start` over the first `warm_up` of the span, then falls to `floor` as a cosine."""
+
+    floor: float = 0.0
+    warm_up: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("floor", high=self.start)
+        self._check("warm_up", high=0.99)
+
+    def curve(self, time: tf.Tensor) -> tf.Tensor:
+        phase = tf.clip_by_value((time - self.warm_up) / (1 - self.warm_up), 0, 1)
+        falling = self.floor + (self.start - self.floor) * (1 + tf.cos(math.pi * phase)) / 2
+        return tf.where(time < self.warm_up, self.start * time / (self.warm_up or 1), falling)
+
+
+def check_scheduled(name: str, value: Any) -> None:
+    """Requires a schedule, or a constant that is not negative."""
+    check_type(name, value, (int, float, Schedule), "0.1 or @Linear()")
+    if not isinstance(value, Schedule):
+        check_number(name, value)
+
+
+def value_at(value: float | Schedule, clocks: tf.Tensor) -> tf.Tensor:
+    """A schedule's or constant's value, given float64 readings in the order of CLOCKS."""
+    if isinstance(value, Schedule):
+        return value(clocks[CLOCKS.index(value.clock)])
+    return tf.constant(value, tf.float32)
+
+
+def read_clocks(readings: Mapping[str, float]) -> np.ndarray:
+    return np.array([readings[clock] for clock in CLOCKS], np.float64)

@@ -1,0 +1,10 @@
+"""Sparring's public Python API. Importing it is quick: each function loads TensorFlow only if it must."""
+
+from ..core.errors import SparringError
+from ..serving.bot import Bot
+from .bots import export, load_bot
+from .catalog import catalog
+from .evaluation import evaluate
+from .train import describe_config, train
+
+__all__ = ["Bot", "SparringError", "catalog", "describe_config", "evaluate", "export", "load_bot", "train"]

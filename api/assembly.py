@@ -1,0 +1,101 @@
+"""Builds a learner from a config: its game, its agent, and everyone at its tables."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from ..arena.match import Standing, play_match
+from ..core.errors import SparringError, check_count
+from ..core.protocols import Agent, Env
+from ..core.records import Progress, Rows, View
+from ..core.specs import EncodingSpec, GameId
+from ..envs.registry import canonical_name, make_env
+from ..serving.manifest import Manifest
+from ..serving.writer import BotWriter
+from ..training.actor import Actor, LineUp
+from ..training.checkpoints import Checkpoints
+from ..training.learner import Learner
+from ..training.run import LEARNER, Run
+from .config import Config
+from .players import Player, fill_seats
+
+_ACTING, _EVALUATING = range(2)  # Separate random streams: evaluating must not change what is learned.
+_SAMPLES = 3
+
+
+def training_env(run: Run) -> Env:
+    with closing(make_env(_game(run), 1)) as env:
+        _check_memory(run, env.spec.encoding(run.encoding))
+    return make_env(_game(run), run.tables)
+
+
+def assemble(config: Config, env: Env, run_dir: Path, seed: int) -> Learner:
+    run = config.run
+    agent = run.agent(env.spec.encoding(run.encoding), seed)
+    names = env.game and next(each.action_names for each in env.game.encodings if each.spec == agent.spec)
+    training = {"config": config.name, "seed": seed}
+    manifest = Manifest(_game(run), agent.spec, names and list(names), config.bindings, training)
+    checkpoints = Checkpoints(run_dir, BotWriter(agent, _samples(env, agent)), manifest, run.checkpoints_kept)
+    actor = Actor(env, _line_up(run, env, agent), run.rollout_length, np.random.SeedSequence([seed, _ACTING]))
+    return Learner(run, agent, actor, checkpoints, _evaluator(run, env, agent, seed))
+
+
+def check_buildable(run: Run) -> None:
+    """Raises what `assemble` would, without a run folder."""
+    with closing(make_env(_game(run), 1)) as env:
+        _check_memory(run, env.spec.encoding(run.encoding))
+        agent = run.agent(env.spec.encoding(run.encoding), 0)
+        _line_up(run, env, agent)
+        _evaluator(run, env, agent, 0)
+
+
+def _game(run: Run) -> GameId:
+    return GameId(canonical_name(run.game or ""), run.game_arguments or {})
+
+
+def _check_memory(run: Run, spec: EncodingSpec) -> None:
+    needed = run.tables * run.rollout_length * sum(each.zeros(1).nbytes for each in spec.inputs.values())
+    if needed > (total := psutil.virtual_memory().total):
+        raise SparringError(
+            f"A rollout needs {needed:,} bytes, and this machine has {total:,}: "
+            "lower Run.tables or Run.rollout_length."
+        )
+
+
+def _line_up(run: Run, env: Env, agent: Agent) -> LineUp:
+    by_seat = [run.players[index] for index in fill_seats(len(run.players), env)]
+    own = [seat for seat, name in enumerate(by_seat) if name == LEARNER]
+    learning = own if run.learning_seats is None else run.learning_seats
+    if not learning:
+        raise SparringError(f"No seat learns: Run.players needs {LEARNER!r}, and Run.learning_seats one of its seats.")
+    for seat in learning:
+        check_count("Each of Run.learning_seats", seat, low=0, high=len(by_seat) - 1)
+        if seat not in own:
+            raise SparringError(f"Seat {seat} cannot learn: Run.players gives it to {by_seat[seat]!r}.")
+    names = list(dict.fromkeys(by_seat))
+    players = [agent.policy if name == LEARNER else Player.named(name).policy(env) for name in names]
+    return LineUp(players, [names.index(name) for name in by_seat], [seat in learning for seat in range(len(by_seat))])
+
+
+def _evaluator(run: Run, env: Env, agent: Agent, seed: int) -> Callable[[Progress], Standing]:
+    players = [agent.policy]
+    if env.spec.num_seats > 1:
+        players.append(Player.named(run.evaluation_opponent).policy(env))
+    line_up = fill_seats(len(players), env)
+
+    def evaluate(progress: Progress) -> Standing:
+        same_deals = np.random.SeedSequence([seed, _EVALUATING])  # So that evaluations compare well.
+        tables = partial(make_env, _game(run))
+        return play_match(tables, players, line_up, run.evaluation_games, same_deals, max(run.tables, 256))[0]
+
+    return evaluate
+
+
+def _samples(env: Env, agent: Agent) -> Rows:
+    """A few real inputs, for an app to test its own encoder against."""
+    env.reset(np.arange(env.num_tables, dtype=np.uint64))
+    return env.observe(View(agent.spec.name), env.turns.take(np.arange(min(_SAMPLES, len(env.turns.table)))))

@@ -1,0 +1,135 @@
+"""Turns a config and its overrides into a `Run`, and into the list of every binding that the run uses."""
+
+import contextlib
+import inspect
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gin
+
+from ..agents import ppo
+from ..core.errors import SparringError, unknown
+from ..networks import big2_moves
+from ..training.run import Run
+from .gin_files import Reader, find_config, find_configurable, parameters
+
+_REGISTERED = (ppo, big2_moves)  # Importing a module makes its names known to gin. A new one is added here.
+
+
+@dataclass(frozen=True)
+class Config:
+    name: str
+    run: Run
+    bindings: dict[str, str]  # Defaults included, each value as gin would read it.
+    imports: list[str]
+
+    @property
+    def text(self) -> str:
+        """A gin file that builds the same run."""
+        lines, previous = [f"import {module}" for module in self.imports], None
+        for name, value in self.bindings.items():
+            owner = name.rpartition(".")[0]
+            lines += [""] * (owner != previous and bool(lines)) + [f"{name} = {value}"]
+            previous = owner
+        return "\n".join(lines) + "\n"
+
+
+@contextlib.contextmanager
+def configured(
+    config: str | os.PathLike[str],
+    gin_files: Sequence[str | os.PathLike[str]],
+    gin_bindings: Sequence[str],
+    run_overrides: Mapping[str, Any],
+) -> Iterator[Config]:
+    """Fills gin's global config for the length of the block. Later sources override earlier ones."""
+    path = find_config(os.fspath(config))
+    gin.clear_config()
+    try:
+        reader = Reader()
+        reader.read_file(path)
+        in_use_before = _Walk(strict=False).used
+        for gin_file in [gin_files] if isinstance(gin_files, str | Path) else gin_files:
+            reader.read_file(find_config(os.fspath(gin_file)))
+        for binding in [gin_bindings] if isinstance(gin_bindings, str) else gin_bindings:
+            reader.read_text(binding.strip(), f"The binding {binding!r}")
+        for name, value in run_overrides.items():
+            gin.bind_parameter(f"Run.{name}", value)
+        walk = _Walk(strict=True)
+        _report_unused(reader.origins, walk, in_use_before)
+        yield Config(path.stem, gin.get_configurable(Run)(), walk.bindings, reader.imports)
+    except SparringError as error:
+        raise SparringError(error.message) from None  # Without the call stack that gin adds.
+    finally:
+        gin.clear_config()
+
+
+class _Walk:
+    """Follows references from `Run`, as building the run would."""
+
+    def __init__(self, strict: bool) -> None:
+        self.bindings: dict[str, str] = {}
+        self.used: set[tuple[str, str]] = set()  # (scope, selector)
+        self._strict, self._path = strict, []
+        self._visit([], find_configurable("Run"), called=True)
+
+    def _visit(self, scopes: list[str], configurable: Any, called: bool) -> None:
+        name = "/".join([*scopes, gin.config._REGISTRY.minimal_selector(configurable.selector)])
+        if name in self._path:
+            raise SparringError(f"{name} refers to itself: {' -> '.join([*self._path, name])}.")
+        bound = {}
+        for depth in range(len(scopes) + 1):
+            key = ("/".join(scopes[:depth]), configurable.selector)
+            self.used.add(key)
+            bound |= gin.config._CONFIG.get(key, {})
+
+        values = {}
+        for argument, parameter in parameters(configurable.wrapped).items():
+            value = bound.get(argument, parameter.default)
+            if value is not inspect.Parameter.empty:
+                values[argument] = self._expand_macros(value)
+            elif self._strict and (called or parameter.kind == parameter.KEYWORD_ONLY):
+                raise SparringError(f"{name}.{argument} has no default: bind it.")
+        self.bindings |= {f"{name}.{argument}": _spell(value) for argument, value in values.items()}
+        self._path.append(name)
+        for reference in gin.config.iterate_references(values):
+            self._visit(reference.scopes or scopes, reference.configurable, reference.evaluate)
+        self._path.pop()
+
+    def _expand_macros(self, value: Any, depth: int = 0) -> Any:
+        if isinstance(value, dict):
+            return {key: self._expand_macros(item, depth) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(self._expand_macros(item, depth) for item in value)
+        if not isinstance(value, gin.config.ConfigurableReference) or value.selector != "gin.macro":
+            return value
+        self.used.add(value.config_key)
+        macros = {scope: bound for (scope, selector), bound in gin.config._CONFIG.items() if selector == "gin.macro"}
+        name = value.config_key[0]
+        if name in macros and depth < len(macros):
+            return self._expand_macros(macros[name]["value"], depth + 1)
+        if self._strict:
+            raise SparringError(f"%{name} refers to itself.") if name in macros else unknown("macro", name, macros)
+        return None
+
+
+def _spell(value: Any) -> str:
+    """A value as gin would read it. Defaults are plain values, or registered functions and classes."""
+    if callable(value) and (configurable := gin.config._inverse_lookup(value)):
+        return "@" + gin.config._REGISTRY.minimal_selector(configurable.selector)
+    return repr(value)
+
+
+def _report_unused(origins: Mapping[tuple[str, str, str], str], walk: _Walk, in_use_before: set[tuple[str, str]]) -> None:
+    """gin passes over a misspelt scope in silence. What an override merely replaced is no mistake."""
+    for (scope, selector, argument), where in origins.items():
+        if (scope, selector) in walk.used or (scope, selector) in in_use_before:
+            continue
+        short = gin.config._REGISTRY.minimal_selector(selector)
+        name = scope if selector == "gin.macro" else f"{scope}/{short}.{argument}".removeprefix("/")
+        hint = unknown("binding", name, walk.bindings).message.partition(". ")[2]
+        hint = hint if hint.startswith("Did") else ""
+        logging.getLogger("sparring").warning("%s: nothing in this run uses %s. %s", where, name, hint)

@@ -1,0 +1,45 @@
+"""Scores players against each other."""
+
+import dataclasses
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..arena.match import MOST_GAMES, play_match
+from ..core.errors import SparringError, check_count
+from ..envs.registry import make_env
+from .players import Name, Player, choose_game, fill_seats
+
+_MOST_TABLES = 1024
+
+
+def evaluate(
+    *players: Name, game: str | None = None, games: int = 1000, seed: int = 0, greedy: bool = False
+) -> dict[str, Any]:
+    """Plays `games` games, with seats rotated over the same deals. The last player fills the remaining seats.
+
+    Trained bots sample their moves unless `greedy`. Returns {"game", "games", "players"}, where each player
+    has "name", "mean", "ci95" and "win_rate", in the game's own units.
+    """
+    check_count("games", games, high=MOST_GAMES)
+    check_count("seed", seed, low=0)
+    if not players:
+        raise SparringError("Name at least one player.")
+    named = [Player.named(name) for name in players]
+    game_id = choose_game(game, named)
+    with closing(make_env(game_id, 1)) as env:
+        line_up = fill_seats(len(named), env)
+        policies = [player.policy(env, greedy) for player in named]
+    standings = play_match(
+        partial(make_env, game_id), policies, line_up, games, np.random.SeedSequence(seed), _MOST_TABLES
+    )
+    return {
+        "game": game_id.name,
+        "games": games,
+        "players": [
+            {"name": player.name, **dataclasses.asdict(standing)}
+            for player, standing in zip(named, standings, strict=True)
+        ],
+    }

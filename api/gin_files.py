@@ -1,0 +1,162 @@
+"""Finds gin files and reads them into gin, with errors that name the line."""
+
+import contextlib
+import importlib
+import inspect
+import re
+import sys
+import tokenize
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gin
+from gin import config_parser
+
+from ..core.errors import SparringError, unknown
+
+SHIPPED = Path(__file__).resolve().parent.parent / "gin"
+_MOST_BYTES = 1 << 20
+
+
+def shipped_configs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.gin"))}
+
+
+def find_config(name: str, beside: Path = Path()) -> Path:
+    """A .gin file by its path from `beside`, or a shipped config by its name."""
+    path, shipped = beside / Path(name).expanduser(), shipped_configs()
+    short = name.strip().lower().removesuffix(".gin")
+    if path.is_file() and (path.suffix or short not in shipped):
+        return path
+    if short in shipped:
+        return shipped[short]
+    if path.suffix.lower() == ".gin" and not path.is_file():
+        raise SparringError(f"The gin file {path} does not exist.")
+    raise unknown("config", name, shipped)
+
+
+class Reader:
+    """Binds statements in gin's global config. Unlike gin's own reader, it finds an `include` or `import`
+    beside the file that asks for it."""
+
+    def __init__(self) -> None:
+        self.imports: list[str] = []
+        self.origins: dict[tuple[str, str, str], str] = {}  # (scope, selector, argument) -> where it was bound
+        self._open_files: list[Path] = []
+
+    def read_file(self, path: Path) -> None:
+        if path.resolve() in self._open_files:
+            raise SparringError(f"{path} includes itself.")
+        self._open_files.append(path.resolve())
+        self.read_text(_decode(path), str(path), path.parent)
+        self._open_files.pop()
+
+    def read_text(self, text: str, source: str, folder: Path = Path()) -> None:
+        parser = None
+        try:
+            parser = config_parser.ConfigParser(_plain_spaces(text), _Delegate())
+            for statement in parser:
+                where = f"{source}, line {statement.location.line_num}" if "\n" in text else source
+                with _located(where):
+                    self._apply(statement, where, folder)
+        except (SyntaxError, tokenize.TokenError, ValueError) as error:
+            line = getattr(error, "lineno", None)
+            where = f"{source}, line {line}" if line and "\n" in text else source
+            reason = str(error.args[0] if error.args else error).splitlines()[0]
+            raise SparringError(
+                f"{where}: this is not gin syntax ({reason}). A binding looks like Run.game = 'big2'."
+            ) from None
+
+    def _apply(self, statement: Any, where: str, folder: Path) -> None:
+        if isinstance(statement, config_parser.IncludeStatement):
+            self.read_file(find_config(statement.filename, folder))
+        elif isinstance(statement, config_parser.ImportStatement):
+            _import_beside(statement.module, folder)
+            self.imports.append(statement.module)
+        elif isinstance(statement, config_parser.BindingStatement):
+            scope, selector, argument, value, _ = statement
+            if not argument:
+                scope, selector, argument = "/".join(filter(None, [scope, selector])), "gin.macro", "value"
+            configurable = find_configurable(selector)
+            if argument not in (known := parameters(configurable.wrapped)):
+                raise unknown("binding", f"{selector}.{argument}", [f"{selector}.{name}" for name in known])
+            gin.bind_parameter((scope, selector, argument), _resolve(value))
+            self.origins[scope, configurable.selector, argument] = where
+
+
+def find_configurable(selector: str) -> Any:
+    registry = gin.config._REGISTRY
+    try:
+        found = registry.get_match(selector)
+    except KeyError as error:
+        raise SparringError(str(error.args[0])) from None
+    if found is None:
+        raise unknown("name", selector, [registry.minimal_selector(each) for each, _ in registry.items()])
+    return found
+
+
+def parameters(function: Any) -> dict[str, inspect.Parameter]:
+    """The named parameters of a function or class. `**kwargs` does not count: it would hide typos."""
+    signature = inspect.signature(function.__init__ if isinstance(function, type) else function)
+    return {
+        name: each
+        for name, each in signature.parameters.items()
+        if name != "self" and each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
+    }
+
+
+class _Reference(str):
+    """An `@name`, as yet unchecked: only its statement knows the line to blame."""
+
+    evaluate = False
+
+
+class _Delegate(gin.config.ParserDelegate):
+    def configurable_reference(self, scoped_selector: str, evaluate: bool) -> Any:
+        reference = _Reference(scoped_selector)
+        reference.evaluate = evaluate
+        return reference
+
+
+def _resolve(value: Any) -> Any:
+    if isinstance(value, _Reference):
+        find_configurable(value.rpartition("/")[2])
+        return gin.config.ConfigurableReference(str(value), value.evaluate)
+    if isinstance(value, dict):
+        return {key: _resolve(item) for key, item in value.items()}
+    return type(value)(map(_resolve, value)) if isinstance(value, list | tuple) else value
+
+
+@contextlib.contextmanager
+def _located(where: str) -> Iterator[None]:
+    try:
+        yield
+    except SparringError as error:
+        raise SparringError(f"{where}: {error.message}") from None
+
+
+def _import_beside(module: str, folder: Path) -> None:
+    if str(folder.resolve()) not in sys.path:
+        sys.path.append(str(folder.resolve()))
+    importlib.invalidate_caches()
+    try:
+        importlib.import_module(module)
+    except (ImportError, SyntaxError) as error:
+        raise SparringError(f"Cannot import {module}: {error}.") from None
+
+
+def _decode(path: Path) -> str:
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise SparringError(f"{path} is larger than a gin file may be ({_MOST_BYTES:,} bytes).")
+        data = path.read_bytes()
+    except OSError as error:
+        raise SparringError(f"Cannot read {path}: {error.strerror}.") from None
+    # A stray byte of another encoding is harmless in a comment, and a syntax error anywhere else.
+    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+    return "\n".join(re.split("\r\n|\r|\n", text)) + "\n"
+
+
+def _plain_spaces(text: str) -> str:
+    return text.replace("\N{NO-BREAK SPACE}", " ")

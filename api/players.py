@@ -1,0 +1,84 @@
+"""Turns the names of players into policies."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..arena.players import PythonPlayer, RandomPlayer
+from ..core.errors import SparringError, unknown
+from ..core.protocols import Env, Policy
+from ..core.specs import GameId
+from ..core.user_code import load_class
+from ..envs.registry import canonical_name
+from ..serving.manifest import Manifest, find_bot, read_manifest
+from ..serving.saved_policy import SavedPolicy
+from .runtime import start_tensorflow
+
+Name = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Player:
+    """A player by name. If it is a stored bot, its folder and manifest are known before any game is."""
+
+    name: str
+    folder: Path | None = None
+    manifest: Manifest | None = None
+
+    @classmethod
+    def named(cls, name: Name) -> "Player":
+        text = os.fspath(name)
+        path = Path(text).expanduser()
+        if text.startswith("python:") or not (path.is_dir() or path.name != text or isinstance(name, Path)):
+            return cls(text)
+        folder = find_bot(path)
+        return cls(text, folder, read_manifest(folder)[0])
+
+    def policy(self, env: Env, greedy: bool = False) -> Policy:
+        if self.folder and self.manifest:
+            self._check_fit(self.manifest, env)
+            return self.saved_policy(greedy)
+        if self.name.startswith("python:"):
+            player = load_class(self.name, methods=["act"])()
+            return PythonPlayer(self.name, player, env.spec.encoding(getattr(player, "encoding", None)))
+        built_in = {"random": RandomPlayer(env.spec.encoding()), **env.baselines}
+        if self.name.strip().lower() not in built_in:
+            raise unknown("player", self.name, built_in)
+        return built_in[self.name.strip().lower()]
+
+    def saved_policy(self, greedy: bool) -> Policy:
+        assert self.folder and self.manifest
+        start_tensorflow()
+        from ..serving.loader import SavedModel
+
+        return SavedPolicy(SavedModel(self.folder), self.manifest.encoding, greedy)
+
+    def _check_fit(self, manifest: Manifest, env: Env) -> None:
+        if manifest.game.name != env.spec.name:
+            raise SparringError(f"{self.name} plays {manifest.game.name}, not {env.spec.name}.")
+        stored, current = manifest.encoding, env.spec.encoding(manifest.encoding.name)
+        if (stored.version, stored.inputs, stored.action) != (current.version, current.inputs, current.action):
+            raise SparringError(
+                f"{self.name} was trained on other observations or actions than {env.spec.name} gives now "
+                f"(encoding {stored.name!r}, version {stored.version} then and {current.version} now)."
+            )
+
+
+def choose_game(name: str | None, players: Sequence[Player]) -> GameId:
+    """The game that is named, or else the first trained player's. A trained player brings its arguments."""
+    trained = [player.manifest.game for player in players if player.manifest]
+    if name is not None:
+        return next((game for game in trained if game.name == canonical_name(name)), GameId(canonical_name(name)))
+    if not trained:
+        names = " or ".join(dict.fromkeys(repr(player.name) for player in players))
+        raise SparringError(f"No folder named {names} holds a trained bot, so name the game with --game.")
+    return trained[0]
+
+
+def fill_seats(num_players: int, env: Env) -> list[int]:
+    """Each seat's player: they sit in order, and the last fills the remaining seats."""
+    seats = env.spec.num_seats
+    if not 1 <= num_players <= seats:
+        raise SparringError(f"{env.spec.name} has {seats} seat(s), but {num_players} players were named.")
+    return [min(seat, num_players - 1) for seat in range(seats)]

@@ -1,0 +1,117 @@
+"""Training from a config."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import SparringError, check_count, check_positive
+from ..envs.registry import canonical_name
+from .players import Name
+from .runtime import start_tensorflow
+
+if TYPE_CHECKING:
+    from .config import Config
+
+
+def train(
+    config: Name,
+    run_dir: Name,
+    *,
+    game: str | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+    seed: int | None = None,
+    gin_files: Sequence[Name] = (),
+    gin_bindings: Sequence[str] = (),
+    allow_changes: bool = False,
+    threads: int | None = None,
+    show_progress: bool = True,
+) -> dict[str, Any]:
+    """Trains in `run_dir` until the budget is spent. The same call again resumes.
+
+    `steps` or `minutes` is the run's total budget. `seed` defaults to the run's own, or 0 in a new run.
+    Returns "run_dir", "steps", "episodes", "updates", "seconds", the latest "evaluation", and "signal":
+    the number of the signal that ended the run early, or None.
+    """
+    if seed is not None:
+        check_count("seed", seed, low=0, high=2**32 - 1)
+    folder = Path(run_dir).expanduser()
+    with _configured(config, game, steps, minutes, gin_files, gin_bindings, threads) as settings:
+        from ..training import run_folder
+        from .assembly import assemble, training_env
+
+        with run_folder.claim(folder) as record, closing(training_env(settings.run)) as env:
+            seed = seed if seed is not None else record["seed"] if record else 0
+            changes = run_folder.changes(record, settings.bindings, seed) if record else []
+            if record and changes and not allow_changes:
+                raise SparringError(
+                    f"{folder} holds a run of {record['config']} with other settings:\n  "
+                    + "\n  ".join(changes)
+                    + "\nUse a new --run_dir, or add --allow_changes to go on with the new settings."
+                )
+            learner = assemble(settings, env, folder, seed)
+            if state := learner.checkpoints.load():
+                learner.restore(state, games_in_progress=not changes)
+                _log("Resuming %s from step %s.", folder, f"{learner.progress.steps:,}")
+            elif record:
+                _log("%s has no checkpoint yet, so the run starts from step 0.", folder)
+            for change in changes:
+                _log("Changed %s", change)
+            run_folder.write_record(folder, settings.name, settings.bindings, settings.text, seed)
+            signal = learner.learn(folder, show_progress)
+
+    standing = learner.standing and dataclasses.asdict(learner.standing)
+    return {
+        "run_dir": str(folder),
+        **{name: getattr(learner.progress, name) for name in ("steps", "episodes", "updates", "seconds")},
+        "evaluation": standing and {"opponent": settings.run.evaluation_opponent, **standing},
+        "signal": signal,
+    }
+
+
+def describe_config(
+    config: Name,
+    *,
+    game: str | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+    gin_files: Sequence[Name] = (),
+    gin_bindings: Sequence[str] = (),
+) -> str:
+    """Every binding that `train` would use with these arguments, defaults included, as a gin file."""
+    with _configured(config, game, steps, minutes, gin_files, gin_bindings) as settings:
+        from .assembly import check_buildable
+
+        check_buildable(settings.run)
+        return settings.text
+
+
+def _configured(
+    config: Name,
+    game: str | None,
+    steps: int | None,
+    minutes: float | None,
+    gin_files: Sequence[Name],
+    gin_bindings: Sequence[str],
+    threads: int | None = None,
+) -> AbstractContextManager["Config"]:
+    overrides: dict[str, Any] = {} if game is None else {"game": canonical_name(game)}
+    if steps is not None and minutes is not None:
+        raise SparringError("Give the budget as steps or as minutes, not both.")
+    if steps is not None:
+        check_count("steps", steps)
+        overrides |= {"steps": steps, "minutes": None}
+    if minutes is not None:
+        check_positive("minutes", minutes)
+        overrides |= {"steps": None, "minutes": minutes}
+    start_tensorflow(threads)
+    from .config import configured
+
+    return configured(config, gin_files, gin_bindings, overrides)
+
+
+def _log(message: str, *values: object) -> None:
+    logging.getLogger("sparring").info(message, *values)

@@ -1,0 +1,1 @@
+"""The table loop that makes policies play, and what listens to it."""

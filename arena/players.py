@@ -1,0 +1,53 @@
+"""Players that need no training: a random one, and a user's own."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import SparringError
+from ..core.masks import random_legal
+from ..core.records import Decision, Rows, View
+from ..core.specs import EncodingSpec
+
+
+class RandomPlayer:
+    """Uniform over the legal actions."""
+
+    memory_size = 0
+    skips_forced_moves = False  # Finding them costs as much as playing them.
+
+    def __init__(self, spec: EncodingSpec) -> None:
+        self.view = View(spec.name)
+        self._spec = spec
+
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+        mask = legal_mask(self._spec, rows)
+        return Decision(random_legal(mask, rng.random(len(mask))), {"probabilities": mask})
+
+
+class PythonPlayer:
+    """Wraps a user's object whose `act(observation, legal_mask)` returns one action."""
+
+    memory_size = 0
+    skips_forced_moves = False
+
+    def __init__(self, name: str, player: Any, spec: EncodingSpec) -> None:
+        self.view = View(spec.name)
+        self._name, self._player, self._spec = name, player, spec
+
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+        masks = legal_mask(self._spec, rows)
+        actions = self._spec.action.array.zeros(len(masks))
+        for row, mask in enumerate(masks):
+            action = self._player.act(rows["observation"][row], mask.copy())
+            if not isinstance(action, int | np.integer) or not (0 <= action < len(mask) and mask[action]):
+                raise SparringError(f"{self._name} chose {action!r}, which is not a legal action.")
+            actions[row] = action
+        return Decision(actions, {})
+
+
+def legal_mask(spec: EncodingSpec, rows: Rows) -> np.ndarray:
+    """The rows' mask, or one that allows everything in a game without masks."""
+    if spec.masked:
+        return rows["legal_mask"]
+    return np.ones((len(next(iter(rows.values()))), spec.action.mask_size), bool)

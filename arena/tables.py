@@ -1,0 +1,120 @@
+"""The table loop. Training and evaluation differ only in the line-up and in whether a recorder listens."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.errors import SparringError
+from ..core.masks import count_legal
+from ..core.protocols import Env, Policy
+from ..core.records import Outcome, Rows, State, Turns, take
+from .recorder import Recorder
+
+
+class Finished(NamedTuple):
+    """The G games that one step ended."""
+
+    table: np.ndarray  # (G,) int
+    score: np.ndarray  # (G, S) float64, in the game's own units
+    length: np.ndarray  # (G,) int: steps
+
+
+class Tables:
+    """Makes `players` play at the tables of `env`. `seating` (T, S) gives each seat's index in `players`."""
+
+    def __init__(
+        self,
+        env: Env,
+        players: Sequence[Policy],
+        seating: np.ndarray,
+        rng: np.random.Generator,
+        recorder: Recorder | None = None,
+    ) -> None:
+        self._env, self._players, self._seating = env, players, seating
+        self._rng, self._recorder = rng, recorder
+        self._move_spec = env.spec.encoding().action.array
+        memory_size = max(player.memory_size for player in players)
+        self._memory = np.zeros((*seating.shape, memory_size), np.float32)
+        self._score = np.zeros(seating.shape)
+        self._length = np.zeros(env.num_tables, np.int64)
+        self.steps = 0
+
+    def step(self) -> Finished:
+        """Makes every seat that is to act move once."""
+        turns = self._env.turns
+        moves = self._move_spec.zeros(len(turns.table))
+        for player, owned in self._by_player(turns):
+            own_turns = turns.take(owned)
+            moves[owned] = self._env.to_moves(player.view, own_turns, self._choose(player, own_turns))
+        outcome = self._env.step(moves)
+        self.steps += len(moves)
+        self._length += np.bincount(turns.table, minlength=len(self._length))
+        if self._recorder:
+            self._recorder.pay(outcome)
+            if outcome.truncated.any():
+                self._record_final_rows(self._recorder, outcome.truncated & ~outcome.terminated)
+        return self._settle(outcome)
+
+    def state(self) -> State:
+        return {"memory": self._memory, "score": self._score, "length": self._length}
+
+    def restore(self, state: State) -> None:
+        self._memory[:], self._score[:], self._length[:] = state["memory"], state["score"], state["length"]
+
+    def _by_player(self, turns: Turns) -> list[tuple[Policy, np.ndarray]]:
+        owner = self._seating[turns]
+        groups = [(player, (owner == index).nonzero()[0]) for index, player in enumerate(self._players)]
+        return [(player, owned) for player, owned in groups if len(owned)]
+
+    def _choose(self, player: Policy, turns: Turns) -> np.ndarray:
+        rows = self._observe(player, turns)
+        if "legal_mask" not in rows:
+            return self._ask(player, turns, rows)
+        counts = count_legal(rows["legal_mask"])
+        if not counts.all():
+            table, seat = turns.take(counts.argmin())
+            raise SparringError(
+                f"{self._env.spec.name} gives seat {seat} no legal action at step {self._length[table]} "
+                "of a game that is not over."
+            )
+        if not player.skips_forced_moves:
+            return self._ask(player, turns, rows)
+        actions = rows["legal_mask"].argmax(axis=1)
+        free = np.flatnonzero(counts > 1)
+        if len(free):
+            actions[free] = self._ask(player, turns.take(free), take(rows, free))
+        return actions
+
+    def _observe(self, player: Policy, turns: Turns, *, final: bool = False) -> Rows:
+        rows = self._env.observe(player.view, turns, final=final)
+        if player.memory_size:
+            rows["state"] = self._memory[turns.table, turns.seat, : player.memory_size]
+        return rows
+
+    def _ask(self, player: Policy, turns: Turns, rows: Rows) -> np.ndarray:
+        decision = player.act(rows, self._rng)
+        if player.memory_size:
+            self._memory[turns.table, turns.seat, : player.memory_size] = decision.memory
+        if self._recorder:
+            self._recorder.record(turns, rows, decision)
+        return decision.action
+
+    def _record_final_rows(self, recorder: Recorder, cut: np.ndarray) -> None:
+        """A cut game's future still counts, so each waiting seat values its last observation."""
+        waiting = recorder.waiting(cut)
+        for player, owned in self._by_player(waiting):
+            turns = waiting.take(owned)
+            rows = self._observe(player, turns, final=True)
+            if "legal_mask" in rows:  # A seat that is not to act may have none. The action is never played.
+                rows["legal_mask"][:, 0] |= ~rows["legal_mask"].any(axis=1)
+            recorder.record(turns, rows, player.act(rows, self._rng), final=True)
+        recorder.forget(cut)
+
+    def _settle(self, outcome: Outcome) -> Finished:
+        self._score += outcome.reward
+        ended = (outcome.terminated | outcome.truncated).nonzero()[0]
+        finished = Finished(ended, self._score[ended], self._length[ended])
+        if len(ended):
+            self._score[ended] = self._length[ended] = self._memory[ended] = 0
+        return finished

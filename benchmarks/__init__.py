@@ -1,0 +1,1 @@
+"""Reruns each figure of docs/benchmarks.md: python -m benchmarks.NAME."""

@@ -1,0 +1,71 @@
+"""What all commands share: help, flag errors, and reporting a user's mistake without a traceback."""
+
+import logging
+import math
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+import absl.logging
+from absl import app, flags
+
+from ..core.errors import SparringError, unknown
+
+
+def run(main: Callable[[list[str]], int | None], usage: str, arguments: tuple[int, float]) -> NoReturn:
+    """Calls `main` with from arguments[0] to arguments[1] positional arguments, and exits."""
+    own_flags = flags.FLAGS.get_key_flags_for_module(main.__module__)
+
+    def parse(argv: list[str]) -> list[str]:
+        if {"-h", "--help", "-help"} & set(argv):
+            print(_help(usage, own_flags))
+            sys.exit(0)
+        try:
+            positional = flags.FLAGS(argv)[1:]
+        except flags.UnrecognizedFlagError as error:
+            _fail(unknown("flag", f"--{error.flagname}", [f"--{flag.name}" for flag in own_flags]).message, 2)
+        except flags.Error as error:
+            _fail(str(error), 2)
+        if not arguments[0] <= len(positional) <= arguments[1]:
+            problem = "Too few" if len(positional) < arguments[0] else "Too many"
+            _fail(f"{problem} arguments. Usage: {usage.splitlines()[0]}", 2)
+        return positional
+
+    def guarded(positional: list[str]) -> int | None:
+        _log_plainly()
+        try:
+            return main(positional)
+        except SparringError as error:
+            _fail(error.message, 1)
+        except KeyboardInterrupt:
+            return 128 + signal.SIGINT
+        except BrokenPipeError:  # Whoever read our output has gone; the flush at exit must not fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 1
+
+    app.run(guarded, flags_parser=parse)
+    raise AssertionError("app.run exits")
+
+
+ANY = math.inf
+
+
+def _help(usage: str, own_flags: list[flags.Flag]) -> str:
+    width = max((len(flag.name) for flag in own_flags), default=0)
+    lines = [f"  --{flag.name:{width}}  {flag.help.splitlines()[0].removesuffix(';')}" for flag in own_flags]
+    return "\n".join([f"Usage: {usage.strip()}", *([""] + lines if lines else [])])
+
+
+def _log_plainly() -> None:
+    logger = logging.getLogger("sparring")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    absl.logging.set_verbosity(absl.logging.ERROR)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,37 @@
+"""sparring evaluate PLAYER [PLAYER...] [flags]
+
+Scores players, with seats rotated over the same deals. The last player fills the remaining seats.
+A PLAYER is a run folder, a checkpoint, an export, random, a game's baseline, or python:file.py:Name.
+"""
+
+import json
+
+from absl import flags
+
+from . import binary
+
+_GAME = flags.DEFINE_string("game", None, "The game. A trained player knows its own.")
+_GAMES = flags.DEFINE_integer("games", 1000, "How many games to play. Default: 1000.")
+_SEED = flags.DEFINE_integer("seed", 0, "Seeds the deals and the players' choices. Default: 0.")
+_GREEDY = flags.DEFINE_bool("greedy", False, "Trained bots play their best move instead of sampling.")
+_JSON = flags.DEFINE_bool("json", False, "Print the result as one line of JSON.")
+
+
+def main(arguments: list[str]) -> None:
+    from .. import api
+
+    result = api.evaluate(*arguments, game=_GAME.value, games=_GAMES.value, seed=_SEED.value, greedy=_GREEDY.value)
+    if _JSON.value:
+        print(json.dumps(result))
+        return
+    width = max(len(name) for name in [*arguments, "player"])
+    print(f"{result['game']}, {result['games']:,} games")
+    print(f"{'player':{width}}  {'mean':>9}  {'95% interval':>20}  {'wins':>6}")
+    for player in result["players"]:
+        interval = "{:+.2f} to {:+.2f}".format(*player["ci95"]) if player["ci95"] else "-"
+        wins = "-" if player["win_rate"] is None else f"{player['win_rate']:.1%}"
+        print(f"{player['name']:{width}}  {player['mean']:+9.2f}  {interval:>20}  {wins:>6}")
+
+
+if __name__ == "__main__":
+    binary.run(main, __doc__ or "", arguments=(1, binary.ANY))

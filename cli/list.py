@@ -1,0 +1,34 @@
+"""sparring list [flags]
+
+Shows the shipped configs, games and players.
+"""
+
+import json
+from collections.abc import Sequence
+
+from absl import flags
+
+from . import binary
+
+_JSON = flags.DEFINE_bool("json", False, "Print one line of JSON.")
+
+
+def main(arguments: Sequence[str]) -> None:
+    from .. import api
+
+    catalog = api.catalog()
+    if _JSON.value:
+        print(json.dumps(catalog))
+        return
+    width = max(len(name) for section in catalog.values() for name in section) + 2
+    print("Configs")
+    for name, purpose in catalog["configs"].items():
+        print(f"  {name:{width}}{purpose}")
+    print("\nGames")
+    for name, game in catalog["games"].items():
+        players, encodings = ", ".join(game["players"]), ", ".join(game["encodings"])
+        print(f"  {name:{width}}seats: {game['seats']}; players: {players}; encodings: {encodings}")
+
+
+if __name__ == "__main__":
+    binary.run(main, __doc__ or "", arguments=(0, 0))

@@ -1,0 +1,31 @@
+"""`sparring COMMAND` runs `python -m sparring.cli.COMMAND`."""
+
+import importlib.metadata
+import runpy
+import sys
+
+from ..core.errors import unknown
+
+COMMANDS = {
+    "train": "Train a bot from a config, or resume a run.",
+    "evaluate": "Score players against each other.",
+    "export": "Write a trained bot as a SavedModel.",
+    "move": "Answer JSON requests with moves, a line each.",
+    "config": "Print every binding of a config.",
+    "list": "Show the shipped configs, games and players.",
+}
+
+
+def main() -> None:
+    command = sys.argv[1].lower() if len(sys.argv) > 1 else "--help"
+    if command in ("-h", "--help", "help"):
+        print("Usage: sparring COMMAND [--help] ...\n")
+        print("\n".join(f"  {name:10}{purpose}" for name, purpose in COMMANDS.items()))
+    elif command == "--version":
+        print(importlib.metadata.version("sparring"))
+    elif command in COMMANDS:
+        del sys.argv[1]
+        runpy.run_module(f"{__package__}.{command}", run_name="__main__", alter_sys=True)
+    else:
+        print(f"Error: {unknown('command', command, COMMANDS).message}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,27 @@
+"""sparring move PLAYER [flags]
+
+Reads one JSON request a line, and answers each in order with {"move", "probabilities", "value"} or {"error"}.
+For Big 2: {"hand": ["4C", "TD", ...], "moves": ["3D", "pass", "5H", ...]}
+"""
+
+import sys
+
+from absl import flags
+
+from . import binary
+
+_GAME = flags.DEFINE_string("game", None, "The game. A trained player knows its own.")
+_GREEDY = flags.DEFINE_bool("greedy", False, "Play the best move instead of sampling.")
+_SEED = flags.DEFINE_integer("seed", None, "Seeds the sampling.")
+
+
+def main(arguments: list[str]) -> None:
+    from .. import api
+    from ..serving.lines import answer_lines
+
+    bot = api.load_bot(arguments[0], game=_GAME.value, greedy=_GREEDY.value, seed=_SEED.value)
+    answer_lines(bot, sys.stdin.buffer, sys.stdout)
+
+
+if __name__ == "__main__":
+    binary.run(main, __doc__ or "", arguments=(1, 1))

@@ -1,0 +1,44 @@
+"""sparring train CONFIG --run_dir=DIR [flags]
+
+Trains a bot. CONFIG is a shipped name (see `sparring list`) or a .gin file. Ctrl-C saves first.
+"""
+
+import json
+
+from absl import flags
+
+from ..core.errors import SparringError
+from . import binary, run_flags
+
+flags.adopt_module_key_flags(run_flags)
+_ALLOW_CHANGES = flags.DEFINE_bool("allow_changes", False, "Resume even though bindings or the seed differ.")
+_THREADS = flags.DEFINE_integer("threads", None, "Use this many cores, so that runs can share a machine.")
+_JSON = flags.DEFINE_bool("json", False, "End with the result as one line of JSON.")
+
+
+def main(arguments: list[str]) -> int:
+    if not run_flags.RUN_DIR.value:
+        raise SparringError("Name a folder for the run with --run_dir.")
+    from .. import api
+
+    result = api.train(
+        arguments[0],
+        run_flags.RUN_DIR.value,
+        seed=run_flags.SEED.value,
+        allow_changes=_ALLOW_CHANGES.value,
+        threads=_THREADS.value,
+        **run_flags.overrides(),
+    )
+    if _JSON.value:
+        print(json.dumps(result))
+    else:
+        ending = "Stopped, and saved" if result["signal"] else "Finished"
+        print(f"{ending} {result['run_dir']} at {result['steps']:,} steps, {result['seconds'] / 60:.1f} minutes.")
+        if evaluation := result["evaluation"]:
+            against = "" if evaluation["win_rate"] is None else f" against {evaluation['opponent']}"
+            print(f"Latest evaluation: {evaluation['mean']:+.2f} a game{against}.")
+    return 128 + result["signal"] if result["signal"] else 0
+
+
+if __name__ == "__main__":
+    binary.run(main, __doc__ or "", arguments=(1, 1))

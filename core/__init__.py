@@ -1,0 +1,1 @@
+"""The records, specs, protocols and errors that all other folders share."""

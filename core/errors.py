@@ -1,0 +1,68 @@
+"""The one error that users see, and the checks that raise it."""
+
+import difflib
+import inspect
+import math
+import numbers
+from collections.abc import Iterable
+
+
+class SparringError(Exception):
+    """A fault that the user can mend. Commands print its message and no traceback."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message  # gin appends its call stack to str(error), but leaves this alone.
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> SparringError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    by_lower = {candidate.lower(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0.6)
+    if nearest:
+        return SparringError(f"Unknown {kind} {name!r}. Did you mean {by_lower[nearest[0]]!r}?")
+    return SparringError(f"Unknown {kind} {name!r}. Known: {', '.join(sorted(by_lower.values())) or 'none'}.")
+
+
+def check_number(name: str, value: object, low: float = 0, high: float = math.inf) -> None:
+    """Requires a finite number from `low` to `high`."""
+    if not (_is_finite(value) and low <= value <= high):  # type: ignore[operator]
+        raise SparringError(f"{name} must be a number {_describe_range(low, high)}, not {value!r}.")
+
+
+def check_positive(name: str, value: object) -> None:
+    """Requires a finite number above zero."""
+    if not (_is_finite(value) and value > 0):  # type: ignore[operator]
+        raise SparringError(f"{name} must be a number above 0, not {value!r}.")
+
+
+def check_count(name: str, value: object, low: int = 1, high: float = math.inf) -> None:
+    """Requires a whole number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise SparringError(f"{name} must be a whole number {_describe_range(low, high)}, not {value!r}.")
+
+
+def check_type(name: str, value: object, kind: type | tuple[type, ...], example: str) -> None:
+    """Requires an instance of `kind`; `example` shows one as a binding would spell it."""
+    if not isinstance(value, kind):
+        raise SparringError(f"{name} must be something like {example}, not {_describe(value)}.")
+
+
+def check_callable(name: str, value: object, example: str, *, instance: bool) -> None:
+    """Requires `@Name()` if `instance`, else `@Name`: gin's brackets are easy to get wrong."""
+    is_class = isinstance(value, type)
+    fits = callable(value) and not is_class if instance else is_class or inspect.isroutine(value)
+    if not fits:
+        raise SparringError(f"{name} must be something like {example}, not {_describe(value)}.")
+
+
+def _is_finite(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < math.inf
+
+
+def _describe(value: object) -> str:
+    return f"@{value.__name__}" if isinstance(value, type) else repr(value)
+
+
+def _describe_range(low: float, high: float) -> str:
+    return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"

@@ -1,0 +1,113 @@
+"""Writing files and folders so that a crash leaves the old ones or the new ones, never a part."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .errors import SparringError
+
+_UNFINISHED = ".unfinished-"
+
+
+def write_json(path: Path, data: Any) -> None:
+    draft = path.with_name(_UNFINISHED + path.name)
+    with writing(path):
+        draft.write_text(json.dumps(data, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+        _sync(draft)
+        draft.replace(path)
+
+
+def read_json(path: Path, format_version: int) -> dict[str, Any]:
+    """A stored JSON object, whose "format_version" must be one that this release knows."""
+    try:
+        data = json.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise DamagedError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+    if not isinstance(data, dict) or not isinstance(data.get("format_version"), int):
+        raise DamagedError(f"{path} is damaged: it has no format version.")
+    if data["format_version"] > format_version:
+        raise SparringError(f"{path} has format version {data['format_version']}: it needs a newer Sparring.")
+    return data
+
+
+class DamagedError(SparringError):
+    """A stored file is missing, cut short or altered."""
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Reports a full disk or a read-only folder as the user's to mend."""
+    try:
+        yield
+    except OSError as error:
+        raise SparringError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+@contextlib.contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Gives a folder to fill, which appears at `path` only once it is whole and on disk."""
+    draft = path.with_name(f"{_UNFINISHED}{os.getpid()}-{path.name}")
+    try:
+        with writing(path):
+            draft.mkdir(parents=True)
+            yield draft
+            for file in files_in(draft):
+                _sync(file)
+            draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def remove_folder(path: Path) -> None:
+    """Takes a folder out of sight at once, then deletes it."""
+    with writing(path):
+        shutil.rmtree(path.rename(path.with_name(_UNFINISHED + path.name)))
+
+
+def remove_unfinished(folder: Path) -> None:
+    """Deletes what a killed process left half written or half removed."""
+    for path in folder.glob(_UNFINISHED + "*"):
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def is_unfinished(path: Path) -> bool:
+    return path.name.startswith(_UNFINISHED)
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def numbered_folders(folder: Path) -> list[Path]:
+    """The subfolders that are named by a number, from the lowest to the highest."""
+    found = [path for path in folder.glob("*") if path.is_dir() and path.name.isascii() and path.name.isdigit()]
+    return sorted(found, key=lambda path: int(path.name))
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    return {path.relative_to(folder).as_posix(): _checksum(path) for path in files_in(folder)}
+
+
+def verify(folder: Path, expected: dict[str, str]) -> None:
+    """Requires each file that `checksums` listed to be as it was."""
+    present = {path.relative_to(folder).as_posix() for path in files_in(folder)}
+    for name, checksum in expected.items():
+        if name not in present:
+            raise DamagedError(f"{folder / name} is missing.")
+        if _checksum(folder / name) != checksum:
+            raise DamagedError(f"{folder / name} is damaged: it is not as it was written.")
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,114 @@
+"""What a game, a batch of games, a player and a learning algorithm each must do."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from .records import Decision, Outcome, Progress, Rollout, Rows, State, Turns, View
+from .specs import EncodingSpec, EnvSpec
+
+
+class Policy(Protocol):
+    """Anything that plays: random, scripted, a network in training, or a loaded export."""
+
+    view: View
+    memory_size: int  # Floats kept for each seat, zero at a game's start and shown as rows["state"].
+    skips_forced_moves: bool  # Whether an only legal move is played for it, unseen and unrecorded.
+
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision: ...
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """An observation and an action map. Each function takes R states."""
+
+    spec: EncodingSpec
+    observe: Callable[[np.ndarray, np.ndarray], Rows]  # (states, seats) -> spec.inputs
+    critic_view: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # (states, seats) -> (R, ...)
+    to_moves: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda states, actions: actions
+    action_names: Sequence[str] | None = None  # What each action means, whatever the state.
+
+
+class Game(Protocol):
+    """Rules over an array of states, one for each table. A state holds its own source of chance."""
+
+    name: str
+    num_seats: int
+    encodings: Sequence[Encoding]
+    baselines: Mapping[str, Policy]
+
+    def start(self, seeds: np.ndarray) -> np.ndarray:
+        """A new game for each uint64 seed."""
+        ...
+
+    def mover(self, states: np.ndarray) -> np.ndarray:
+        """The seat to act in each state."""
+        ...
+
+    def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
+        """Makes one legal move in each state, in place."""
+        ...
+
+    def move_name(self, state: Any, move: int) -> str: ...
+
+    def render(self, state: Any) -> str: ...
+
+    def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
+        """An array of one state that agrees with all that a `move` request says the mover knows."""
+        ...
+
+
+class Env(Protocol):
+    """A batch of tables. A table whose game ends starts the next one within the same step."""
+
+    spec: EnvSpec
+    num_tables: int
+    turns: Turns  # Who is to act now.
+    game: Game | None  # The rules, where they are open to us.
+    baselines: Mapping[str, Policy]
+
+    def reset(self, seeds: np.ndarray) -> None:
+        """Starts every table. Tables with the same uint64 seed get the same series of deals."""
+        ...
+
+    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+        """What these seats see now or, if `final`, saw when the last step cut their game short."""
+        ...
+
+    def to_moves(self, view: View, turns: Turns, actions: np.ndarray) -> np.ndarray:
+        """Translates an encoding's actions for `step`."""
+        ...
+
+    def step(self, moves: np.ndarray) -> Outcome:
+        """Makes one move for each of `turns`."""
+        ...
+
+    def state(self) -> State | None:
+        """The games in progress, or None if they cannot be stored."""
+        ...
+
+    def restore(self, state: State) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Agent(Protocol):
+    """A learning algorithm. It is built from an `EncodingSpec` and a seed."""
+
+    spec: EncodingSpec
+    policy: Policy  # Plays with the current weights.
+    variables: Sequence[Any]  # The TensorFlow variables that `serve` reads.
+
+    def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        """Learns from a rollout, and returns figures to log."""
+        ...
+
+    def serve(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        """The computation that an export holds, in plain TensorFlow ops."""
+        ...
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...

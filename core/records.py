@@ -1,0 +1,79 @@
+"""The records that pass between games, players and learners.
+
+Shapes name T tables, S seats, R rows and A actions. A row is one seat of one table that is to act.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# Named arrays with one entry for each row. A policy's inputs have the names that an export takes:
+# "observation", "legal_mask" and "state" (its memory), and on request "critic_view" and "game_state".
+Rows = dict[str, np.ndarray]
+
+# What an object needs to go on after a restart: nested dicts of arrays and JSON values.
+State = dict[str, Any]
+
+TERMINAL = -1  # In `Rollout.successor`: nothing follows.
+
+
+def take(rows: Rows, index: np.ndarray) -> Rows:
+    return {name: array.take(index, axis=0) for name, array in rows.items()}
+
+
+class Turns(NamedTuple):
+    """Who is to act. A table has several rows when its seats move at once."""
+
+    table: np.ndarray  # (R,) int
+    seat: np.ndarray  # (R,) int
+
+    def take(self, index: np.ndarray) -> "Turns":
+        return Turns(self.table[index], self.seat[index])
+
+
+class Outcome(NamedTuple):
+    """What one step did at each table."""
+
+    reward: np.ndarray  # (T, S) float32, for every seat, whoever moved
+    terminated: np.ndarray  # (T,) bool: the game ended by its rules
+    truncated: np.ndarray  # (T,) bool: it was cut short, so its future still has a value
+
+
+class View(NamedTuple):
+    """What a policy asks to be shown."""
+
+    encoding: str
+    critic_view: bool = False
+    game_state: bool = False
+
+
+class Decision(NamedTuple):
+    """A policy's answer for R rows."""
+
+    action: np.ndarray  # (R, ...)
+    extras: Rows  # Any of "value", "log_probability", and "probabilities" (R, A) up to a factor.
+    memory: np.ndarray | None = None  # (R, memory_size) float32
+
+
+class Rollout(NamedTuple):
+    """Recorded transitions in order of time, each linked to the same seat's next decision.
+
+    A transition runs from a seat's decision to its next one. The links chain them into per-seat sequences.
+    """
+
+    rows: Rows  # The policy's inputs and extras, "action", and the "version" of the weights that chose it.
+    reward: np.ndarray  # (R,) float32: all that the seat earned until its next decision
+    successor: np.ndarray  # (R,) int64: that decision's row, always a later one, or TERMINAL
+    valid: np.ndarray  # (R,) bool: False for rows that only lend their value (still open, or after a cut)
+
+
+@dataclass
+class Progress:
+    """How far a run has come. Schedules read it."""
+
+    steps: int = 0
+    episodes: int = 0
+    updates: int = 0
+    seconds: float = 0.0
+    fraction: float = 0.0  # Of the budget, from 0 to 1.

@@ -1,0 +1,106 @@
+"""What a game's observations and actions look like. Specs are plain data and round-trip through JSON."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from .errors import unknown
+
+
+@dataclass(frozen=True)
+class ArraySpec:
+    """One row of an array."""
+
+    shape: tuple[int, ...]
+    dtype: str
+
+    def zeros(self, rows: int) -> np.ndarray:
+        return np.zeros((rows, *self.shape), self.dtype)
+
+
+@dataclass(frozen=True)
+class Discrete:
+    """A choice among `count` actions, numbered from 0."""
+
+    count: int
+
+    @property
+    def array(self) -> ArraySpec:
+        return ArraySpec((), "int32")
+
+    @property
+    def mask_size(self) -> int:
+        return self.count
+
+
+ActionSpec = Discrete
+_ACTION_SPECS = {"Discrete": Discrete}
+
+
+@dataclass(frozen=True)
+class EncodingSpec:
+    """One way to show a game to a player. Its version rises whenever the meaning of an entry changes."""
+
+    name: str
+    version: int
+    observation: Mapping[str, ArraySpec]  # By input name: "observation", or "observation.<key>" for parts.
+    action: ActionSpec
+    masked: bool = False
+    critic_view: ArraySpec | None = None  # What only a critic may see, such as the other hands.
+
+    @property
+    def inputs(self) -> dict[str, ArraySpec]:
+        """All that the mover is shown."""
+        mask = {"legal_mask": ArraySpec((self.action.mask_size,), "bool")} if self.masked else {}
+        return {**self.observation, **mask}
+
+    def to_json(self) -> dict[str, Any]:
+        data = dataclasses.asdict(self)
+        data["action"]["type"] = type(self.action).__name__
+        return data
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        action = dict(data["action"])
+        return cls(
+            name=data["name"],
+            version=data["version"],
+            observation={name: ArraySpec(**_tuples(spec)) for name, spec in data["observation"].items()},
+            action=_ACTION_SPECS[action.pop("type")](**_tuples(action)),
+            masked=data["masked"],
+            critic_view=data["critic_view"] and ArraySpec(**_tuples(data["critic_view"])),
+        )
+
+
+@dataclass(frozen=True)
+class GameId:
+    """All that it takes to build a game again, in any process: its name and its arguments."""
+
+    name: str
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        arguments = ", ".join(f"{key}={value!r}" for key, value in self.arguments.items())
+        return f"{self.name}({arguments})" if arguments else self.name
+
+
+@dataclass(frozen=True)
+class EnvSpec:
+    """A game's seats and encodings. The first encoding is the default."""
+
+    name: str
+    num_seats: int
+    encodings: tuple[EncodingSpec, ...]
+
+    def encoding(self, name: str | None = None) -> EncodingSpec:
+        for encoding in self.encodings:
+            if name in (None, encoding.name):
+                return encoding
+        raise unknown(f"{self.name} encoding", name, [encoding.name for encoding in self.encodings])
+
+
+def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}

@@ -1,0 +1,1 @@
+"""Rules, encodings, scripted baselines, notation and adapters. Imports no TensorFlow."""

@@ -1,0 +1,1 @@
+"""Big 2: four players race to shed thirteen cards."""

@@ -1,0 +1,86 @@
+"""Big 2 as a Game: its encodings, and a greedy baseline."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numba
+import numpy as np
+
+from ...core.protocols import Encoding, Policy
+from ...core.records import Outcome, Rows
+from ...core.specs import ArraySpec, Discrete, EncodingSpec
+from ..scripted import Scripted
+from . import card_encoding, notation, rules, slot_encoding
+from .actions import NUM_ACTIONS, PASS, POSITIONS, cards_of
+from .cards import count, strength
+
+_ACTION_NAMES = [f"positions {' '.join(map(str, each))}" if each else "pass" for each in POSITIONS]
+
+
+class Big2:
+    name = "big2"
+    num_seats = rules.SEATS
+
+    def __init__(self) -> None:
+        self.encodings: Sequence[Encoding] = [
+            _encoding("slots", slot_encoding.SIZE, lambda *rows: slot_encoding.observe(*rows, False)),
+            _encoding("slots_quirk", slot_encoding.SIZE, lambda *rows: slot_encoding.observe(*rows, True)),
+            _encoding("cards", card_encoding.SIZE, card_encoding.observe),
+        ]
+        self.baselines: Mapping[str, Policy] = {"greedy": Scripted("slots", _shed_most_and_weakest)}
+
+    def start(self, seeds: np.ndarray) -> np.ndarray:
+        return rules.start(rules.deal(seeds))
+
+    def mover(self, states: np.ndarray) -> np.ndarray:
+        return states["mover"].copy()
+
+    def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
+        scores, over = rules.play(states, moves)
+        return Outcome(scores, over, np.zeros_like(over))
+
+    def move_name(self, state: Any, move: int) -> str:
+        return notation.write_cards(cards_of(state["hand"][state["mover"]], move))
+
+    def render(self, state: Any) -> str:
+        """The table as the mover sees it."""
+        mover, to_beat = state["mover"], int(state["to_beat"])
+        others = [str(count(state["hand"][(mover + offset) % rules.SEATS])) for offset in (1, 2, 3)]
+        return (
+            f"Seat {mover} holds {notation.write_cards(int(state['hand'][mover]))}\n"
+            f"The others, in playing order, hold {', '.join(others)} cards\n"
+            f"To beat: {notation.write_cards(to_beat) if to_beat else 'nothing'}"
+        )
+
+    def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
+        return notation.read_request(request)
+
+
+def _encoding(name: str, size: int, features: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Encoding:
+    def observe(states: np.ndarray, seats: np.ndarray) -> Rows:
+        return {"observation": features(states, seats), "legal_mask": rules.legal_masks(states)}
+
+    spec = EncodingSpec(
+        name,
+        version=1,
+        observation={"observation": ArraySpec((size,), "uint8")},
+        action=Discrete(NUM_ACTIONS),
+        masked=True,
+        critic_view=ArraySpec((card_encoding.CRITIC_SIZE,), "uint8"),
+    )
+    return Encoding(spec, observe, card_encoding.other_hands, action_names=_ACTION_NAMES)
+
+
+@numba.njit(cache=True)
+def _shed_most_and_weakest(states: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """Plays as many cards as it can, the weakest such play, and passes only when it must."""
+    actions = np.full(len(states), PASS, np.int32)
+    for row in range(len(states)):
+        hand, best = states[row].hand[states[row].mover], (0, 0)
+        for action in range(PASS):
+            if masks[row, action]:
+                cards = cards_of(hand, action)
+                merit = (count(cards), -strength(cards))
+                if merit > best:
+                    actions[row], best = action, merit
+    return actions

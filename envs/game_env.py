@@ -1,0 +1,58 @@
+"""The one adapter that makes any Game an Env."""
+
+import numpy as np
+
+from ..core.protocols import Game
+from ..core.records import Outcome, Rows, State, Turns, View
+from ..core.specs import EnvSpec
+from .chance import next_seeds
+
+
+class GameEnv:
+    def __init__(self, game: Game, num_tables: int) -> None:
+        self.game: Game | None = game
+        self.baselines = game.baselines
+        self.spec = EnvSpec(game.name, game.num_seats, tuple(each.spec for each in game.encodings))
+        self.num_tables = num_tables
+        self._rules = game
+        self._encodings = {each.spec.name: each for each in game.encodings}
+        self._tables = np.arange(num_tables)
+        self.reset(np.zeros(num_tables, np.uint64))
+
+    def reset(self, seeds: np.ndarray) -> None:
+        self.restore({"seeds": seeds, "states": self._rules.start(seeds)})
+
+    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+        encoding = self._encodings[view.encoding]
+        states = (self._final_states if final else self._states).take(turns.table)
+        rows = encoding.observe(states, turns.seat)
+        if view.critic_view and encoding.critic_view:
+            rows["critic_view"] = encoding.critic_view(states, turns.seat)
+        if view.game_state:
+            rows["game_state"] = states
+        return rows
+
+    def to_moves(self, view: View, turns: Turns, actions: np.ndarray) -> np.ndarray:
+        return self._encodings[view.encoding].to_moves(self._states.take(turns.table), actions)
+
+    def step(self, moves: np.ndarray) -> Outcome:
+        outcome = self._rules.play(self._states, moves)
+        if outcome.truncated.any():
+            self._final_states = self._states.copy()
+        ended = np.flatnonzero(outcome.terminated | outcome.truncated)
+        if len(ended):
+            self._seeds[ended] = next_seeds(self._seeds[ended])
+            self._states[ended] = self._rules.start(self._seeds[ended])
+        self.turns = Turns(self._tables, self._rules.mover(self._states))
+        return outcome
+
+    def state(self) -> State | None:
+        return {"seeds": self._seeds, "states": self._states}
+
+    def restore(self, state: State) -> None:
+        self._seeds = state["seeds"].copy()  # (T,) uint64: the seed of each game in progress
+        self._states = self._final_states = state["states"].copy()
+        self.turns = Turns(self._tables, self._rules.mover(self._states))
+
+    def close(self) -> None:
+        pass

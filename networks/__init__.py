@@ -1,0 +1,1 @@
+"""Subclassed Keras models: a torso, an optional recurrent core, and heads."""

@@ -1,0 +1,1 @@
+"""The saved-model format, and answering requests with a bot."""

@@ -1,0 +1,57 @@
+"""Loads a SavedModel, unless its graphs could do more than compute."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow.python.framework import op_def_registry
+
+from ..core.errors import SparringError
+from ..core.records import Rows
+
+# Ops that touch files or run Python are stateful, but for the few in _REFUSED.
+_HARMLESS_STATEFUL = {"If", "ReadVariableOp", "ResourceGather", "StatefulPartitionedCall", "While"}
+_REFUSED = {"ImmutableConst", "MatchingFiles", "PyFuncStateless"}
+
+
+class SavedModel:
+    """A `serving_default` signature as a function of NumPy arrays."""
+
+    def __init__(self, folder: Path) -> None:
+        _refuse_side_effects(folder / "saved_model.pb")
+        self._loaded: Any = tf.saved_model.load(str(folder))  # The signature does not keep its weights alive.
+        self._serve = self._loaded.signatures["serving_default"]
+
+    def __call__(self, inputs: Rows) -> Rows:
+        return {name: tensor.numpy() for name, tensor in self._serve(**inputs).items()}
+
+
+def _refuse_side_effects(path: Path) -> None:
+    for meta_graph in saved_model_pb2.SavedModel.FromString(path.read_bytes()).meta_graphs:
+        library = {function.signature.name: function for function in meta_graph.graph_def.library.function}
+        # The functions that save and restore the weights are not among these.
+        pending, seen = list(meta_graph.object_graph_def.concrete_functions), set()
+        if not pending:
+            raise SparringError(f"{path} was not written by TensorFlow 2, so it cannot be checked.")
+        while pending:
+            name = pending.pop()
+            if name not in seen:
+                seen.add(name)
+                for node in library[name].node_def:
+                    if node.op not in library and not _only_computes(node.op):
+                        raise SparringError(f"{path} is refused: it holds the op {node.op}, which no bot needs.")
+                    pending.extend(called for called in _mentioned_functions(node) if called in library)
+
+
+def _only_computes(op: str) -> bool:
+    definition = op_def_registry.get(op)
+    return op in _HARMLESS_STATEFUL or (definition is not None and not definition.is_stateful and op not in _REFUSED)
+
+
+def _mentioned_functions(node: Any) -> Iterator[str]:
+    yield node.op
+    for value in node.attr.values():
+        yield value.func.name
+        yield from (function.name for function in value.list.func)

@@ -1,0 +1,76 @@
+"""The JSON that describes a stored bot, and finding a bot in a folder. Imports no TensorFlow."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..core import files
+from ..core.errors import SparringError
+from ..core.specs import EncodingSpec, GameId
+
+FORMAT_VERSION = 1
+FILE_NAME = "manifest.json"
+CHECKPOINTS = "checkpoints"  # The folder in which a run keeps its bots.
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    game: GameId
+    encoding: EncodingSpec
+    action_names: list[str] | None
+    config: Mapping[str, str]  # Every binding as text, for people to read. It is never parsed.
+    training: Mapping[str, Any]  # The config's name, the seed, and how far the run had come.
+
+    def write(self, folder: Path) -> None:
+        """Describes the files that are in `folder` now."""
+        data = {
+            "format_version": FORMAT_VERSION,
+            "game": {"name": self.game.name, "arguments": self.game.arguments},
+            "encoding": self.encoding.to_json(),
+            "training": self.training,
+            "config": self.config,
+            "files": files.checksums(folder),
+            "action_names": self.action_names,
+        }
+        files.write_json(folder / FILE_NAME, data)
+
+
+def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
+    """A bot's manifest and the names of its other files, after checking that all of them are whole."""
+    data = files.read_json(folder / FILE_NAME, FORMAT_VERSION)
+    try:
+        game = GameId(str(data["game"]["name"]), dict(data["game"]["arguments"]))
+        encoding = EncodingSpec.from_json(data["encoding"])
+        manifest = Manifest(game, encoding, data["action_names"], data["config"], data["training"])
+        checksums = dict(data["files"])
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise files.DamagedError(f"{folder / FILE_NAME} is damaged: {error!r}.") from None
+    files.verify(folder, checksums)
+    return manifest, list(checksums)
+
+
+def find_bot(path: Path) -> Path:
+    """The bot that a path names: itself, an export's newest version, or a run's newest checkpoint."""
+    if (path / FILE_NAME).exists() or (path / "saved_model.pb").exists():
+        return path
+    versions = files.numbered_folders(path / CHECKPOINTS) or files.numbered_folders(path)
+    if not versions:
+        problem = "holds no checkpoint or export" if path.exists() else "does not exist"
+        raise SparringError(f"{path} {problem}.")
+    return newest_whole(versions, read_manifest)[0]
+
+
+def newest_whole(versions: list[Path], read: Callable[[Path], _T]) -> tuple[Path, _T]:
+    """Reads the last of `versions` that is not damaged, and warns of each that it passes over."""
+    for folder in reversed(versions):
+        try:
+            return folder, read(folder)
+        except files.DamagedError as error:
+            if folder == versions[0]:
+                raise files.DamagedError(f"{error.message} There is no earlier one to fall back to.") from None
+            logging.getLogger("sparring").warning("%s Falling back to the one before.", error.message)
+    raise ValueError("There are no versions to read.")

@@ -1,0 +1,39 @@
+"""Writes an agent as a SavedModel, with a manifest and sample inputs."""
+
+import json
+from pathlib import Path
+
+import tensorflow as tf
+
+from ..core.protocols import Agent
+from ..core.records import Rows
+from .manifest import Manifest
+
+
+class BotWriter:
+    """Traces the agent's serving function once, and saves it with the weights of the moment."""
+
+    def __init__(self, agent: Agent, samples: Rows) -> None:
+        specs = {
+            name: tf.TensorSpec((None, *array.shape[1:]), array.dtype, name) for name, array in samples.items()
+        }
+        self._samples = samples
+        self._serve = tf.function(lambda **inputs: agent.serve(inputs), autograph=False).get_concrete_function(
+            **specs
+        )
+        self._root = tf.Module()
+        self._root.weights = list(self._serve.variables)  # Without those that only training needs.
+
+    def write(self, folder: Path, manifest: Manifest) -> None:
+        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+        try:
+            tf.saved_model.save(self._root, str(folder), {"serving_default": self._serve}, options)
+        except tf.errors.OpError as error:
+            raise OSError(error.message) from None
+        outputs = self._serve(**self._samples)
+        samples = {
+            "inputs": {name: array.tolist() for name, array in self._samples.items()},
+            "outputs": {name: tensor.numpy().tolist() for name, tensor in outputs.items()},
+        }
+        (folder / "samples.json").write_text(json.dumps(samples), encoding="utf-8")
+        manifest.write(folder)

@@ -1,0 +1,44 @@
+"""Installs each top-level source folder as `sparring.<folder>`."""
+
+from pathlib import Path
+
+from setuptools import setup
+
+ROOT = Path(__file__).parent
+FOLDERS = ["core", "envs", "networks", "agents", "arena", "serving", "training", "api", "cli"]
+SUBPACKAGES = [
+    ".".join(path.parent.relative_to(ROOT).parts)
+    for folder in FOLDERS
+    for path in sorted((ROOT / folder).rglob("__init__.py"))
+]
+
+setup(
+    name="sparring",
+    version="0.1.0",
+    description="Turns a game's rules into a strong, measured, portable bot.",
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=[f"sparring.{name}" for name in [*SUBPACKAGES, "gin"]],
+    package_dir={f"sparring.{folder}": folder for folder in [*FOLDERS, "gin"]},
+    package_data={"sparring.gin": ["*.gin"]},
+    install_requires=[
+        "absl-py>=2.1",
+        "filelock>=3.15",
+        "gin-config>=0.5,<0.6",
+        "keras>=3.16,<4",
+        "numba>=0.68",
+        "numpy>=2",
+        "psutil>=6",
+        "scipy>=1.13",
+        "tensorboard>=2.22",
+        "tensorflow>=2.22,<3",
+        "tensorflow-probability[tf]>=0.25",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "dev": ["hypothesis", "pyright[nodejs]", "pytest", "pytest-xdist", "ruff"],
+    },
+    entry_points={"console_scripts": ["sparring = sparring.cli.main:main"]},
+)

@@ -1,0 +1,1 @@
+"""The learner loop, its actor, and the run folder."""

@@ -1,0 +1,70 @@
+"""Plays the learner's games, and hands over what happened."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arena.recorder import Recorder
+from ..arena.tables import Tables
+from ..core.protocols import Env, Policy
+from ..core.records import Rollout, State
+
+
+class LineUp(NamedTuple):
+    players: Sequence[Policy]
+    seats: Sequence[int]  # Each seat's index in `players`.
+    learning: Sequence[bool]  # For each seat.
+
+
+class Experience(NamedTuple):
+    rollout: Rollout
+    steps: int
+    scores: np.ndarray  # (G, L): each finished game's score at each learning seat
+    lengths: np.ndarray  # (G,)
+
+
+class Actor:
+    """An actor in the learner's own process."""
+
+    def __init__(self, env: Env, line_up: LineUp, rollout_length: int, seed: np.random.SeedSequence) -> None:
+        self._env, self._rollout_length = env, rollout_length
+        self._learning = np.array(line_up.learning)
+        self._rng = np.random.default_rng(seed)
+        every_table = (env.num_tables, 1)
+        capacity = env.num_tables * (rollout_length + env.spec.num_seats)
+        self._recorder = Recorder(np.tile(self._learning, every_table), capacity)
+        self._tables = Tables(env, line_up.players, np.tile(line_up.seats, every_table), self._rng, self._recorder)
+        self._deal()
+
+    def collect(self, version: int) -> Experience:
+        """Plays one rollout. Its arrays are overwritten by the next."""
+        self._recorder.clear()
+        self._recorder.version = version
+        steps_before = self._tables.steps
+        finished = [self._tables.step() for _ in range(self._rollout_length)]
+        return Experience(
+            self._recorder.rollout(),
+            self._tables.steps - steps_before,
+            np.concatenate([each.score for each in finished])[:, self._learning],
+            np.concatenate([each.length for each in finished]),
+        )
+
+    def state(self) -> State:
+        state: State = {"rng": self._rng.bit_generator.state}
+        if (games := self._env.state()) is not None:
+            state |= {"games": games, "tables": self._tables.state(), "recorder": self._recorder.state()}
+        return state
+
+    def restore(self, state: State, *, games_in_progress: bool) -> None:
+        """Goes on from `state`. Games that were not stored, or are not wanted, start anew."""
+        self._rng.bit_generator.state = state["rng"]
+        if games_in_progress and "games" in state:
+            self._env.restore(state["games"])
+            self._tables.restore(state["tables"])
+            self._recorder.restore(state["recorder"])
+        else:
+            self._deal()
+
+    def _deal(self) -> None:
+        self._env.reset(self._rng.integers(2**64, size=self._env.num_tables, dtype=np.uint64))

@@ -1,0 +1,100 @@
+"""Checkpoints: each is a loadable bot, plus the state to resume from in its `resume` folder."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core import files
+from ..core.records import Progress, State
+from ..serving.manifest import CHECKPOINTS, Manifest, newest_whole, read_manifest
+from ..serving.writer import BotWriter
+
+FORMAT_VERSION = 1
+_ARRAY = "$array"  # In state.json, {"$array": name} stands for that entry of arrays.npz.
+
+
+class Checkpoints:
+    """A run's `checkpoints/<steps>` and `best/<steps>`."""
+
+    def __init__(self, run_dir: Path, writer: BotWriter, manifest: Manifest, kept: int | None) -> None:
+        self._latest, self._best = run_dir / CHECKPOINTS, run_dir / "best"
+        self._writer, self._manifest, self._kept = writer, manifest, kept
+        files.remove_unfinished(self._latest)
+        files.remove_unfinished(self._best)
+
+    def save(self, progress: Progress, state: State) -> None:
+        with files.new_folder(self._latest / str(progress.steps)) as folder:
+            self._write_bot(folder, progress)
+            _write_state(folder / "resume", state)
+        if self._kept:
+            for old in files.numbered_folders(self._latest)[: -self._kept]:
+                files.remove_folder(old)
+
+    def save_best(self, progress: Progress, score: float) -> None:
+        """Stores the bot as the best, unless one with at least this score is there."""
+        earlier = files.numbered_folders(self._best)
+        if any(_stored_score(folder) >= score for folder in earlier):
+            return
+        target = self._best / str(progress.steps)
+        if target in earlier:  # From a stretch that was lost, and has been played again.
+            earlier.remove(target)
+            files.remove_folder(target)
+        with files.new_folder(target) as folder:
+            self._write_bot(folder, progress, evaluation_score=score)
+        for old in earlier:
+            files.remove_folder(old)
+
+    def load(self) -> State | None:
+        """The newest whole checkpoint's state, or None in a new run. Damaged later ones are set aside."""
+        saved = files.numbered_folders(self._latest)
+        if not saved:
+            return None
+        whole, state = newest_whole(saved, _read_checkpoint)
+        for damaged in saved[saved.index(whole) + 1 :]:
+            earlier = len(list(self._latest.glob(f"{damaged.name}.damaged*")))
+            with files.writing(damaged):
+                damaged.rename(damaged.with_name(f"{damaged.name}.damaged{earlier or ''}"))
+        return state
+
+    def _write_bot(self, folder: Path, progress: Progress, **more: float) -> None:
+        training = {**self._manifest.training, "steps": progress.steps, "seconds": progress.seconds, **more}
+        self._writer.write(folder, dataclasses.replace(self._manifest, training=training))
+
+
+def _stored_score(folder: Path) -> float:
+    try:
+        return read_manifest(folder)[0].training["evaluation_score"]
+    except files.DamagedError:
+        return -np.inf
+
+
+def _write_state(folder: Path, state: State) -> None:
+    arrays = {}
+
+    def set_aside(array: np.ndarray) -> dict[str, str]:
+        arrays[name := f"array_{len(arrays)}"] = array
+        return {_ARRAY: name}
+
+    plain = json.loads(json.dumps(state, default=set_aside))
+    folder.mkdir()
+    np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
+    index = {"format_version": FORMAT_VERSION, "files": files.checksums(folder), "state": plain}
+    files.write_json(folder / "state.json", index)
+
+
+def _read_checkpoint(checkpoint: Path) -> State:
+    read_manifest(checkpoint)
+    folder = checkpoint / "resume"
+    index = files.read_json(folder / "state.json", FORMAT_VERSION)
+    if not (isinstance(index.get("files"), dict) and "state" in index):
+        raise files.DamagedError(f"{folder / 'state.json'} is damaged: a part is missing.")
+    files.verify(folder, index["files"])
+    with np.load(folder / "arrays.npz") as arrays:
+
+        def fetch(entry: dict[str, Any]) -> Any:
+            return arrays[entry[_ARRAY]] if _ARRAY in entry else entry
+
+        return json.loads(json.dumps(index["state"]), object_hook=fetch)

@@ -1,0 +1,74 @@
+"""A run's settings: the root of every config."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gin
+
+from ..arena.match import MOST_GAMES
+from ..core.errors import SparringError, check_callable, check_count, check_positive, check_type
+from ..core.protocols import Agent
+from ..core.records import Progress
+from ..core.specs import EncodingSpec
+
+LEARNER = "learner"  # In `Run.players`: the agent that is being trained.
+MOST_TABLES = 65_536
+
+
+@gin.register
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    agent: Callable[[EncodingSpec, int], Agent]
+    game: str | None = None
+    game_arguments: Mapping[str, Any] | None = None
+    encoding: str | None = None  # None: the game's first.
+
+    tables: int = 64  # Games played at once.
+    rollout_length: int = 32  # Steps at each table between updates.
+    players: Sequence[str] = (LEARNER,)  # By seat. The last fills the remaining seats.
+    learning_seats: Sequence[int] | None = None  # None: all of the learner's.
+
+    steps: int | None = None  # The budget is one of these two.
+    minutes: float | None = None
+
+    log_seconds: float = 5
+    checkpoint_seconds: float | None = 120
+    checkpoint_updates: int | None = None
+    checkpoints_kept: int | None = 3  # None: all.
+    evaluation_seconds: float | None = 60  # None: never, not even at the end.
+    evaluation_games: int = 2000
+    evaluation_opponent: str = "random"
+
+    def __post_init__(self) -> None:
+        check_callable("Run.agent", self.agent, "@PPO", instance=False)
+        if self.game is None:
+            raise SparringError("This config names no game: give one with --game.")
+        check_type("Run.game", self.game, str, "'big2'")
+        check_type("Run.game_arguments", self.game_arguments or {}, dict, "{'size': 10}")
+        try:
+            json.dumps(self.game_arguments, allow_nan=False)
+        except (TypeError, ValueError):
+            raise SparringError("Run.game_arguments may hold only numbers, text, lists and dicts.") from None
+        check_count("Run.tables", self.tables, high=MOST_TABLES)
+        check_count("Run.rollout_length", self.rollout_length)
+        check_type("Run.players", self.players, (list, tuple), "('learner', 'random')")
+        for name in self.players:
+            check_type("Each of Run.players", name, str, "'random'")
+        check_type("Run.learning_seats", self.learning_seats or (), (list, tuple), "(0, 2)")
+        if (self.steps is None) == (self.minutes is None):
+            raise SparringError("The budget is either steps or minutes: give one, and leave the other None.")
+        for name in ("steps", "checkpoint_updates", "checkpoints_kept"):
+            if getattr(self, name) is not None:
+                check_count(f"Run.{name}", getattr(self, name))
+        for name in ("minutes", "checkpoint_seconds", "evaluation_seconds"):
+            if getattr(self, name) is not None:
+                check_positive(f"Run.{name}", getattr(self, name))
+        check_positive("Run.log_seconds", self.log_seconds)
+        check_count("Run.evaluation_games", self.evaluation_games, high=MOST_GAMES)
+        check_type("Run.evaluation_opponent", self.evaluation_opponent, str, "'random'")
+
+    def fraction_spent(self, progress: Progress) -> float:
+        spent = progress.steps / self.steps if self.steps else progress.seconds / 60 / (self.minutes or 1)
+        return min(spent, 1.0)

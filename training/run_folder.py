@@ -1,0 +1,81 @@
+"""Claims a run's folder, and keeps the record of what the run is."""
+
+import contextlib
+import importlib.metadata
+import platform
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from ..core import files
+from ..core.errors import SparringError
+
+FORMAT_VERSION = 1
+_RECORD, _LOCK = "run.json", ".lock"
+_PACKAGES = ("sparring", "tensorflow", "keras", "tensorflow-probability", "numpy", "numba", "gin-config")
+# These may differ from one start to the next: they do not change what a step of the run does.
+_FREE_BINDINGS = {
+    "Run.steps",
+    "Run.minutes",
+    "Run.log_seconds",
+    "Run.checkpoint_seconds",
+    "Run.checkpoint_updates",
+    "Run.checkpoints_kept",
+    "Run.evaluation_seconds",
+}
+
+
+@contextlib.contextmanager
+def claim(run_dir: Path) -> Iterator[dict[str, Any] | None]:
+    """Locks the folder until the block or the process ends. Gives its record, or None for a new run."""
+    if run_dir.exists() and not (run_dir / _RECORD).exists():
+        if not run_dir.is_dir():
+            raise SparringError(f"{run_dir} is a file, not a folder.")
+        if any(path.name != _LOCK and not files.is_unfinished(path) for path in run_dir.iterdir()):
+            raise SparringError(f"{run_dir} is not empty and has no {_RECORD}: give a new folder or a run's own.")
+    lock = filelock.FileLock(run_dir / _LOCK, blocking=False)
+    with files.writing(run_dir):
+        run_dir.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise SparringError(f"{run_dir} belongs to a process that is still training in it.") from None
+    try:
+        yield _read_record(run_dir / _RECORD) if (run_dir / _RECORD).exists() else None
+    finally:
+        lock.release()
+
+
+def changes(record: Mapping[str, Any], bindings: Mapping[str, str], seed: int) -> list[str]:
+    """One line for each way in which this start differs from the run on record."""
+    before = {**record["bindings"], "seed": str(record["seed"])}
+    now = {**bindings, "seed": str(seed)}
+    return [
+        f"{name}: {before.get(name, 'not bound')} -> {now.get(name, 'not bound')}"
+        for name in sorted((before.keys() | now.keys()) - _FREE_BINDINGS)
+        if before.get(name) != now.get(name)
+    ]
+
+
+def write_record(run_dir: Path, config: str, bindings: Mapping[str, str], text: str, seed: int) -> None:
+    """Writes run.json, and `text` as config.gin, from which the run can be repeated."""
+    versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+    record = {
+        "format_version": FORMAT_VERSION,
+        "config": config,
+        "seed": seed,
+        "versions": {"python": platform.python_version(), **versions},
+        "bindings": bindings,
+    }
+    files.write_json(run_dir / _RECORD, record)
+    with files.writing(run_dir / "config.gin"):
+        (run_dir / "config.gin").write_text(text, encoding="utf-8")
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    record = files.read_json(path, FORMAT_VERSION)
+    if not all(isinstance(record.get(key), kind) for key, kind in [("config", str), ("seed", int), ("bindings", dict)]):
+        raise files.DamagedError(f"{path} is damaged: it lacks the config, the seed or the bindings.")
+    return record
