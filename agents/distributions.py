@@ -24,7 +24,9 @@ class LegalCategorical:
 
     def log_prob(self, action: tf.Tensor) -> tf.Tensor:
         if self._actions is not None:
-            action = tf.argmax(tf.cast(self._actions == action[:, None], tf.int32), axis=1, output_type=tf.int32)
+            action = tf.argmax(
+                tf.cast(self._actions == action[:, None], tf.int32), axis=1, output_type=tf.int32
+            )
         return self._columns.log_prob(action)
 
     def entropy(self) -> tf.Tensor:

@@ -19,7 +19,9 @@ def clipped_surrogate(ratio: tf.Tensor, advantage: tf.Tensor, clip_range: tf.Ten
 
 
 @gin.register
-def squared_error(value: tf.Tensor, old_value: tf.Tensor, target: tf.Tensor, clip_range: tf.Tensor) -> tf.Tensor:
+def squared_error(
+    value: tf.Tensor, old_value: tf.Tensor, target: tf.Tensor, clip_range: tf.Tensor
+) -> tf.Tensor:
     """(V - G)^2."""
     return tf.reduce_mean(tf.square(value - target))
 

@@ -133,6 +133,8 @@ class OnPolicyAgent:
 
 def assign_all(variables: list[tf.Variable], values: list[np.ndarray]) -> None:
     if [tuple(variable.shape) for variable in variables] != [value.shape for value in values]:
-        raise SparringError("The stored weights do not fit the network and optimizer that this config builds.")
+        raise SparringError(
+            "The stored weights do not fit the network and optimizer that this config builds."
+        )
     for variable, value in zip(variables, values, strict=True):
         variable.assign(value)

@@ -71,7 +71,9 @@ class Rollback:
         self.keep = tf.function(lambda: _copy(variables, copies), autograph=False)
         self._undo = tf.function(lambda: _copy(copies, variables), autograph=False)
         self._all_finite = tf.function(
-            lambda: tf.math.is_finite(tf.add_n([tf.reduce_sum(tf.cast(each, tf.float32)) for each in floats])),
+            lambda: tf.math.is_finite(
+                tf.add_n([tf.reduce_sum(tf.cast(each, tf.float32)) for each in floats])
+            ),
             autograph=False,
         )
 

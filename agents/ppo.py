@@ -33,7 +33,9 @@ class PPO(OnPolicyAgent):
             ratio = tf.exp(log_ratio)
             policy_loss = clipped_surrogate(ratio, advantage, clip_range)
             values = [value for value in (prediction.value, prediction.critic_value) if value is not None]
-            value_loss = sum(self.value_loss(value, batch["value"], batch["target"], clip_range) for value in values)
+            value_loss = sum(
+                self.value_loss(value, batch["value"], batch["target"], clip_range) for value in values
+            )
             entropy = tf.reduce_mean(policy.entropy())
             loss = policy_loss + self.value_weight * value_loss - entropy_weight * entropy
 

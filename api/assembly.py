@@ -71,14 +71,18 @@ def _line_up(run: Run, env: Env, agent: Agent) -> LineUp:
     own = [seat for seat, name in enumerate(by_seat) if name == LEARNER]
     learning = own if run.learning_seats is None else run.learning_seats
     if not learning:
-        raise SparringError(f"No seat learns: Run.players needs {LEARNER!r}, and Run.learning_seats one of its seats.")
+        raise SparringError(
+            f"No seat learns: Run.players needs {LEARNER!r}, and Run.learning_seats one of its seats."
+        )
     for seat in learning:
         check_count("Each of Run.learning_seats", seat, low=0, high=len(by_seat) - 1)
         if seat not in own:
             raise SparringError(f"Seat {seat} cannot learn: Run.players gives it to {by_seat[seat]!r}.")
     names = list(dict.fromkeys(by_seat))
     players = [agent.policy if name == LEARNER else Player.named(name).policy(env) for name in names]
-    return LineUp(players, [names.index(name) for name in by_seat], [seat in learning for seat in range(len(by_seat))])
+    return LineUp(
+        players, [names.index(name) for name in by_seat], [seat in learning for seat in range(len(by_seat))]
+    )
 
 
 def _evaluator(run: Run, env: Env, agent: Agent, seed: int) -> Callable[[Progress], Standing]:

@@ -20,7 +20,11 @@ def export(player: Name, export_dir: Name, *, format: str = "savedmodel") -> Pat
         raise unknown("format", format, _FORMATS)
     source, models = manifest.find_bot(Path(player).expanduser()), Path(export_dir).expanduser()
     _, names = manifest.read_manifest(source)
-    if any((folder / name).exists() for folder in (models, models.parent) for name in ("run.json", manifest.FILE_NAME)):
+    if any(
+        (folder / name).exists()
+        for folder in (models, models.parent)
+        for name in ("run.json", manifest.FILE_NAME)
+    ):
         raise SparringError(f"{models} is a run's or a bot's own folder: export to another.")
     versions = files.numbered_folders(models)
     target = models / str(int(versions[-1].name) + 1 if versions else 1)

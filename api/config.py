@@ -107,12 +107,18 @@ class _Walk:
         if not isinstance(value, gin.config.ConfigurableReference) or value.selector != "gin.macro":
             return value
         self.used.add(value.config_key)
-        macros = {scope: bound for (scope, selector), bound in gin.config._CONFIG.items() if selector == "gin.macro"}
+        macros = {
+            scope: bound for (scope, selector), bound in gin.config._CONFIG.items() if selector == "gin.macro"
+        }
         name = value.config_key[0]
         if name in macros and depth < len(macros):
             return self._expand_macros(macros[name]["value"], depth + 1)
         if self._strict:
-            raise SparringError(f"%{name} refers to itself.") if name in macros else unknown("macro", name, macros)
+            raise (
+                SparringError(f"%{name} refers to itself.")
+                if name in macros
+                else unknown("macro", name, macros)
+            )
         return None
 
 
@@ -123,7 +129,9 @@ def _spell(value: Any) -> str:
     return repr(value)
 
 
-def _report_unused(origins: Mapping[tuple[str, str, str], str], walk: _Walk, in_use_before: set[tuple[str, str]]) -> None:
+def _report_unused(
+    origins: Mapping[tuple[str, str, str], str], walk: _Walk, in_use_before: set[tuple[str, str]]
+) -> None:
     """gin passes over a misspelt scope in silence. What an override merely replaced is no mistake."""
     for (scope, selector, argument), where in origins.items():
         if (scope, selector) in walk.used or (scope, selector) in in_use_before:

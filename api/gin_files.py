@@ -42,7 +42,9 @@ class Reader:
 
     def __init__(self) -> None:
         self.imports: list[str] = []
-        self.origins: dict[tuple[str, str, str], str] = {}  # (scope, selector, argument) -> where it was bound
+        self.origins: dict[
+            tuple[str, str, str], str
+        ] = {}  # (scope, selector, argument) -> where it was bound
         self._open_files: list[Path] = []
 
     def read_file(self, path: Path) -> None:

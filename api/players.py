@@ -58,7 +58,11 @@ class Player:
         if manifest.game.name != env.spec.name:
             raise SparringError(f"{self.name} plays {manifest.game.name}, not {env.spec.name}.")
         stored, current = manifest.encoding, env.spec.encoding(manifest.encoding.name)
-        if (stored.version, stored.inputs, stored.action) != (current.version, current.inputs, current.action):
+        if (stored.version, stored.inputs, stored.action) != (
+            current.version,
+            current.inputs,
+            current.action,
+        ):
             raise SparringError(
                 f"{self.name} was trained on other observations or actions than {env.spec.name} gives now "
                 f"(encoding {stored.name!r}, version {stored.version} then and {current.version} now)."
@@ -69,7 +73,9 @@ def choose_game(name: str | None, players: Sequence[Player]) -> GameId:
     """The game that is named, or else the first trained player's. A trained player brings its arguments."""
     trained = [player.manifest.game for player in players if player.manifest]
     if name is not None:
-        return next((game for game in trained if game.name == canonical_name(name)), GameId(canonical_name(name)))
+        return next(
+            (game for game in trained if game.name == canonical_name(name)), GameId(canonical_name(name))
+        )
     if not trained:
         names = " or ".join(dict.fromkeys(repr(player.name) for player in players))
         raise SparringError(f"No folder named {names} holds a trained bot, so name the game with --game.")

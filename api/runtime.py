@@ -13,7 +13,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 
 def start_tensorflow(threads: int | None = None) -> None:
-    """Call before importing a module that needs TensorFlow. A program that loaded it first keeps its set-up."""
+    """Call before importing a module that needs TensorFlow. If it is loaded, its set-up stays."""
     if threads is not None:
         check_count("threads", threads, high=1024)
     if "tensorflow" not in sys.modules:
@@ -32,7 +32,9 @@ def start_tensorflow(threads: int | None = None) -> None:
             tf.config.threading.set_intra_op_parallelism_threads(threads)
             tf.config.threading.set_inter_op_parallelism_threads(threads)
         except RuntimeError:
-            raise SparringError("TensorFlow is already running in this process: its threads are fixed.") from None
+            raise SparringError(
+                "TensorFlow is already running in this process: its threads are fixed."
+            ) from None
 
 
 def _keep_freed_memory() -> None:

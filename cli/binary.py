@@ -55,7 +55,7 @@ ANY = math.inf
 def _help(usage: str, own_flags: list[flags.Flag]) -> str:
     width = max((len(flag.name) for flag in own_flags), default=0)
     lines = [f"  --{flag.name:{width}}  {flag.help.splitlines()[0].removesuffix(';')}" for flag in own_flags]
-    return "\n".join([f"Usage: {usage.strip()}", *([""] + lines if lines else [])])
+    return "\n".join([f"Usage: {usage.strip()}", "", *lines]).rstrip()
 
 
 def _log_plainly() -> None:

@@ -20,7 +20,9 @@ _JSON = flags.DEFINE_bool("json", False, "Print the result as one line of JSON."
 def main(arguments: list[str]) -> None:
     from .. import api
 
-    result = api.evaluate(*arguments, game=_GAME.value, games=_GAMES.value, seed=_SEED.value, greedy=_GREEDY.value)
+    result = api.evaluate(
+        *arguments, game=_GAME.value, games=_GAMES.value, seed=_SEED.value, greedy=_GREEDY.value
+    )
     if _JSON.value:
         print(json.dumps(result))
         return

@@ -10,7 +10,9 @@ _GAME = flags.DEFINE_string("game", None, "The game, in place of the config's.")
 _STEPS = flags.DEFINE_integer("steps", None, "The run's total budget, in steps.")
 _MINUTES = flags.DEFINE_float("minutes", None, "The run's total budget, in minutes.")
 _FILES = flags.DEFINE_multi_string("gin_file", [], "A gin file to read after the config. May be repeated.")
-_BINDINGS = flags.DEFINE_multi_string("gin_bindings", [], "A binding, such as 'Run.tables = 256'. May be repeated.")
+_BINDINGS = flags.DEFINE_multi_string(
+    "gin_bindings", [], "A binding, such as 'Run.tables = 256'. May be repeated."
+)
 
 
 def overrides() -> dict[str, Any]:

@@ -33,7 +33,8 @@ def main(arguments: list[str]) -> int:
         print(json.dumps(result))
     else:
         ending = "Stopped, and saved" if result["signal"] else "Finished"
-        print(f"{ending} {result['run_dir']} at {result['steps']:,} steps, {result['seconds'] / 60:.1f} minutes.")
+        minutes = result["seconds"] / 60
+        print(f"{ending} {result['run_dir']} at {result['steps']:,} steps, {minutes:.1f} minutes.")
         if evaluation := result["evaluation"]:
             against = "" if evaluation["win_rate"] is None else f" against {evaluation['opponent']}"
             print(f"Latest evaluation: {evaluation['mean']:+.2f} a game{against}.")

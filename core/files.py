@@ -85,7 +85,9 @@ def files_in(folder: Path) -> list[Path]:
 
 def numbered_folders(folder: Path) -> list[Path]:
     """The subfolders that are named by a number, from the lowest to the highest."""
-    found = [path for path in folder.glob("*") if path.is_dir() and path.name.isascii() and path.name.isdigit()]
+    found = [
+        path for path in folder.glob("*") if path.is_dir() and path.name.isascii() and path.name.isdigit()
+    ]
     return sorted(found, key=lambda path: int(path.name))
 
 

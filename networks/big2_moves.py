@@ -25,7 +25,7 @@ _TALLY = np.vstack([np.hstack([np.eye(13).repeat(4, axis=0), np.tile(np.eye(4), 
 
 
 def _shape_tests() -> tuple[np.ndarray, np.ndarray]:
-    """A matrix and floors that turn a tally into: each rank at least once, twice, thrice; each suit 5 times."""
+    """A matrix and floors that test a tally for 1, 2 and 3 cards of each rank, and 5 of each suit."""
     tally = np.eye(17)
     return np.hstack([*[tally[:, :13]] * 3, tally[:, 13:]]), np.repeat([0, 1, 2, 4], [13, 13, 13, 4])
 

@@ -16,7 +16,9 @@ class Choices(NamedTuple):
     """Logits for each row's legal actions alone. K is the most that any row of the batch has."""
 
     logits: tf.Tensor  # (R, K)
-    actions: tf.Tensor | None  # (R, K) int32: each column's action, -1 for padding. None: column k is action k.
+    actions: (
+        tf.Tensor | None
+    )  # (R, K) int32: each column's action, -1 for padding. None: column k is action k.
 
 
 def pack(logits: tf.Tensor, legal_moves: tf.Tensor, num_rows: tf.Tensor) -> Choices:

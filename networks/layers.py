@@ -20,7 +20,9 @@ def initializer(gain: float | None) -> keras.initializers.Initializer:
 class MLP(keras.layers.Layer):
     """Dense layers of these widths, each followed by the activation."""
 
-    def __init__(self, widths: Sequence[int] = (), activation: str = "relu", gain: float | None = 2**0.5) -> None:
+    def __init__(
+        self, widths: Sequence[int] = (), activation: str = "relu", gain: float | None = 2**0.5
+    ) -> None:
         super().__init__()
         check_type("MLP.widths", widths, (list, tuple), "(256, 128)")
         for width in widths:

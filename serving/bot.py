@@ -19,7 +19,9 @@ class _Question(NamedTuple):
 class Bot:
     """A player that answers requests. `game` is None if it takes only observations."""
 
-    def __init__(self, policy: Policy, spec: EncodingSpec, game: Game | None, seed: int | None = None) -> None:
+    def __init__(
+        self, policy: Policy, spec: EncodingSpec, game: Game | None, seed: int | None = None
+    ) -> None:
         self._policy, self._spec, self._game = policy, spec, game
         self._rng = np.random.default_rng(seed)
 
@@ -48,7 +50,9 @@ class Bot:
         rows = encoding.observe(states, game.mover(states))
         if self._policy.view.game_state:
             rows["game_state"] = states
-        return _Question(rows, lambda action: game.move_name(states[0], encoding.to_moves(states, np.array([action]))[0]))
+        return _Question(
+            rows, lambda action: game.move_name(states[0], encoding.to_moves(states, np.array([action]))[0])
+        )
 
     def _read_observation(self, request: Mapping[str, Any]) -> _Question:
         if self._policy.view.game_state:

@@ -11,9 +11,9 @@ from tensorflow.python.framework import op_def_registry
 from ..core.errors import SparringError
 from ..core.records import Rows
 
-# Ops that touch files or run Python are stateful, but for the few in _REFUSED.
+# An op that touches files or runs Python is stateful, takes a string (a file's name), or is in _REFUSED.
 _HARMLESS_STATEFUL = {"If", "ReadVariableOp", "ResourceGather", "StatefulPartitionedCall", "While"}
-_REFUSED = {"ImmutableConst", "MatchingFiles", "PyFuncStateless"}
+_REFUSED = {"ImmutableConst", "PyFuncStateless"}
 
 
 class SavedModel:
@@ -41,13 +41,18 @@ def _refuse_side_effects(path: Path) -> None:
                 seen.add(name)
                 for node in library[name].node_def:
                     if node.op not in library and not _only_computes(node.op):
-                        raise SparringError(f"{path} is refused: it holds the op {node.op}, which no bot needs.")
+                        raise SparringError(
+                            f"{path} is refused: it holds the op {node.op}, which no bot needs."
+                        )
                     pending.extend(called for called in _mentioned_functions(node) if called in library)
 
 
 def _only_computes(op: str) -> bool:
     definition = op_def_registry.get(op)
-    return op in _HARMLESS_STATEFUL or (definition is not None and not definition.is_stateful and op not in _REFUSED)
+    if definition is None or op in _REFUSED:
+        return False
+    takes_text = any(argument.type == tf.string.as_datatype_enum for argument in definition.input_arg)
+    return op in _HARMLESS_STATEFUL or not (definition.is_stateful or takes_text)
 
 
 def _mentioned_functions(node: Any) -> Iterator[str]:

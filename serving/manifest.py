@@ -71,6 +71,8 @@ def newest_whole(versions: list[Path], read: Callable[[Path], _T]) -> tuple[Path
             return folder, read(folder)
         except files.DamagedError as error:
             if folder == versions[0]:
-                raise files.DamagedError(f"{error.message} There is no earlier one to fall back to.") from None
+                raise files.DamagedError(
+                    f"{error.message} There is no earlier one to fall back to."
+                ) from None
             logging.getLogger("sparring").warning("%s Falling back to the one before.", error.message)
     raise ValueError("There are no versions to read.")

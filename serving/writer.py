@@ -15,12 +15,13 @@ class BotWriter:
 
     def __init__(self, agent: Agent, samples: Rows) -> None:
         specs = {
-            name: tf.TensorSpec((None, *array.shape[1:]), array.dtype, name) for name, array in samples.items()
+            name: tf.TensorSpec((None, *array.shape[1:]), array.dtype, name)
+            for name, array in samples.items()
         }
         self._samples = samples
-        self._serve = tf.function(lambda **inputs: agent.serve(inputs), autograph=False).get_concrete_function(
-            **specs
-        )
+        self._serve = tf.function(
+            lambda **inputs: agent.serve(inputs), autograph=False
+        ).get_concrete_function(**specs)
         self._root = tf.Module()
         self._root.weights = list(self._serve.variables)  # Without those that only training needs.
 

@@ -34,7 +34,9 @@ class Actor:
         every_table = (env.num_tables, 1)
         capacity = env.num_tables * (rollout_length + env.spec.num_seats)
         self._recorder = Recorder(np.tile(self._learning, every_table), capacity)
-        self._tables = Tables(env, line_up.players, np.tile(line_up.seats, every_table), self._rng, self._recorder)
+        self._tables = Tables(
+            env, line_up.players, np.tile(line_up.seats, every_table), self._rng, self._recorder
+        )
         self._deal()
 
     def collect(self, version: int) -> Experience:

@@ -24,7 +24,9 @@ class ProgressBar:
         return self._shown and sys.stderr.isatty()
 
     def note(self, figures: Mapping[str, float]) -> None:
-        self._scores |= {name: figures[name] for name in ("game/score", "evaluation/score") if name in figures}
+        self._scores |= {
+            name: figures[name] for name in ("game/score", "evaluation/score") if name in figures
+        }
 
     def show(self, progress: Progress, *, last: bool = False) -> None:
         if self._bar is not None:

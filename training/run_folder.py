@@ -34,7 +34,9 @@ def claim(run_dir: Path) -> Iterator[dict[str, Any] | None]:
         if not run_dir.is_dir():
             raise SparringError(f"{run_dir} is a file, not a folder.")
         if any(path.name != _LOCK and not files.is_unfinished(path) for path in run_dir.iterdir()):
-            raise SparringError(f"{run_dir} is not empty and has no {_RECORD}: give a new folder or a run's own.")
+            raise SparringError(
+                f"{run_dir} is not empty and has no {_RECORD}: give a new folder or a run's own."
+            )
     lock = filelock.FileLock(run_dir / _LOCK, blocking=False)
     with files.writing(run_dir):
         run_dir.mkdir(parents=True, exist_ok=True)
@@ -76,6 +78,9 @@ def write_record(run_dir: Path, config: str, bindings: Mapping[str, str], text: 
 
 def _read_record(path: Path) -> dict[str, Any]:
     record = files.read_json(path, FORMAT_VERSION)
-    if not all(isinstance(record.get(key), kind) for key, kind in [("config", str), ("seed", int), ("bindings", dict)]):
+    if not all(
+        isinstance(record.get(key), kind)
+        for key, kind in [("config", str), ("seed", int), ("bindings", dict)]
+    ):
         raise files.DamagedError(f"{path} is damaged: it lacks the config, the seed or the bindings.")
     return record

@@ -49,7 +49,9 @@ class Summaries:
         summary = summary_pb2.Summary(value=values)
         with files.writing(self._lines), self._lines.open("a", encoding="utf-8") as lines:
             lines.write(json.dumps({"steps": progress.steps, **figures}) + "\n")
-            self._events.add_event(event_pb2.Event(wall_time=time.time(), step=progress.steps, summary=summary))
+            self._events.add_event(
+                event_pb2.Event(wall_time=time.time(), step=progress.steps, summary=summary)
+            )
             self._events.flush()
         return figures
 

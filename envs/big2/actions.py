@@ -16,7 +16,12 @@ def _could_be_a_play(positions: tuple[int, ...]) -> bool:
 
 
 POSITIONS = [
-    *(each for size in range(1, 6) for each in combinations(range(HAND_SIZE), size) if _could_be_a_play(each)),
+    *(
+        each
+        for size in range(1, 6)
+        for each in combinations(range(HAND_SIZE), size)
+        if _could_be_a_play(each)
+    ),
     (),
 ]
 NUM_ACTIONS = len(POSITIONS)

@@ -12,7 +12,9 @@ DECK = (1 << 52) - 1
 DIAMONDS = 0x1111111111111
 
 # Kinds of play. Among plays of one size, a later kind beats an earlier one.
-NOTHING, SINGLE, PAIR, TRIPLE, TWO_PAIRS, FOUR_OF_A_KIND, STRAIGHT, FLUSH, FULL_HOUSE, STRAIGHT_FLUSH = range(10)
+NOTHING, SINGLE, PAIR, TRIPLE, TWO_PAIRS, FOUR_OF_A_KIND, STRAIGHT, FLUSH, FULL_HOUSE, STRAIGHT_FLUSH = range(
+    10
+)
 KIND_STEP = 64  # A play's strength is KIND_STEP x its kind + the card that decides ties.
 
 

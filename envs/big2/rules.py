@@ -134,7 +134,9 @@ def _list_groups(hand: int, size: int, plays: np.ndarray, listed: int) -> int:
 
 
 @numba.njit(cache=True)
-def _list_unions(firsts: np.ndarray, seconds: np.ndarray, ordered: bool, plays: np.ndarray, listed: int) -> int:
+def _list_unions(
+    firsts: np.ndarray, seconds: np.ndarray, ordered: bool, plays: np.ndarray, listed: int
+) -> int:
     """Two groups of different ranks, the first below the second if `ordered`."""
     for first in firsts:
         for second in seconds:

@@ -1,0 +1,75 @@
+"""Sets up Sparring in .venv from nothing but Python, then trains a Big 2 bot or runs the tests.
+
+python3 bootstrap.py train [MINUTES]
+python3 bootstrap.py test [PYTEST ARGUMENTS]
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = Path(os.environ.get("SPARRING_VENV", ROOT / ".venv")).resolve()
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+
+
+def run(program: str, *arguments: str) -> None:
+    print("$", program, *arguments, flush=True)
+    with subprocess.Popen([PROGRAMS / program, *arguments], cwd=ROOT) as process:
+        try:
+            process.wait()
+        except KeyboardInterrupt:  # The command got it too, and may be saving.
+            process.wait()
+    if process.returncode:
+        sys.exit(process.returncode)
+
+
+def install(target: str) -> None:
+    """Installs `target` with the pinned versions, unless this very set-up has been done."""
+    set_up = (
+        bytes(ROOT)
+        + target.encode()
+        + (ROOT / "setup.py").read_bytes()
+        + (ROOT / "constraints.txt").read_bytes()
+    )
+    stamp = ENVIRONMENT / f"installed-{hashlib.sha256(set_up).hexdigest()[:16]}"
+    if not stamp.exists():
+        venv.create(ENVIRONMENT, with_pip=True)
+        run(
+            "python",
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--constraint=constraints.txt",
+            f"--editable={target}",
+        )
+        stamp.touch()
+
+
+def train(minutes: str = "5") -> None:
+    install(".")
+    run("sparring", "train", "big2_ppo", "--run_dir=runs/big2", f"--minutes={minutes}")
+    for opponent in ("random", "greedy"):
+        run("sparring", "evaluate", "runs/big2", opponent, "--games=10000")
+    run("sparring", "export", "runs/big2", "--export_dir=exports/big2")
+
+
+def test(*arguments: str) -> None:
+    install(".[dev]")
+    run("python", "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before anything has checked)
+        sys.exit("Sparring needs Python 3.11 or newer.")
+    command, arguments = sys.argv[1:2], sys.argv[2:]
+    if command == ["train"] and len(arguments) <= 1:
+        train(*arguments)
+    elif command == ["test"]:
+        test(*arguments)
+    else:
+        sys.exit(__doc__)

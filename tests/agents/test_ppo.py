@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from sparring import api
+from sparring.agents.minibatches import Shuffled
+from sparring.agents.optimizers import GlobalNorm
+from sparring.agents.ppo import PPO
+from sparring.agents.returns import GAE
+from sparring.agents.schedules import Linear
+from sparring.core.errors import SparringError
+from sparring.core.records import Progress
+from tests.helpers import ScriptGame, learn, self_play
+
+
+class FirstOrLater(ScriptGame):
+    """Shows only whether a move has been made, so a cut game's last observation is one that is learned."""
+
+    def _observe(self, states, seats):
+        return super()._observe(np.minimum(states, 1), seats)
+
+
+def small_ppo(game, **bindings):
+    defaults = {
+        "advantages": GAE(),
+        "minibatches": Shuffled(epochs=4, count=1),
+        "clip_gradients": GlobalNorm(10),
+    }
+    return PPO(game.encodings[0].spec, 0, **defaults | bindings)
+
+
+@pytest.mark.parametrize(("cut", "expected"), [(True, 10), (False, 4.1)])
+def test_a_time_limit_is_bootstrapped_and_a_true_end_is_not(cut, expected):
+    game = FirstOrLater([(0, [1])] * 5, cut=cut)
+    agent = small_ppo(game, discount=0.9, learning_rate=Linear(start=0.1), reward_divisor=4)
+    learn(agent, self_play(game, agent.policy, tables=2, length=10), 150)
+    first_step = {"observation": np.float32([[0]]), "legal_mask": np.ones((1, 2), bool)}
+    assert float(agent.serve(first_step)["value"][0]) == pytest.approx(expected, abs=0.3)
+
+
+def test_a_non_finite_update_rolls_back_weights_and_optimizer():
+    game = ScriptGame([(0, [1])] * 3)
+    agent = small_ppo(game, most_rollbacks_in_a_row=3)
+    good = learn(agent, self_play(game, agent.policy), 2).rollout
+    bad, before = good._replace(reward=np.full_like(good.reward, np.nan)), agent.state()["variables"]
+
+    assert [agent.update(bad, Progress())["rollbacks"] for _ in range(2)] == [1, 2]
+    np.testing.assert_equal(agent.state()["variables"], before)
+    assert np.isfinite(
+        agent.update(good, Progress())["loss"]
+    )  # Adam's moments are clean, and the count restarts.
+    assert [agent.update(bad, Progress())["rollbacks"] for _ in range(2)] == [3, 4]
+    with pytest.raises(SparringError, match="3 updates in a row gave non-finite"):
+        agent.update(bad, Progress())
+
+
+def test_non_finite_probabilities_give_uniform_legal_moves_and_are_counted():
+    agent = small_ppo(ScriptGame([(0, [1])]))
+    rows = {"observation": np.full((2000, 1), np.nan, np.float32), "legal_mask": np.ones((2000, 2), bool)}
+    rows["legal_mask"][:1000, 0] = False
+    actions = agent.policy.act(rows, np.random.default_rng(0)).action
+    assert (actions[:1000] == 1).all() and 0.45 < actions[1000:].mean() < 0.55
+    assert agent.policy.non_finite_rows == 2000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("rate", "low", "high"), [(2e-3, 8, 39), (0, -2, 2)], ids=["learning", "control"])
+def test_self_play_learns_big2(tmp_path, rate, low, high):
+    bindings = [
+        "Run.tables = 256",
+        "Shuffled.size = 512",
+        f"rate/Linear.start = {rate}",
+        "Run.evaluation_opponent = 'random'",
+    ]
+    result = api.train("big2_ppo", tmp_path, steps=300_000, gin_bindings=bindings, show_progress=False)
+    assert low < result["evaluation"]["mean"] < high

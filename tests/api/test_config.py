@@ -1,0 +1,133 @@
+import pytest
+
+from sparring import api
+from sparring.api.gin_files import shipped_configs
+from sparring.core.errors import SparringError
+
+
+def describe(*bindings, **options):
+    return api.describe_config("big2_ppo", gin_bindings=bindings, **options)
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_a_shipped_config_prints_as_a_file_that_builds_the_same_run(name, tmp_path, caplog):
+    text = api.describe_config(name)
+    (tmp_path / "copy.gin").write_text(text)
+    assert api.describe_config(tmp_path / "copy.gin") == text
+    assert not caplog.text
+
+
+def test_flags_override_bindings_which_override_files_and_defaults_are_shown(tmp_path):
+    (tmp_path / "more.gin").write_text(
+        "Run.tables = 8\nRun.rollout_length = 4\nLAMBDA = 0.5\nGAE.lam = %LAMBDA"
+    )
+    lines = describe(
+        "Run.tables = 9", "Run.steps = 1", gin_files=[tmp_path / "more.gin"], steps=77
+    ).splitlines()
+    expected = [
+        "Run.tables = 9",
+        "Run.rollout_length = 4",
+        "Run.steps = 77",
+        "GAE.lam = 0.5",
+        "adam.beta_2 = 0.999",
+    ]
+    assert set(expected) <= set(lines)
+
+
+@pytest.mark.parametrize(
+    ("binding", "message"),
+    [
+        ("PPO.learning_rat = 0.1", "Did you mean 'PPO.learning_rate'"),
+        ("ppo.learning_rate = 0.1", "Did you mean 'PPO'"),
+        ("PPO.advantages = @GEA()", "Did you mean 'GAE'"),
+        ("PPO.discount = %GAMMA", "Unknown macro 'GAMMA'"),
+        ("PPO.discount = 1.5", "PPO.discount must be a number from 0 to 1, not 1.5"),
+        ("PPO.discount = 'high'", "PPO.discount must be a number"),
+        ("PPO.learning_rate = -1", "PPO.learning_rate must be a number of at least 0"),
+        ("PPO.learning_rate = @rate/Linear", r"something like 0.1 or @Linear\(\)"),
+        ("PPO.learning_rate = @Cosine()", "Cosine.start has no default"),
+        ("PPO.advantages = @GAE", r"something like @GAE\(\)"),
+        ("rate/Linear.clock = 'step'", "Did you mean 'steps'"),
+        ("torso/MLP.widths = (0,)", "MLP.widths must be a whole number"),
+        ("Run.tables = 0", "Run.tables must be a whole number from 1"),
+        ("Run.tables = 2.5", "Run.tables must be a whole number"),
+        ("Run.rollout_length = 1_000_000_000", r"needs [\d,]+ bytes.*Run.rollout_length"),
+        ("Run.game = 'big3'", "Did you mean 'big2'"),
+        ("Run.game = big2", "not gin syntax"),
+        ("Run.tables = (1", "not gin syntax"),
+        ("Run.game_arguments = {'jokers': 2}", "takes no arguments"),
+        ("Run.encoding = 'card'", "Did you mean 'cards'"),
+        ("Run.encoding = 'slots'", "Big2MoveScorer needs"),
+        ("Run.players = ('learner', 'gredy')", "Did you mean 'greedy'"),
+        ("Run.players = ('random',)", "No seat learns"),
+        ("Run.learning_seats = (4,)", "from 0 to 3"),
+        ("Run.evaluation_opponent = 'rando'", "Did you mean 'random'"),
+        ("Run.steps = 100", "either steps or minutes"),
+    ],
+)
+def test_a_bad_binding_is_explained_before_anything_is_written(binding, message, tmp_path):
+    with pytest.raises(SparringError, match=message) as caught:
+        api.train("big2_ppo", tmp_path / "run", gin_bindings=[binding])
+    assert "\n" not in str(caught.value)
+    assert not (tmp_path / "run" / "run.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("binding", "message"),
+    [
+        ("rat/Linear.start = 0.1", "Did you mean 'rate/Linear.start'"),
+        ("learning_rat = 0.1", "Did you mean 'PPO.learning_rate'"),
+        ("NStep.n = 3", "nothing in this run uses NStep.n"),
+    ],
+)
+def test_a_binding_that_nothing_uses_is_reported(binding, message, caplog):
+    describe(binding)
+    assert message in caplog.text
+
+
+def test_replacing_a_schedule_does_not_blame_the_shipped_config(caplog):
+    assert "rate/Linear" not in describe("PPO.learning_rate = 1e-3")
+    assert not caplog.text
+
+
+def test_unknown_configs_and_files():
+    with pytest.raises(SparringError, match="Did you mean 'big2_ppo'"):
+        api.describe_config("big2_pop")
+    with pytest.raises(SparringError, match=r"absent\.gin does not exist"):
+        describe(gin_files=["absent.gin"])
+
+
+def test_an_include_is_found_beside_its_file_and_errors_name_the_line(tmp_path):
+    (tmp_path / "main.gin").write_text("include 'big2_ppo.gin'\ninclude 'part.gin'\n")
+    (tmp_path / "part.gin").write_text("Run.tables = 12\n")
+    assert "Run.tables = 12" in api.describe_config(tmp_path / "main.gin")
+    for text, message in [
+        ("Run.tabels = 1", "line 2: Unknown"),
+        ("Run.tables 1", "line 2: .*syntax"),
+        ("include 'main.gin'", "itself"),
+    ]:
+        (tmp_path / "part.gin").write_text(f"# A comment\n{text}\n")
+        with pytest.raises(SparringError, match=rf"part\.gin, .*{message}"):
+            api.describe_config(tmp_path / "main.gin")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_gin_file_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / "My File.GIN").write_bytes("# Café\r\n\r\nRun.tables\t=  12 \r\n".encode(encoding))
+    assert describe(gin_files=[tmp_path / "My File.GIN"]) == describe("Run.tables = 12")
+
+
+def test_a_gin_file_can_name_a_users_own_class(tmp_path):
+    (tmp_path / "my_schedules.py").write_text(
+        "import dataclasses, gin\n"
+        "from sparring.agents.schedules import Schedule\n"
+        "@gin.register\n"
+        "@dataclasses.dataclass(frozen=True, kw_only=True)\n"
+        "class Squared(Schedule):\n"
+        "    def curve(self, time): return self.start * (1 - time) ** 2\n"
+    )
+    (tmp_path / "mine.gin").write_text(
+        "import my_schedules\nPPO.clip_range = @Squared()\nSquared.start = 0.3\n"
+    )
+    lines = describe(gin_files=[tmp_path / "mine.gin"]).splitlines()
+    assert {"import my_schedules", "Squared.start = 0.3"} <= set(lines)

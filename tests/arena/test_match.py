@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+import scipy.stats
+
+from sparring import api
+from sparring.arena.match import interval, play_match
+from sparring.arena.players import RandomPlayer
+from sparring.core.records import Outcome
+from sparring.envs.game_env import GameEnv
+from tests.helpers import ScriptGame
+
+
+class ShortOrLong(ScriptGame):
+    """Half of the games last one step and pay 1; the others last 30 and pay nothing."""
+
+    def __init__(self):
+        super().__init__([(0, [0])] * 29 + [(0, [0]), (0, [1])])
+
+    def start(self, seeds):
+        return np.where(seeds % np.uint64(2), 30, 0)
+
+    def play(self, states, moves):
+        reward = super().play(states, moves).reward
+        return Outcome(reward, states >= 30, np.zeros(len(states), bool))
+
+
+def match(game, line_up, games, tables):
+    players = [RandomPlayer(game.encodings[0].spec) for _ in set(line_up)]
+    return play_match(
+        lambda count: GameEnv(game, count), players, line_up, games, np.random.SeedSequence(0), tables
+    )
+
+
+def test_short_games_are_not_favoured():
+    (standing,) = match(ShortOrLong(), [0], games=1000, tables=1000)
+    assert standing.mean == pytest.approx(0.5, abs=0.05)
+    assert standing.win_rate is None
+
+
+def test_seats_rotate_and_ties_share_the_win():
+    first, others = match(ScriptGame([(0, [5, 5, -1])]), [0, 1, 1], games=30, tables=6)
+    assert (first.mean, others.mean) == (3, 3)
+    assert first.win_rate == others.win_rate == pytest.approx(1 / 3)
+
+
+def test_exactly_the_games_asked_for_are_played():
+    first, _ = match(ScriptGame([(0, [6, 0, 0])]), [0, 1, 1], games=4, tables=3)
+    assert first.mean == 3  # It held the paying seat in the first game and the fourth.
+
+
+def test_rotations_share_their_deals():
+    for player in api.evaluate("greedy", "greedy", game="big2", games=2400)["players"]:
+        assert player["mean"] == pytest.approx(0, abs=1e-9)
+        assert player["ci95"] == pytest.approx([0, 0], abs=1e-9)
+
+
+def test_the_interval_is_students_over_deals():
+    scores = np.random.default_rng(0).normal(size=(12, 4))
+    expected = scipy.stats.ttest_1samp(scores.mean(axis=1), 0).confidence_interval()
+    assert interval(scores.ravel(), np.arange(48) // 4) == pytest.approx(list(expected))
+    assert interval(scores[0], np.zeros(4, int)) is None
+
+
+def test_a_seed_repeats_a_match_and_another_does_not():
+    first, again, other = (
+        api.evaluate("greedy", "random", game="big2", games=40, seed=seed) for seed in (1, 1, 2)
+    )
+    assert first == again != other

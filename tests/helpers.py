@@ -1,0 +1,112 @@
+"""Toy games, and short cuts that many tests share."""
+
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from sparring.core.protocols import Encoding
+from sparring.core.records import Outcome, Progress
+from sparring.core.specs import ArraySpec, Discrete, EncodingSpec, GameId
+from sparring.envs.game_env import GameEnv
+from sparring.envs.registry import make_env
+from sparring.training.actor import Actor, LineUp
+
+# With these, an update of big2_ppo is 256 steps.
+TINY = [
+    "Run.tables = 16",
+    "Run.rollout_length = 16",
+    "Run.evaluation_games = 8",
+    "Run.checkpoint_updates = 1",
+    "torso/MLP.widths = (16,)",
+    "Big2MoveScorer.width = 8",
+]
+REQUEST = {
+    "hand": ["4C", "4H", "5D", "6S", "7D", "7C", "8H", "9S", "TD", "JC", "QH", "AS", "2D"],
+    "moves": ["3D", "pass", "5H"],
+}
+COMMAND = [sys.executable, "-c", "from sparring.cli.main import main; main()"]
+
+
+def sparring(*arguments, stdin=None):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=240, check=False)
+
+
+def binding_flags(bindings):
+    return [f"--gin_bindings={binding}" for binding in bindings]
+
+
+def seeded_env(name, tables, seed=0, **arguments):
+    env = make_env(GameId(name, arguments), tables)
+    env.reset(np.random.default_rng(seed).integers(2**64, size=tables, dtype=np.uint64))
+    return env
+
+
+class ScriptGame:
+    """Follows a script of (seat to move, every seat's reward), and shows the step's number."""
+
+    name = "script"
+
+    def __init__(self, script, cut=False, legal=None):
+        self.num_seats, self.baselines = len(script[0][1]), {}
+        self._movers = np.array([seat for seat, _ in script] + [0])
+        self._rewards = np.array([reward for _, reward in script], np.float32)
+        self._cut = cut
+        self._legal = np.array([*(legal or [[True, True]] * len(script)), [False, False]])
+        observation = {"observation": ArraySpec((1,), "float32")}
+        self.encodings = [
+            Encoding(EncodingSpec("step", 1, observation, Discrete(2), masked=True), self._observe)
+        ]
+
+    def _observe(self, states, seats):
+        return {"observation": states[:, None].astype(np.float32), "legal_mask": self._legal[states]}
+
+    def start(self, seeds):
+        return np.zeros(len(seeds), np.int64)
+
+    def mover(self, states):
+        return self._movers[states]
+
+    def play(self, states, moves):
+        reward = self._rewards[states]
+        states += 1
+        over = states == len(self._rewards)
+        return Outcome(reward, over & (not self._cut), over & self._cut)
+
+
+def self_play(game, policy, tables=1, length=8, seed=0):
+    seats = game.num_seats
+    line_up = LineUp([policy], [0] * seats, [True] * seats)
+    return Actor(GameEnv(game, tables), line_up, length, np.random.SeedSequence(seed))
+
+
+def learn(agent, actor, updates):
+    """Trains without a run folder, and returns the last experience."""
+    for update in range(updates):
+        experience = actor.collect(update)
+        agent.update(experience.rollout, Progress(updates=update, fraction=update / updates))
+    return experience
+
+
+def restored_agent(run_dir, config, bindings, **overrides):
+    """The trainer's own agent, as its newest checkpoint left it."""
+    from sparring.api.assembly import assemble, training_env
+    from sparring.api.config import configured
+
+    with configured(config, [], bindings, overrides) as settings, closing(training_env(settings.run)) as env:
+        learner = assemble(settings, env, run_dir, 0)
+    learner.agent.restore(learner.checkpoints.load()["agent"])
+    return learner.agent
+
+
+def run_with_bare_tensorflow(model, inputs, scratch):
+    np.savez(scratch / "inputs.npz", **inputs)
+    script = Path(__file__).parent / "serving" / "bare_tensorflow.py"
+    subprocess.run(
+        [sys.executable, script, model, scratch / "inputs.npz", scratch / "outputs.npz"], check=True
+    )
+    with np.load(scratch / "outputs.npz") as outputs:
+        return dict(outputs)

@@ -1,0 +1,22 @@
+"""Runs an export with nothing but TensorFlow: python bare_tensorflow.py MODEL INPUTS.npz OUTPUTS.npz.
+
+Inputs have a leading time axis. A recurrent model's state is passed on from step to step.
+"""
+
+import sys
+
+import numpy as np
+
+for blocked in ("sparring", "tensorflow_probability", "numba", "gin"):
+    sys.modules[blocked] = None
+
+import tensorflow as tf  # noqa: E402
+
+model = tf.saved_model.load(sys.argv[1])
+inputs, steps = dict(np.load(sys.argv[2])), []
+for time in range(len(next(iter(inputs.values())))):
+    step = {name: array[time] for name, array in inputs.items()}
+    if steps and "state" in step:
+        step["state"] = steps[-1]["state"]
+    steps.append(model.signatures["serving_default"](**step))
+np.savez(sys.argv[3], **{name: np.stack([step[name] for step in steps]) for name in steps[0]})
