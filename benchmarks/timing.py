@@ -1,0 +1,34 @@
+"""Times the learner's own collect-and-update cycle."""
+
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from sparring.api.runtime import start_tensorflow
+
+
+def training_rate(config: str, bindings: Sequence[str], seconds: float) -> float:
+    """Steps a second over whole cycles, after two that trace and compile."""
+    start_tensorflow()
+    from sparring.api.assembly import assemble, training_env
+    from sparring.api.config import configured
+
+    with (
+        configured(config, [], bindings, {}) as settings,
+        closing(training_env(settings.run)) as env,
+        tempfile.TemporaryDirectory() as run_dir,
+    ):
+        learner = assemble(settings, env, Path(run_dir), 0)
+
+        def cycle() -> int:
+            experience = learner.actor.collect(0)
+            learner.agent.update(experience.rollout, learner.progress)
+            return experience.steps
+
+        cycle(), cycle()
+        steps, start = 0, time.perf_counter()
+        while time.perf_counter() - start < seconds:
+            steps += cycle()
+        return steps / (time.perf_counter() - start)
