@@ -1,5 +1,6 @@
 """Installs each top-level source folder as `sparring.<folder>`."""
 
+from itertools import chain
 from pathlib import Path
 
 from setuptools import setup
@@ -11,6 +12,11 @@ SUBPACKAGES = [
     for folder in FOLDERS
     for path in sorted((ROOT / folder).rglob("__init__.py"))
 ]
+EXTRAS = {
+    "atari": ["ale-py>=0.12", "gymnasium>=1.4"],
+    "gymnasium": ["gymnasium[box2d,classic-control]>=1.4"],
+    "video": ["imageio-ffmpeg>=0.6", "pillow>=10.1"],
+}
 
 setup(
     name="sparring",
@@ -38,7 +44,9 @@ setup(
         "tqdm>=4.66",
     ],
     extras_require={
-        "dev": ["hypothesis", "pyright[nodejs]", "pytest", "pytest-xdist", "ruff"],
+        **EXTRAS,
+        "gpu": ["tensorflow[and-cuda]>=2.22,<3"],
+        "dev": [*chain(*EXTRAS.values()), "hypothesis", "pyright[nodejs]", "pytest", "pytest-xdist", "ruff"],
     },
     entry_points={"console_scripts": ["sparring = sparring.cli.main:main"]},
 )

@@ -1,10 +1,13 @@
 """Distributions over actions, on TensorFlow Probability."""
 
+from typing import Any
+
+import numpy as np
 import tensorflow as tf
 import tensorflow_probability as tfp
 
-from ..core.specs import Discrete
-from ..networks.heads import Choices
+from ..core.actions import ActionSpec, Continuous, Discrete, MultiDiscrete
+from ..networks.heads import Choices, Factors, Gaussian, Parameters
 
 _ILLEGAL = -1e30  # Finite, so that no infinity ever meets a zero.
 
@@ -13,7 +16,7 @@ class LegalCategorical:
     """A categorical distribution over each row's legal actions."""
 
     def __init__(self, spec: Discrete, choices: Choices) -> None:
-        self._count, self._actions = spec.count, choices.actions
+        self._spec, self._actions = spec, choices.actions
         self._logits = choices.logits
         if self._actions is not None:
             self._logits = tf.where(self._actions >= 0, choices.logits, _ILLEGAL)
@@ -39,20 +42,89 @@ class LegalCategorical:
         if self._actions is not None:
             filled = tf.cast(tf.where(self._actions >= 0), tf.int32)
             places = tf.stack([filled[:, 0], tf.gather_nd(self._actions, filled)], axis=1)
-            shape = [tf.shape(best)[0], self._count]
+            shape = [tf.shape(best)[0], self._spec.count]
             probabilities = tf.scatter_nd(places, tf.gather_nd(probabilities, filled), shape)
-        return {"action": best, "probabilities": probabilities}
+        return {"action": best + self._spec.start, "probabilities": probabilities}
 
     def _action_in(self, column: tf.Tensor) -> tf.Tensor:
         return column if self._actions is None else tf.gather(self._actions, column, batch_dims=1)
 
 
-def distribution(spec: Discrete, parameters: Choices) -> LegalCategorical:
-    return LegalCategorical(spec, parameters)
+class IndependentCategoricals:
+    """One categorical distribution for each head."""
+
+    def __init__(self, spec: MultiDiscrete, factors: Factors) -> None:
+        self._spec = spec
+        self._exists = np.arange(max(spec.counts)) < np.array(spec.counts)[:, None]  # (heads, most choices)
+        columns = np.where(self._exists, np.cumsum(self._exists).reshape(self._exists.shape) - 1, 0)
+        logits = (
+            factors.logits if factors.legal is None else tf.where(factors.legal, factors.logits, _ILLEGAL)
+        )
+        self._logits = tf.where(self._exists, tf.gather(logits, columns, axis=1), _ILLEGAL)
+        self._heads = tfp.distributions.Categorical(logits=self._logits)
+
+    def sample(self, seed: tf.Tensor) -> tf.Tensor:
+        return self._heads.sample(seed=seed)
+
+    def log_prob(self, action: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_sum(self._heads.log_prob(action), axis=1)
+
+    def entropy(self) -> tf.Tensor:
+        return tf.reduce_sum(self._heads.entropy(), axis=1)
+
+    def outputs(self) -> dict[str, tf.Tensor]:
+        best = tf.argmax(self._logits, axis=2, output_type=tf.int32) + self._spec.starts
+        padded = tf.reshape(self._heads.probs_parameter(), [-1, self._exists.size])
+        return {
+            "action": tf.reshape(best, [-1, *self._spec.shape]),
+            "probabilities": tf.gather(padded, np.flatnonzero(self._exists), axis=1),
+        }
 
 
-def finite_or_uniform(parameters: Choices) -> tuple[Choices, tf.Tensor]:
-    """Makes each row that has a non-finite logit uniform over its legal actions, and counts those rows."""
-    finite = tf.abs(tf.reduce_sum(parameters.logits, axis=1, keepdims=True)) < float("inf")
-    broken = tf.reduce_sum(tf.cast(~finite, tf.int32))
-    return parameters._replace(logits=tf.where(finite, parameters.logits, 0.0)), broken
+class DiagonalNormal:
+    """Independent Gaussians in the game's units. The network's -1 and 1 are the action's bounds."""
+
+    def __init__(self, spec: Continuous, gaussian: Gaussian) -> None:
+        self._spec = spec
+        middle, reach = spec.middle_and_reach
+        self._normal = tfp.distributions.Normal(
+            middle + reach * gaussian.mean, reach * tf.exp(gaussian.log_scale)
+        )
+
+    def sample(self, seed: tf.Tensor) -> tf.Tensor:
+        return self._normal.sample(seed=seed)
+
+    def log_prob(self, action: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_sum(self._normal.log_prob(action), axis=1)
+
+    def entropy(self) -> tf.Tensor:
+        return tf.reduce_sum(self._normal.entropy(), axis=1)
+
+    def outputs(self) -> dict[str, tf.Tensor]:
+        mean, (low, high) = self._normal.loc, self._spec.bounds
+        outputs = {
+            "action": tf.minimum(tf.maximum(mean, low), high),
+            "mean": mean,
+            "scale": self._normal.scale * tf.ones_like(mean),
+        }
+        return {name: tf.reshape(tensor, [-1, *self._spec.shape]) for name, tensor in outputs.items()}
+
+
+_DISTRIBUTIONS: dict[type, Any] = {
+    Discrete: LegalCategorical,
+    MultiDiscrete: IndependentCategoricals,
+    Continuous: DiagonalNormal,
+}
+
+
+def distribution(
+    spec: ActionSpec, parameters: Parameters
+) -> LegalCategorical | IndependentCategoricals | DiagonalNormal:
+    return _DISTRIBUTIONS[type(spec)](spec, parameters)
+
+
+def finite_or_uniform(parameters: Parameters) -> tuple[Parameters, tf.Tensor]:
+    """Zeroes the logits or means of each row that has a non-finite one, and counts those rows."""
+    first, second = parameters
+    finite = tf.abs(tf.reduce_sum(first, axis=1, keepdims=True)) < float("inf")
+    return type(parameters)(tf.where(finite, first, 0.0), second), tf.reduce_sum(tf.cast(~finite, tf.int32))

@@ -15,23 +15,42 @@ class Graph:
 
     def __init__(self, function: Callable[[dict[str, tf.Tensor]], dict[str, tf.Tensor]]) -> None:
         self._function = function
-        self._concrete: Any = None
-        self._names: list[str] = []
+        self._call: Callable[[Rows], Rows] | None = None
 
     def __call__(self, arrays: Rows) -> Rows:
-        if self._concrete is None:
-            self._trace(arrays)
-        outputs = self._concrete(*[arrays[name] for name in self._names])
-        return {name: tensor.numpy() for name, tensor in outputs.items()}
+        self._call = self._call or self._trace(arrays)
+        return self._call(arrays)
 
-    def _trace(self, arrays: Rows) -> None:
-        self._names = list(arrays)
-        specs = [tf.TensorSpec((None, *array.shape[1:]), array.dtype) for array in arrays.values()]
+    def _trace(self, example: Rows) -> Callable[[Rows], Rows]:
+        names = list(example)
+        specs = [tf.TensorSpec((None, *array.shape[1:]), array.dtype) for array in example.values()]
 
         def positional(*tensors: tf.Tensor) -> dict[str, tf.Tensor]:
-            return self._function(dict(zip(self._names, tensors, strict=True)))
+            return self._function(dict(zip(names, tensors, strict=True)))
 
-        self._concrete = tf.function(positional, autograph=False).get_concrete_function(*specs)
+        concrete: Any = tf.function(positional, autograph=False).get_concrete_function(*specs)
+        output_names, types = sorted(concrete.structured_outputs), [each.dtype for each in concrete.outputs]
+        captured, config = concrete.captured_inputs, _config(concrete.graph)
+
+        def call(arrays: Rows) -> Rows:
+            # The raw op skips Python's argument binding, which costs as much as a small network.
+            inputs = [arrays[name] for name in names] + captured
+            outputs = (
+                tf.raw_ops.StatefulPartitionedCall(args=inputs, Tout=types, f=concrete, config_proto=config)
+                or []
+            )
+            return {name: tensor.numpy() for name, tensor in zip(output_names, outputs, strict=True)}
+
+        return call
+
+
+def _config(graph: tf.Graph) -> bytes:
+    """Fused oneDNN kernels are compiled anew for each batch size. Only convolutions earn that back."""
+    config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
+    rewrites = config.graph_options.rewrite_options
+    if not any(op.type == "Conv2D" for op in graph.get_operations()):
+        rewrites.remapping = rewrites.OFF
+    return config.SerializeToString()
 
 
 def network_inputs(rows: Rows, index: np.ndarray | None = None) -> Rows:

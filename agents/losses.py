@@ -12,6 +12,11 @@ class ValueLoss(Protocol):
     ) -> tf.Tensor: ...
 
 
+def policy_gradient(log_probability: tf.Tensor, advantage: tf.Tensor) -> tf.Tensor:
+    """-log pi(a) A (Mnih et al. 2016, arXiv 1602.01783)."""
+    return -tf.reduce_mean(log_probability * advantage)
+
+
 def clipped_surrogate(ratio: tf.Tensor, advantage: tf.Tensor, clip_range: tf.Tensor) -> tf.Tensor:
     """-min(r A, clip(r, 1 - e, 1 + e) A) (Schulman et al. 2017, arXiv 1707.06347)."""
     clipped = tf.clip_by_value(ratio, 1 - clip_range, 1 + clip_range)

@@ -11,8 +11,11 @@ from ..core.errors import SparringError, check_count
 
 
 class Minibatches(Protocol):
-    def __call__(self, num_rows: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Yields the indices of each gradient step."""
+    def __call__(self, sequences: int, rows: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Yields which sequences each gradient step takes. They hold `rows` rows in all.
+
+        Sizes count rows. For a feed-forward network, each row is a sequence.
+        """
         ...
 
 
@@ -32,7 +35,39 @@ class Shuffled:
         name = "size" if self.count is None else "count"
         check_count(f"Shuffled.{name}", getattr(self, name))
 
-    def __call__(self, num_rows: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        parts = self.count or round(num_rows / (self.size or 1))
+    def __call__(self, sequences: int, rows: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        parts = self.count or round(rows / (self.size or 1))
         for _ in range(self.epochs):
-            yield from np.array_split(rng.permutation(num_rows), min(max(parts, 1), num_rows))
+            yield from np.array_split(rng.permutation(sequences), min(max(parts, 1), sequences))
+
+
+@gin.register
+@dataclass(frozen=True)
+class WithReplacement:
+    """`count` minibatches of `size`, drawn independently: some rows come twice, and many never."""
+
+    count: int
+    size: int
+
+    def __post_init__(self) -> None:
+        check_count("WithReplacement.count", self.count)
+        check_count("WithReplacement.size", self.size, high=1_000_000)
+
+    def __call__(self, sequences: int, rows: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        for _ in range(self.count):
+            yield rng.integers(sequences, size=max(1, self.size * sequences // rows))
+
+
+@gin.register
+@dataclass(frozen=True)
+class Consecutive:
+    """One pass with no shuffling, game after game, `size` rows at a time."""
+
+    size: int
+
+    def __post_init__(self) -> None:
+        check_count("Consecutive.size", self.size)
+
+    def __call__(self, sequences: int, rows: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        stride = max(1, self.size * sequences // rows)
+        yield from np.split(np.arange(sequences), range(stride, sequences, stride))

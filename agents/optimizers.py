@@ -27,6 +27,20 @@ class GlobalNorm:
 
 
 @gin.register
+@dataclass(frozen=True)
+class TensorNorm:
+    """Scales each gradient by itself, so that its own norm is at most `limit`."""
+
+    limit: float = 20.0
+
+    def __post_init__(self) -> None:
+        check_positive("TensorNorm.limit", self.limit)
+
+    def __call__(self, gradients: list[tf.Tensor]) -> list[tf.Tensor]:
+        return [tf.clip_by_norm(gradient, float(self.limit)) for gradient in gradients]
+
+
+@gin.register
 def adam(beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float = 1e-5) -> keras.optimizers.Optimizer:
     """Keras's Adam. The agent sets its learning rate before each step."""
     check_number("adam.beta_1", beta_1, high=0.999999)

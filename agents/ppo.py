@@ -32,15 +32,15 @@ class PPO(OnPolicyAgent):
             log_ratio = policy.log_prob(batch["action"]) - batch["log_probability"]
             ratio = tf.exp(log_ratio)
             policy_loss = clipped_surrogate(ratio, advantage, clip_range)
-            values = [value for value in (prediction.value, prediction.critic_value) if value is not None]
             value_loss = sum(
-                self.value_loss(value, batch["value"], batch["target"], clip_range) for value in values
+                self.value_loss(value, batch["value"], batch["target"], clip_range)
+                for value in prediction.values
             )
             entropy = tf.reduce_mean(policy.entropy())
             loss = policy_loss + self.value_weight * value_loss - entropy_weight * entropy
 
         return {
-            "gradient_norm": self._descent.step(tape, loss, learning_rate),
+            "gradient_norm": self._descents[0].step(tape, loss, learning_rate),
             "loss": loss,
             "policy_loss": policy_loss,
             "value_loss": value_loss,

@@ -56,6 +56,25 @@ class NStep:
         return _n_step(reward, value, successor, valid, float(discount), self.n or len(reward))
 
 
+@gin.register
+def reward_ahead(
+    reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
+) -> np.ndarray:
+    """A_t = G_t - V_t, where G_t is 1 if this or any later step of the game pays, else 0."""
+    return _reward_ahead(reward, value, successor, valid)
+
+
+@numba.njit(cache=True)
+def _reward_ahead(
+    reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray
+) -> np.ndarray:
+    target = value.copy()
+    for t in range(len(value) - 1, -1, -1):
+        if valid[t]:
+            target[t] = 1.0 if reward[t] > 0 else 0.0 if successor[t] == TERMINAL else target[successor[t]]
+    return target - value
+
+
 @numba.njit(cache=True)
 def _gae(
     reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, gamma: float, lam: float

@@ -12,8 +12,8 @@ from ..arena.match import Standing, play_match
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Agent, Env
 from ..core.records import Progress, Rows, View
-from ..core.specs import EncodingSpec, GameId
-from ..envs.registry import canonical_name, make_env
+from ..core.specs import EncodingSpec
+from ..envs.registry import make_env
 from ..serving.manifest import Manifest
 from ..serving.writer import BotWriter
 from ..training.actor import Actor, LineUp
@@ -27,10 +27,11 @@ _ACTING, _EVALUATING = range(2)  # Separate random streams: evaluating must not 
 _SAMPLES = 3
 
 
-def training_env(run: Run) -> Env:
-    with closing(make_env(_game(run), 1)) as env:
+def training_env(config: Config) -> Env:
+    run = config.run
+    with closing(make_env(config.game, 1)) as env:
         _check_memory(run, env.spec.encoding(run.encoding))
-    return make_env(_game(run), run.tables)
+    return make_env(config.game, run.tables, workers=run.workers)
 
 
 def assemble(config: Config, env: Env, run_dir: Path, seed: int) -> Learner:
@@ -38,23 +39,28 @@ def assemble(config: Config, env: Env, run_dir: Path, seed: int) -> Learner:
     agent = run.agent(env.spec.encoding(run.encoding), seed)
     names = env.game and next(each.action_names for each in env.game.encodings if each.spec == agent.spec)
     training = {"config": config.name, "seed": seed}
-    manifest = Manifest(_game(run), agent.spec, names and list(names), config.bindings, training)
+    manifest = Manifest(
+        config.game, agent.spec, agent.policy.memory_size, names and list(names), config.bindings, training
+    )
     checkpoints = Checkpoints(run_dir, BotWriter(agent, _samples(env, agent)), manifest, run.checkpoints_kept)
-    actor = Actor(env, _line_up(run, env, agent), run.rollout_length, np.random.SeedSequence([seed, _ACTING]))
-    return Learner(run, agent, actor, checkpoints, _evaluator(run, env, agent, seed))
+    actor = Actor(
+        env,
+        _line_up(run, env, agent),
+        run.rollout_length,
+        np.random.SeedSequence([seed, _ACTING]),
+        run.rollout_games,
+    )
+    return Learner(run, agent, actor, checkpoints, _evaluator(config, env, agent, seed))
 
 
-def check_buildable(run: Run) -> None:
+def check_buildable(config: Config) -> None:
     """Raises what `assemble` would, without a run folder."""
-    with closing(make_env(_game(run), 1)) as env:
+    run = config.run
+    with closing(make_env(config.game, 1)) as env:
         _check_memory(run, env.spec.encoding(run.encoding))
         agent = run.agent(env.spec.encoding(run.encoding), 0)
         _line_up(run, env, agent)
-        _evaluator(run, env, agent, 0)
-
-
-def _game(run: Run) -> GameId:
-    return GameId(canonical_name(run.game or ""), run.game_arguments or {})
+        _evaluator(config, env, agent, 0)
 
 
 def _check_memory(run: Run, spec: EncodingSpec) -> None:
@@ -85,16 +91,18 @@ def _line_up(run: Run, env: Env, agent: Agent) -> LineUp:
     )
 
 
-def _evaluator(run: Run, env: Env, agent: Agent, seed: int) -> Callable[[Progress], Standing]:
-    players = [agent.policy]
+def _evaluator(config: Config, env: Env, agent: Agent, seed: int) -> Callable[[Progress], Standing]:
+    run, players = config.run, [agent.policy]
     if env.spec.num_seats > 1:
         players.append(Player.named(run.evaluation_opponent).policy(env))
     line_up = fill_seats(len(players), env)
 
     def evaluate(progress: Progress) -> Standing:
         same_deals = np.random.SeedSequence([seed, _EVALUATING])  # So that evaluations compare well.
-        tables = partial(make_env, _game(run))
-        return play_match(tables, players, line_up, run.evaluation_games, same_deals, max(run.tables, 256))[0]
+        tables = partial(make_env, config.game, workers=run.workers)
+        return play_match(tables, players, line_up, run.evaluation_games, same_deals, env.spec.match_tables)[
+            0
+        ]
 
     return evaluate
 
@@ -102,4 +110,8 @@ def _evaluator(run: Run, env: Env, agent: Agent, seed: int) -> Callable[[Progres
 def _samples(env: Env, agent: Agent) -> Rows:
     """A few real inputs, for an app to test its own encoder against."""
     env.reset(np.arange(env.num_tables, dtype=np.uint64))
-    return env.observe(View(agent.spec.name), env.turns.take(np.arange(min(_SAMPLES, len(env.turns.table)))))
+    count = min(_SAMPLES, len(env.turns.table))
+    rows = env.observe(View(agent.spec.name), env.turns.take(np.arange(count)))
+    if agent.policy.memory_size:
+        rows["state"] = np.zeros((count, agent.policy.memory_size), np.float32)
+    return rows

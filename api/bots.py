@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..core import files
 from ..core.errors import SparringError, check_count, unknown
-from ..envs.registry import make_env
+from ..envs.registry import GAMES, make_env
 from ..serving import manifest
 from ..serving.bot import Bot
 from .players import Name, Player, choose_game
@@ -43,6 +43,9 @@ def load_bot(player: Name, *, game: str | None = None, greedy: bool = False, see
     if seed is not None:
         check_count("seed", seed, low=0)
     named = Player.named(player)
+    if named.manifest and game is None and named.manifest.game.name not in GAMES:
+        # Such a bot is asked with observations, so its game need not even be installed.
+        return Bot(named.saved_policy(greedy), named.manifest.encoding, None, seed)
     with closing(make_env(choose_game(game, [named]), 1)) as env:
         policy = named.policy(env, greedy)
         return Bot(policy, env.spec.encoding(policy.view.encoding), env.game, seed)

@@ -1,15 +1,22 @@
 """What ships with Sparring."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from ..core.specs import GameId
-from ..envs.registry import GAMES, make_env
-from .gin_files import shipped_configs
+from ..envs.registry import FAMILIES, GAMES, make_env
+
+_SHIPPED = Path(__file__).resolve().parent.parent / "gin"
+
+
+def shipped_configs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_SHIPPED.glob("*.gin"))}
 
 
 def catalog() -> dict[str, Any]:
-    """{"configs": {name: what it is}, "games": {name: {"seats", "encodings", "players"}}}."""
+    """The "configs" with what each is, the "games" with their "seats", "encodings" and "players", and an
+    example of each of the "families" of games that extras bring."""
     configs = {
         name: path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
         for name, path in shipped_configs().items()
@@ -22,4 +29,8 @@ def catalog() -> dict[str, Any]:
                 "encodings": [encoding.name for encoding in env.spec.encodings],
                 "players": ["random", *env.baselines],
             }
-    return {"configs": configs, "games": games}
+    return {
+        "configs": configs,
+        "games": games,
+        "families": {name: each.example for name, each in FAMILIES.items()},
+    }

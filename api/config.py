@@ -11,19 +11,23 @@ from typing import Any
 
 import gin
 
-from ..agents import ppo
+from ..agents import a2c, ppo
 from ..core.errors import SparringError, unknown
-from ..networks import big2_moves
-from ..training.run import Run
+from ..core.specs import GameId
+from ..envs.registry import canonical_name
+from ..networks import big2_moves, recurrent
+from ..training.run import Run, game_arguments
 from .gin_files import Reader, find_config, find_configurable, parameters
 
-_REGISTERED = (ppo, big2_moves)  # Importing a module makes its names known to gin. A new one is added here.
+# Importing a module makes its names known to gin. A new agent or network is added here.
+_REGISTERED = (a2c, ppo, big2_moves, recurrent)
 
 
 @dataclass(frozen=True)
 class Config:
     name: str
     run: Run
+    game: GameId
     bindings: dict[str, str]  # Defaults included, each value as gin would read it.
     imports: list[str]
 
@@ -60,7 +64,9 @@ def configured(
             gin.bind_parameter(f"Run.{name}", value)
         walk = _Walk(strict=True)
         _report_unused(reader.origins, walk, in_use_before)
-        yield Config(path.stem, gin.get_configurable(Run)(), walk.bindings, reader.imports)
+        run = gin.get_configurable(Run)()
+        game = GameId(canonical_name(run.game or ""), gin.get_configurable(game_arguments)())
+        yield Config(path.stem, run, game, walk.bindings, reader.imports)
     except SparringError as error:
         raise SparringError(error.message) from None  # Without the call stack that gin adds.
     finally:
@@ -75,6 +81,7 @@ class _Walk:
         self.used: set[tuple[str, str]] = set()  # (scope, selector)
         self._strict, self._path = strict, []
         self._visit([], find_configurable("Run"), called=True)
+        self._visit([], find_configurable("game"), called=True)
 
     def _visit(self, scopes: list[str], configurable: Any, called: bool) -> None:
         name = "/".join([*scopes, gin.config._REGISTRY.minimal_selector(configurable.selector)])
@@ -88,11 +95,11 @@ class _Walk:
 
         values = {}
         for argument, parameter in parameters(configurable.wrapped).items():
-            value = bound.get(argument, parameter.default)
-            if value is not inspect.Parameter.empty:
-                values[argument] = self._expand_macros(value)
+            if argument in bound or parameter.default is not inspect.Parameter.empty:
+                values[argument] = parameter.default
             elif self._strict and (called or parameter.kind == parameter.KEYWORD_ONLY):
                 raise SparringError(f"{name}.{argument} has no default: bind it.")
+        values |= self._expand_macros(bound)
         self.bindings |= {f"{name}.{argument}": _spell(value) for argument, value in values.items()}
         self._path.append(name)
         for reference in gin.config.iterate_references(values):

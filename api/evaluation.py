@@ -3,25 +3,31 @@
 import dataclasses
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..arena.match import MOST_GAMES, play_match
+from ..arena.video import record_game
 from ..core.errors import SparringError, check_count
 from ..envs.registry import make_env
 from .players import Name, Player, choose_game, fill_seats
 
-_MOST_TABLES = 1024
-
 
 def evaluate(
-    *players: Name, game: str | None = None, games: int = 1000, seed: int = 0, greedy: bool = False
+    *players: Name,
+    game: str | None = None,
+    games: int = 1000,
+    seed: int = 0,
+    greedy: bool = False,
+    video: Name | None = None,
 ) -> dict[str, Any]:
     """Plays `games` games, with seats rotated over the same deals. The last player fills the remaining seats.
 
     Trained bots sample their moves unless `greedy`. Returns {"game", "games", "players"}, where each player
-    has "name", "mean", "ci95" and "win_rate", in the game's own units.
+    has "name", "mean", "ci95" and "win_rate", in the game's own units. With `video` (a .mp4, .webm or .gif
+    path), one more game is played and recorded there.
     """
     check_count("games", games, high=MOST_GAMES)
     check_count("seed", seed, low=0)
@@ -32,8 +38,16 @@ def evaluate(
     with closing(make_env(game_id, 1)) as env:
         line_up = fill_seats(len(named), env)
         policies = [player.policy(env, greedy) for player in named]
+    if video is not None:  # First, so that a bad path is refused before a long match.
+        with closing(make_env(game_id, 1, pictures=True)) as filmed:
+            record_game(filmed, policies, line_up, np.random.SeedSequence(seed), Path(video).expanduser())
     standings = play_match(
-        partial(make_env, game_id), policies, line_up, games, np.random.SeedSequence(seed), _MOST_TABLES
+        partial(make_env, game_id),
+        policies,
+        line_up,
+        games,
+        np.random.SeedSequence(seed),
+        env.spec.match_tables,
     )
     return {
         "game": game_id.name,

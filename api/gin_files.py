@@ -14,13 +14,10 @@ import gin
 from gin import config_parser
 
 from ..core.errors import SparringError, unknown
+from ..training.run import game_arguments
+from .catalog import shipped_configs
 
-SHIPPED = Path(__file__).resolve().parent.parent / "gin"
 _MOST_BYTES = 1 << 20
-
-
-def shipped_configs() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(SHIPPED.glob("*.gin"))}
 
 
 def find_config(name: str, beside: Path = Path()) -> Path:
@@ -81,7 +78,8 @@ class Reader:
             if not argument:
                 scope, selector, argument = "/".join(filter(None, [scope, selector])), "gin.macro", "value"
             configurable = find_configurable(selector)
-            if argument not in (known := parameters(configurable.wrapped)):
+            known = parameters(configurable.wrapped)
+            if argument not in known and configurable.wrapped is not game_arguments:
                 raise unknown("binding", f"{selector}.{argument}", [f"{selector}.{name}" for name in known])
             gin.bind_parameter((scope, selector, argument), _resolve(value))
             self.origins[scope, configurable.selector, argument] = where

@@ -10,7 +10,7 @@ from ..core.errors import SparringError, unknown
 from ..core.protocols import Env, Policy
 from ..core.specs import GameId
 from ..core.user_code import load_class
-from ..envs.registry import canonical_name
+from ..envs.registry import canonical_name, imports_user_code
 from ..serving.manifest import Manifest, find_bot, read_manifest
 from ..serving.saved_policy import SavedPolicy
 from .runtime import start_tensorflow
@@ -35,6 +35,10 @@ class Player:
         folder = find_bot(path)
         return cls(text, folder, read_manifest(folder)[0])
 
+    @property
+    def is_in_a_run(self) -> bool:
+        return self.folder is not None and (self.folder.resolve().parent.parent / "run.json").exists()
+
     def policy(self, env: Env, greedy: bool = False) -> Policy:
         if self.folder and self.manifest:
             self._check_fit(self.manifest, env)
@@ -52,7 +56,7 @@ class Player:
         start_tensorflow()
         from ..serving.loader import SavedModel
 
-        return SavedPolicy(SavedModel(self.folder), self.manifest.encoding, greedy)
+        return SavedPolicy(SavedModel(self.folder), self.manifest, greedy)
 
     def _check_fit(self, manifest: Manifest, env: Env) -> None:
         if manifest.game.name != env.spec.name:
@@ -79,6 +83,11 @@ def choose_game(name: str | None, players: Sequence[Player]) -> GameId:
     if not trained:
         names = " or ".join(dict.fromkeys(repr(player.name) for player in players))
         raise SparringError(f"No folder named {names} holds a trained bot, so name the game with --game.")
+    source = next(player for player in players if player.manifest)
+    if imports_user_code(trained[0].name) and not source.is_in_a_run:
+        raise SparringError(
+            f"{source.name} plays {trained[0].name}, which imports code: to trust it, name it with --game."
+        )
     return trained[0]
 
 

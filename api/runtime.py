@@ -3,11 +3,13 @@
 import contextlib
 import ctypes
 import os
+import platform
 import sys
 import tempfile
 from collections.abc import Iterator
 
 from ..core.errors import SparringError, check_count
+from ..training.devices import choose_gpu
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
@@ -18,13 +20,18 @@ def start_tensorflow(threads: int | None = None) -> None:
         check_count("threads", threads, high=1024)
     if "tensorflow" not in sys.modules:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        if platform.machine() in ("x86_64", "AMD64"):  # TensorFlow leaves its fast convolutions off on some.
+            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
         os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # For commands that choose no device.
         _keep_freed_memory()
         with _held_stderr():
             import tensorflow as tf
 
             tf.get_logger().setLevel("ERROR")
             tf.config.list_physical_devices()
+        # Fused oneDNN kernels are compiled anew for each batch size, and a bot's batches vary all the time.
+        tf.config.optimizer.set_experimental_options({"remapping": False})
     import tensorflow as tf
 
     if threads is not None:
@@ -35,6 +42,25 @@ def start_tensorflow(threads: int | None = None) -> None:
             raise SparringError(
                 "TensorFlow is already running in this process: its threads are fixed."
             ) from None
+
+
+def use_device(request: str) -> str:
+    """Shows TensorFlow only the GPU to train on, if any, and names the device."""
+    import tensorflow as tf
+
+    gpus = tf.config.list_physical_devices("GPU")
+    index = choose_gpu(request, len(gpus))
+    chosen = [] if index is None else [gpus[index]]
+    try:
+        tf.config.set_visible_devices(chosen, "GPU")
+        for gpu in chosen:
+            tf.config.experimental.set_memory_growth(gpu, True)
+    except RuntimeError:
+        if tf.config.get_visible_devices("GPU")[:1] != chosen:
+            raise SparringError(
+                "TensorFlow is already running in this process: its device is fixed."
+            ) from None
+    return "CPU" if index is None else f"GPU {index}"
 
 
 def _keep_freed_memory() -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.errors import SparringError, check_count, check_positive
 from ..envs.registry import canonical_name
 from .players import Name
-from .runtime import start_tensorflow
+from .runtime import start_tensorflow, use_device
 
 if TYPE_CHECKING:
     from .config import Config
@@ -28,22 +28,26 @@ def train(
     gin_bindings: Sequence[str] = (),
     allow_changes: bool = False,
     threads: int | None = None,
+    device: str = "auto",
     show_progress: bool = True,
 ) -> dict[str, Any]:
     """Trains in `run_dir` until the budget is spent. The same call again resumes.
 
     `steps` or `minutes` is the run's total budget. `seed` defaults to the run's own, or 0 in a new run.
-    Returns "run_dir", "steps", "episodes", "updates", "seconds", the latest "evaluation", and "signal":
-    the number of the signal that ended the run early, or None.
+    `device` is "auto" (a GPU if there is one), "cpu", "gpu" or "gpu:N".
+    Returns "run_dir", "steps", "episodes", "updates", "seconds", "device", the latest "evaluation", and
+    "signal": the number of the signal that ended the run early, or None.
     """
     if seed is not None:
         check_count("seed", seed, low=0, high=2**32 - 1)
     folder = Path(run_dir).expanduser()
-    with _configured(config, game, steps, minutes, gin_files, gin_bindings, threads) as settings:
+    settings_in_use = _configured(config, game, steps, minutes, gin_files, gin_bindings, threads)
+    device = use_device(device)
+    with settings_in_use as settings:
         from ..training import run_folder
         from .assembly import assemble, training_env
 
-        with run_folder.claim(folder) as record, closing(training_env(settings.run)) as env:
+        with run_folder.claim(folder) as record, closing(training_env(settings)) as env:
             seed = seed if seed is not None else record["seed"] if record else 0
             changes = run_folder.changes(record, settings.bindings, seed) if record else []
             if record and changes and not allow_changes:
@@ -60,13 +64,15 @@ def train(
                 _log("%s has no checkpoint yet, so the run starts from step 0.", folder)
             for change in changes:
                 _log("Changed %s", change)
-            run_folder.write_record(folder, settings.name, settings.bindings, settings.text, seed)
+            run_folder.write_record(folder, settings.name, settings.bindings, settings.text, seed, device)
+            _log("Training %s on %s, on the %s.", settings.name, settings.game.name, device)
             signal = learner.learn(folder, show_progress)
 
     standing = learner.standing and dataclasses.asdict(learner.standing)
     return {
         "run_dir": str(folder),
         **{name: getattr(learner.progress, name) for name in ("steps", "episodes", "updates", "seconds")},
+        "device": device,
         "evaluation": standing and {"opponent": settings.run.evaluation_opponent, **standing},
         "signal": signal,
     }
@@ -85,7 +91,7 @@ def describe_config(
     with _configured(config, game, steps, minutes, gin_files, gin_bindings) as settings:
         from .assembly import check_buildable
 
-        check_buildable(settings.run)
+        check_buildable(settings)
         return settings.text
 
 

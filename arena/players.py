@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import SparringError
-from ..core.masks import random_legal
 from ..core.records import Decision, Rows, View
 from ..core.specs import EncodingSpec
 
@@ -22,11 +21,14 @@ class RandomPlayer:
 
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         mask = legal_mask(self._spec, rows)
-        return Decision(random_legal(mask, rng.random(len(mask))), {"probabilities": mask})
+        return Decision(self._spec.action.random(mask, rng), {"probabilities": mask})
 
 
 class PythonPlayer:
-    """Wraps a user's object whose `act(observation, legal_mask)` returns one action."""
+    """Wraps a user's object whose `act(observation, legal_mask)` returns one action.
+
+    An observation of several parts comes as a dict, with the names that an export takes.
+    """
 
     memory_size = 0
     skips_forced_moves = False
@@ -37,13 +39,14 @@ class PythonPlayer:
 
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         masks = legal_mask(self._spec, rows)
-        actions = self._spec.action.array.zeros(len(masks))
+        actions = []
         for row, mask in enumerate(masks):
-            action = self._player.act(rows["observation"][row], mask.copy())
-            if not isinstance(action, int | np.integer) or not (0 <= action < len(mask) and mask[action]):
+            parts = {name: rows[name][row] for name in self._spec.observation}
+            action = self._player.act(parts.get("observation", parts), mask.copy())
+            if not self._spec.action.allows(np.asarray(action), mask):
                 raise SparringError(f"{self._name} chose {action!r}, which is not a legal action.")
-            actions[row] = action
-        return Decision(actions, {})
+            actions.append(action)
+        return Decision(self._spec.action.from_game(np.array(actions)), {})
 
 
 def legal_mask(spec: EncodingSpec, rows: Rows) -> np.ndarray:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.errors import SparringError
-from ..core.masks import count_legal
 from ..core.protocols import Env, Policy
 from ..core.records import Outcome, Rows, State, Turns, take
 from .recorder import Recorder
@@ -33,7 +32,8 @@ class Tables:
     ) -> None:
         self._env, self._players, self._seating = env, players, seating
         self._rng, self._recorder = rng, recorder
-        self._move_spec = env.spec.encoding().action.array
+        self._move_spec = env.spec.encoding().action
+        self._actions = {each.name: each.action for each in env.spec.encodings}
         memory_size = max(player.memory_size for player in players)
         self._memory = np.zeros((*seating.shape, memory_size), np.float32)
         self._score = np.zeros(seating.shape)
@@ -71,7 +71,8 @@ class Tables:
         rows = self._observe(player, turns)
         if "legal_mask" not in rows:
             return self._ask(player, turns, rows)
-        counts = count_legal(rows["legal_mask"])
+        action_spec = self._actions[player.view.encoding]
+        counts = action_spec.count_legal(rows["legal_mask"])
         if not counts.all():
             table, seat = turns.take(counts.argmin())
             raise SparringError(
@@ -80,7 +81,7 @@ class Tables:
             )
         if not player.skips_forced_moves:
             return self._ask(player, turns, rows)
-        actions = rows["legal_mask"].argmax(axis=1)
+        actions = action_spec.first_legal(rows["legal_mask"])
         free = np.flatnonzero(counts > 1)
         if len(free):
             actions[free] = self._ask(player, turns.take(free), take(rows, free))
@@ -106,14 +107,13 @@ class Tables:
         for player, owned in self._by_player(waiting):
             turns = waiting.take(owned)
             rows = self._observe(player, turns, final=True)
-            if "legal_mask" in rows:  # A seat that is not to act may have none. The action is never played.
-                rows["legal_mask"][:, 0] |= ~rows["legal_mask"].any(axis=1)
             recorder.record(turns, rows, player.act(rows, self._rng), final=True)
         recorder.forget(cut)
 
     def _settle(self, outcome: Outcome) -> Finished:
-        self._score += outcome.reward
-        ended = (outcome.terminated | outcome.truncated).nonzero()[0]
+        self._score += outcome.reward if outcome.score is None else outcome.score
+        over = outcome.terminated if outcome.goes_on is None else outcome.terminated & ~outcome.goes_on
+        ended = (over | outcome.truncated).nonzero()[0]
         finished = Finished(ended, self._score[ended], self._length[ended])
         if len(ended):
             self._score[ended] = self._length[ended] = self._memory[ended] = 0

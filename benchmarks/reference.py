@@ -38,7 +38,7 @@ def write_reference_bot(data: Path, folder: Path) -> Path:
     layers = {
         "shared": model.torso.stack[0],
         "policy_hidden": model.policy_tower.stack[0],
-        "logits": model.policy_head.logits,
+        "logits": model.policy_head.linear,
         "value_hidden": model.value_tower.stack[0],
         "value": model.value_head,
     }
@@ -46,7 +46,7 @@ def write_reference_bot(data: Path, folder: Path) -> Path:
         for name, layer in layers.items():
             layer.set_weights([weights[f"{name}_kernel"], weights[f"{name}_bias"]])
     writer = BotWriter(agent, env.observe(View(agent.spec.name), env.turns))
-    writer.write(folder, Manifest(GameId("big2"), agent.spec, None, {}, {}))
+    writer.write(folder, Manifest(GameId("big2"), agent.spec, 0, None, {}, {}))
     return folder
 
 

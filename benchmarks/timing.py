@@ -17,7 +17,7 @@ def training_rate(config: str, bindings: Sequence[str], seconds: float) -> float
 
     with (
         configured(config, [], bindings, {}) as settings,
-        closing(training_env(settings.run)) as env,
+        closing(training_env(settings)) as env,
         tempfile.TemporaryDirectory() as run_dir,
     ):
         learner = assemble(settings, env, Path(run_dir), 0)

@@ -14,6 +14,7 @@ _GAME = flags.DEFINE_string("game", None, "The game. A trained player knows its 
 _GAMES = flags.DEFINE_integer("games", 1000, "How many games to play. Default: 1000.")
 _SEED = flags.DEFINE_integer("seed", 0, "Seeds the deals and the players' choices. Default: 0.")
 _GREEDY = flags.DEFINE_bool("greedy", False, "Trained bots play their best move instead of sampling.")
+_VIDEO = flags.DEFINE_string("video", None, "Record one game to this .mp4, .webm or .gif file.")
 _JSON = flags.DEFINE_bool("json", False, "Print the result as one line of JSON.")
 
 
@@ -21,7 +22,12 @@ def main(arguments: list[str]) -> None:
     from .. import api
 
     result = api.evaluate(
-        *arguments, game=_GAME.value, games=_GAMES.value, seed=_SEED.value, greedy=_GREEDY.value
+        *arguments,
+        game=_GAME.value,
+        games=_GAMES.value,
+        seed=_SEED.value,
+        greedy=_GREEDY.value,
+        video=_VIDEO.value,
     )
     if _JSON.value:
         print(json.dumps(result))

@@ -28,6 +28,8 @@ def main(arguments: Sequence[str]) -> None:
     for name, game in catalog["games"].items():
         players, encodings = ", ".join(game["players"]), ", ".join(game["encodings"])
         print(f"  {name:{width}}seats: {game['seats']}; players: {players}; encodings: {encodings}")
+    for name, example in catalog["families"].items():
+        print(f"  {name + ':NAME':{width}}such as {name}:{example}; needs the extra [{name}]")
 
 
 if __name__ == "__main__":

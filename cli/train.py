@@ -13,6 +13,7 @@ from . import binary, run_flags
 flags.adopt_module_key_flags(run_flags)
 _ALLOW_CHANGES = flags.DEFINE_bool("allow_changes", False, "Resume even though bindings or the seed differ.")
 _THREADS = flags.DEFINE_integer("threads", None, "Use this many cores, so that runs can share a machine.")
+_DEVICE = flags.DEFINE_string("device", "auto", "cpu, gpu or gpu:N. Default: a GPU if there is one.")
 _JSON = flags.DEFINE_bool("json", False, "End with the result as one line of JSON.")
 
 
@@ -27,6 +28,7 @@ def main(arguments: list[str]) -> int:
         seed=run_flags.SEED.value,
         allow_changes=_ALLOW_CHANGES.value,
         threads=_THREADS.value,
+        device=_DEVICE.value,
         **run_flags.overrides(),
     )
     if _JSON.value:

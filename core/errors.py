@@ -1,10 +1,12 @@
 """The one error that users see, and the checks that raise it."""
 
 import difflib
+import importlib
 import inspect
 import math
 import numbers
 from collections.abc import Iterable
+from types import ModuleType
 
 
 class SparringError(Exception):
@@ -66,3 +68,11 @@ def _describe(value: object) -> str:
 
 def _describe_range(low: float, high: float) -> str:
     return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Imports a package that one of Sparring's extras brings, or says how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise SparringError(f'{error}. In Sparring\'s folder, run: pip install ".[{extra}]"') from None

@@ -15,11 +15,8 @@ _UNFINISHED = ".unfinished-"
 
 
 def write_json(path: Path, data: Any) -> None:
-    draft = path.with_name(_UNFINISHED + path.name)
-    with writing(path):
+    with new_file(path) as draft:
         draft.write_text(json.dumps(data, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-        _sync(draft)
-        draft.replace(path)
 
 
 def read_json(path: Path, format_version: int) -> dict[str, Any]:
@@ -46,6 +43,20 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise SparringError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+@contextlib.contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Gives a path to write, which replaces `path` only once it is whole and on disk."""
+    draft = path.with_name(_UNFINISHED + path.name)
+    with writing(path):
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            _sync(draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager

@@ -53,7 +53,9 @@ class Game(Protocol):
 
     def move_name(self, state: Any, move: int) -> str: ...
 
-    def render(self, state: Any) -> str: ...
+    def render(self, state: Any) -> str | np.ndarray:
+        """Text, or an (H, W, 3) uint8 picture."""
+        ...
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         """An array of one state that agrees with all that a `move` request says the mover knows."""
@@ -82,7 +84,11 @@ class Env(Protocol):
         ...
 
     def step(self, moves: np.ndarray) -> Outcome:
-        """Makes one move for each of `turns`."""
+        """Makes one move for each of `turns`, which may leave out a table that is between games."""
+        ...
+
+    def render(self) -> str | np.ndarray:
+        """The first table, as `Game.render` gives it. Some envs must have been made with `pictures`."""
         ...
 
     def state(self) -> State | None:

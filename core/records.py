@@ -38,6 +38,8 @@ class Outcome(NamedTuple):
     reward: np.ndarray  # (T, S) float32, for every seat, whoever moved
     terminated: np.ndarray  # (T,) bool: the game ended by its rules
     truncated: np.ndarray  # (T,) bool: it was cut short, so its future still has a value
+    score: np.ndarray | None = None  # (T, S): points in the game's own units, if the reward is something else
+    goes_on: np.ndarray | None = None  # (T,) bool: terminated only for learning, as at a lost life
 
 
 class View(NamedTuple):

@@ -3,41 +3,30 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 
+from .actions import ActionSpec
 from .errors import unknown
+
+_ACTION_SPECS = {kind.__name__: kind for kind in get_args(ActionSpec)}
 
 
 @dataclass(frozen=True)
 class ArraySpec:
-    """One row of an array."""
+    """One row of an array, and how a network should read it."""
 
     shape: tuple[int, ...]
     dtype: str
+    layout: str = "flat"  # Or a picture: "channels_last" (also with no channel axis) or "channels_first".
+    divisor: float = 1.0  # 255 for pixels.
+    counts: tuple[int, ...] = ()  # If its entries are categories: how many each has,
+    starts: tuple[int, ...] = ()  # and the number of its first.
+    path: tuple[str | int, ...] = ()  # Its place in a nested observation.
 
     def zeros(self, rows: int) -> np.ndarray:
         return np.zeros((rows, *self.shape), self.dtype)
-
-
-@dataclass(frozen=True)
-class Discrete:
-    """A choice among `count` actions, numbered from 0."""
-
-    count: int
-
-    @property
-    def array(self) -> ArraySpec:
-        return ArraySpec((), "int32")
-
-    @property
-    def mask_size(self) -> int:
-        return self.count
-
-
-ActionSpec = Discrete
-_ACTION_SPECS = {"Discrete": Discrete}
 
 
 @dataclass(frozen=True)
@@ -46,7 +35,7 @@ class EncodingSpec:
 
     name: str
     version: int
-    observation: Mapping[str, ArraySpec]  # By input name: "observation", or "observation.<key>" for parts.
+    observation: Mapping[str, ArraySpec]  # By input name: "observation", or "observation_<key>" for parts.
     action: ActionSpec
     masked: bool = False
     critic_view: ArraySpec | None = None  # What only a critic may see, such as the other hands.
@@ -94,6 +83,7 @@ class EnvSpec:
     name: str
     num_seats: int
     encodings: tuple[EncodingSpec, ...]
+    match_tables: int = 1024  # How many tables are worth setting up for a match.
 
     def encoding(self, name: str | None = None) -> EncodingSpec:
         for encoding in self.encodings:

@@ -46,6 +46,9 @@ class GameEnv:
         self.turns = Turns(self._tables, self._rules.mover(self._states))
         return outcome
 
+    def render(self) -> str | np.ndarray:
+        return self._rules.render(self._states[0])
+
     def state(self) -> State | None:
         return {"seeds": self._seeds, "states": self._states}
 

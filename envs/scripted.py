@@ -8,14 +8,14 @@ from ..core.records import Decision, Rows, View
 
 
 class Scripted:
-    """`choose` maps R states and their (R, A) legal masks to R actions. It must not peek at hidden cards."""
+    """`choose` maps rows, with their "game_state", to actions. It must not peek at hidden cards."""
 
     memory_size = 0
     skips_forced_moves = True
 
-    def __init__(self, encoding: str, choose: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> None:
+    def __init__(self, encoding: str, choose: Callable[[Rows], np.ndarray]) -> None:
         self.view = View(encoding, game_state=True)
         self._choose = choose
 
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
-        return Decision(self._choose(rows["game_state"], rows["legal_mask"]), {})
+        return Decision(self._choose(rows), {})

@@ -1,4 +1,4 @@
-"""The actor-critic that PPO trains."""
+"""The actor-critic that PPO and A2C train."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,19 +9,20 @@ import tensorflow as tf
 
 from ..core.errors import SparringError, check_callable
 from ..core.specs import EncodingSpec
-from .heads import Choices, DensePolicy, Inputs
-from .layers import MLP, initializer
+from .heads import DensePolicy, Inputs, Parameters
+from .layers import CNN, MLP, initializer
+from .observations import ObservationReader
 
 
 class Prediction(NamedTuple):
-    policy: Choices
-    value: tf.Tensor  # (R,), from what the mover sees
-    critic_value: tf.Tensor | None  # (R,), from the critic's view too, if the inputs have one
+    policy: Parameters
+    values: list[tf.Tensor]  # (R,) from what the mover sees; then from the critic's view, if there is one
+    memory: Inputs  # A recurrent network's next "state"; otherwise empty.
 
 
 @gin.register
 class ActorCritic(keras.Model):
-    """A shared torso, then a tower and a head each for the policy and the value.
+    """A shared torso and an optional recurrent core, then a tower and a head each for policy and value.
 
     With a `critic` tower there is a second value, for training alone, that also sees the critic's view.
     Masks come in as "legal_moves": (P, 2) ordered pairs of a row and one of its legal actions.
@@ -30,7 +31,10 @@ class ActorCritic(keras.Model):
     def __init__(
         self,
         spec: EncodingSpec,
+        pictures: Callable[[tuple[int, ...]], keras.layers.Layer] = CNN,
+        normalize_observations: bool = False,
         torso: keras.layers.Layer | None = None,
+        core: keras.layers.Layer | None = None,
         policy_tower: keras.layers.Layer | None = None,
         policy_head: Callable[[EncodingSpec], keras.layers.Layer] = DensePolicy,
         value_tower: keras.layers.Layer | None = None,
@@ -38,14 +42,23 @@ class ActorCritic(keras.Model):
         critic: keras.layers.Layer | None = None,
     ) -> None:
         super().__init__()
-        towers = {"torso": torso, "policy_tower": policy_tower, "value_tower": value_tower, "critic": critic}
+        towers = {
+            "torso": torso,
+            "core": core,
+            "policy_tower": policy_tower,
+            "value_tower": value_tower,
+            "critic": critic,
+        }
         for name, tower in towers.items():
             if tower is not None:
                 check_callable(f"ActorCritic.{name}", tower, "@MLP()", instance=True)
         check_callable("ActorCritic.policy_head", policy_head, "@DensePolicy", instance=False)
+        check_callable("ActorCritic.pictures", pictures, "@CNN", instance=False)
         if critic and not spec.critic_view:
             raise SparringError(f"ActorCritic.critic needs a critic's view; encoding {spec.name!r} has none.")
+        self.reader = ObservationReader(spec.observation, pictures, normalize_observations)
         self.torso = torso or MLP()
+        self.core = core
         self.policy_tower = policy_tower or MLP()
         self.policy_head = policy_head(spec)
         self.value_tower = value_tower or MLP()
@@ -53,15 +66,24 @@ class ActorCritic(keras.Model):
         self.critic = critic
         self.critic_head = critic and keras.layers.Dense(1, kernel_initializer=initializer(value_gain))
         self.wants_critic_view = critic is not None
+        self.normalizes_observations = normalize_observations
+        self.memory_size: int = core.memory_size if core else 0
 
     def call(self, inputs: Inputs) -> Prediction:
-        features = self.torso(tf.cast(inputs["observation"], tf.float32))
+        features, memory = self.torso(self.reader(inputs)), {}
+        if self.core:
+            features, memory["state"] = self.core(features, inputs["state"], inputs.get("sequences"))
         policy = self.policy_head(self.policy_tower(features), inputs)
         value = tf.reshape(self.value_head(self.value_tower(features)), [-1])
-        return Prediction(policy, value, self._critic_value(features, inputs))
+        return Prediction(policy, [value, *self._critic_value(features, inputs)], memory)
 
-    def _critic_value(self, features: tf.Tensor, inputs: Inputs) -> tf.Tensor | None:
+    def track(self, observations: Inputs) -> Inputs:
+        """Adds a batch to the statistics by which observations are normalised."""
+        self.reader.track(observations)
+        return {}
+
+    def _critic_value(self, features: tf.Tensor, inputs: Inputs) -> list[tf.Tensor]:
         if not (self.critic and self.critic_head and "critic_view" in inputs):
-            return None
+            return []
         everything = tf.concat([features, tf.cast(inputs["critic_view"], tf.float32)], axis=1)
-        return tf.reshape(self.critic_head(self.critic(everything)), [-1])
+        return [tf.reshape(self.critic_head(self.critic(everything)), [-1])]

@@ -1,11 +1,14 @@
 """Policy heads: from a row's features to the parameters of its distribution over actions."""
 
+import math
 from typing import NamedTuple
 
 import gin
 import keras
 import tensorflow as tf
 
+from ..core.actions import Continuous, MultiDiscrete
+from ..core.errors import check_positive
 from ..core.specs import EncodingSpec
 from .layers import initializer
 
@@ -21,6 +24,21 @@ class Choices(NamedTuple):
     )  # (R, K) int32: each column's action, -1 for padding. None: column k is action k.
 
 
+class Factors(NamedTuple):
+    """Logits for several heads, end to end."""
+
+    logits: tf.Tensor  # (R, A)
+    legal: tf.Tensor | None  # (R, A) bool
+
+
+class Gaussian(NamedTuple):
+    mean: tf.Tensor  # (R, D), where -1 and 1 are the bounds
+    log_scale: tf.Tensor  # (D,)
+
+
+Parameters = Choices | Factors | Gaussian
+
+
 def pack(logits: tf.Tensor, legal_moves: tf.Tensor, num_rows: tf.Tensor) -> Choices:
     """Lays out (P,) logits by row, given their (P, 2) ordered pairs of row and action."""
     row, action = tf.unstack(legal_moves, axis=1)
@@ -32,14 +50,28 @@ def pack(logits: tf.Tensor, legal_moves: tf.Tensor, num_rows: tf.Tensor) -> Choi
 
 @gin.register
 class DensePolicy(keras.layers.Layer):
-    """One linear output for each action."""
+    """One linear output for each choice or real number. A Gaussian's scale is one learned weight."""
 
-    def __init__(self, spec: EncodingSpec, gain: float | None = 0.01) -> None:
+    def __init__(self, spec: EncodingSpec, gain: float | None = 0.01, initial_scale: float = 0.6) -> None:
         super().__init__()
-        self.logits = keras.layers.Dense(spec.action.count, kernel_initializer=initializer(gain))
+        check_positive("DensePolicy.initial_scale", initial_scale)
+        self._action = action = spec.action
+        width = len(action.low) if isinstance(action, Continuous) else action.mask_size
+        self.linear = keras.layers.Dense(width, kernel_initializer=initializer(gain))
+        if isinstance(action, Continuous):
+            self.log_scale = self.add_weight((width,), keras.initializers.Constant(math.log(initial_scale)))
 
-    def call(self, features: tf.Tensor, inputs: Inputs) -> Choices:
-        logits = self.logits(features)
-        if "legal_moves" not in inputs:
-            return Choices(logits, None)
-        return pack(tf.gather_nd(logits, inputs["legal_moves"]), inputs["legal_moves"], tf.shape(logits)[0])
+    def call(self, features: tf.Tensor, inputs: Inputs) -> Parameters:
+        outputs, moves = self.linear(features), inputs.get("legal_moves")
+        if isinstance(self._action, Continuous):
+            return Gaussian(outputs, tf.convert_to_tensor(self.log_scale))
+        if isinstance(self._action, MultiDiscrete):
+            marks = (
+                None
+                if moves is None
+                else tf.scatter_nd(moves, tf.ones_like(moves[:, 0]), tf.shape(outputs)) > 0
+            )
+            return Factors(outputs, marks)
+        if moves is None:
+            return Choices(outputs, None)
+        return pack(tf.gather_nd(outputs, moves), moves, tf.shape(outputs)[0])

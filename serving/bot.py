@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..arena.players import legal_mask
+from ..core.actions import Discrete, MultiDiscrete
 from ..core.errors import SparringError
 from ..core.protocols import Game, Policy
 from ..core.records import Decision, Rows
@@ -13,7 +15,7 @@ from ..core.specs import ArraySpec, EncodingSpec
 
 class _Question(NamedTuple):
     rows: Rows  # One row.
-    name: Callable[[int], Any]  # Spells an action as the asker would.
+    name: Callable[[np.ndarray], Any]  # Spells one action as the asker would.
 
 
 class Bot:
@@ -44,23 +46,35 @@ class Bot:
         if not isinstance(request, Mapping):
             raise SparringError("A request must be a JSON object.")
         if "observation" in request or self._game is None:
-            return self._read_observation(request)
-        game, states = self._game, self._game.read_request(request)
+            question = self._read_observation(request)
+        else:
+            question = self._read_position(self._game, request)
+        if size := self._policy.memory_size:
+            spec, state = ArraySpec((size,), "float32"), request.get("state")
+            question.rows["state"] = spec.zeros(1) if state is None else _read_array("state", state, spec)
+        return question
+
+    def _read_position(self, game: Game, request: Mapping[str, Any]) -> _Question:
+        states = game.read_request(request)
         encoding = next(each for each in game.encodings if each.spec.name == self._spec.name)
         rows = encoding.observe(states, game.mover(states))
         if self._policy.view.game_state:
             rows["game_state"] = states
         return _Question(
-            rows, lambda action: game.move_name(states[0], encoding.to_moves(states, np.array([action]))[0])
+            rows, lambda action: game.move_name(states[0], encoding.to_moves(states, action[None])[0])
         )
 
     def _read_observation(self, request: Mapping[str, Any]) -> _Question:
         if self._policy.view.game_state:
             raise SparringError("This player needs the game's own form of request, not an observation.")
-        rows = {name: _read_array(name, request.get(name), spec) for name, spec in self._spec.inputs.items()}
-        if self._spec.masked and not rows["legal_mask"].any():
+        rows = {}
+        for name, spec in self._spec.inputs.items():
+            path = (name,) if name == "legal_mask" else ("observation", *spec.path)
+            rows[name] = _read_array("/".join(map(str, path)), _follow(request, path), spec)
+        action_spec = self._spec.action
+        if self._spec.masked and not action_spec.count_legal(rows["legal_mask"]).all():
             raise SparringError('"legal_mask" allows no action.')
-        return _Question(rows, int)
+        return _Question(rows, lambda action: action_spec.to_game(action[None])[0].tolist())
 
     def _answer(self, questions: list[_Question]) -> list[dict[str, Any]]:
         rows = {name: np.concatenate([each.rows[name] for each in questions]) for name in questions[0].rows}
@@ -68,22 +82,42 @@ class Bot:
         return [self._describe(question, decision, row) for row, question in enumerate(questions)]
 
     def _describe(self, question: _Question, decision: Decision, row: int) -> dict[str, Any]:
-        action = int(decision.action[row])
-        if "probabilities" in decision.extras:
-            weights = decision.extras["probabilities"][row].astype(np.float64)
+        extras = {name: array[row] for name, array in decision.extras.items()}
+        action, spec = decision.action[row], self._spec.action
+        legal, weights = legal_mask(self._spec, question.rows)[0], extras.get("probabilities")
+        answer = {"move": question.name(action)}
+        if isinstance(spec, Discrete):
+            answer["probabilities"] = _by_name(question.name, action, legal, weights)
+        elif isinstance(spec, MultiDiscrete):
+            answer["probabilities"] = [
+                _by_name(head.to_game, choice, legal[columns], None if weights is None else weights[columns])
+                for choice, (head, columns) in zip(action, spec.heads, strict=True)
+            ]
+        answer |= {name: extras[name].tolist() for name in ("mean", "scale") if name in extras}
+        answer["value"] = float(extras["value"]) if np.isfinite(extras.get("value", np.nan)) else None
+        return answer if decision.memory is None else answer | {"state": decision.memory[row].tolist()}
+
+
+def _by_name(
+    name: Callable[[Any], Any], chosen: int, legal: np.ndarray, weights: np.ndarray | None
+) -> dict[str, float]:
+    """The legal choices' probabilities, the likeliest first. A player that gives no weights is certain."""
+    weights = (np.arange(len(legal)) == chosen if weights is None else weights).astype(np.float64)
+    shares = weights / weights.sum()
+    return {
+        str(name(each)): float(shares[each])
+        for each in sorted(np.flatnonzero(legal), key=lambda each: -shares[each])
+    }
+
+
+def _follow(value: Any, path: Sequence[str | int]) -> Any:
+    """The entry at a path through nested objects and lists, or None."""
+    for key in path:
+        if isinstance(value, Mapping):
+            value = value.get(key, value.get(str(key)))
         else:
-            weights = np.arange(self._spec.action.count) == action
-        legal = np.flatnonzero(question.rows["legal_mask"][0]) if self._spec.masked else range(len(weights))
-        probabilities = weights / weights.sum()
-        value = float(decision.extras["value"][row]) if "value" in decision.extras else np.nan
-        return {
-            "move": question.name(action),
-            "probabilities": {
-                str(question.name(each)): float(probabilities[each])
-                for each in sorted(legal, key=lambda each: -probabilities[each])
-            },
-            "value": value if np.isfinite(value) else None,
-        }
+            value = value[key] if isinstance(value, list | tuple) and key in range(len(value)) else None  # type: ignore[index]
+    return value
 
 
 def _read_array(name: str, value: Any, spec: ArraySpec) -> np.ndarray:
@@ -102,4 +136,9 @@ def _read_array(name: str, value: Any, spec: ArraySpec) -> np.ndarray:
         array = given.astype(spec.dtype)
     if not (np.isfinite(array) if array.dtype.kind == "f" else array == given).all():
         raise SparringError(f'"{name}" holds a value that is not a finite {spec.dtype}.')
+    if (
+        spec.counts
+        and not ((array.ravel() >= spec.starts) & (array.ravel() - spec.starts < spec.counts)).all()
+    ):
+        raise SparringError(f'"{name}" holds a category that the game does not have.')
     return array[None]

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from .bot import Bot
 
-MOST_CHARACTERS = 1 << 20  # In one request.
+MOST_CHARACTERS = 4 << 20  # In one request.
 _MOST_BATCHED = 512
 _CHUNK = 1 << 16
 

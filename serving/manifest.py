@@ -21,6 +21,7 @@ _T = TypeVar("_T")
 class Manifest:
     game: GameId
     encoding: EncodingSpec
+    state_size: int  # Of a recurrent bot's "state"; 0 for others.
     action_names: list[str] | None
     config: Mapping[str, str]  # Every binding as text, for people to read. It is never parsed.
     training: Mapping[str, Any]  # The config's name, the seed, and how far the run had come.
@@ -31,6 +32,7 @@ class Manifest:
             "format_version": FORMAT_VERSION,
             "game": {"name": self.game.name, "arguments": self.game.arguments},
             "encoding": self.encoding.to_json(),
+            "state_size": self.state_size,
             "training": self.training,
             "config": self.config,
             "files": files.checksums(folder),
@@ -45,7 +47,9 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
     try:
         game = GameId(str(data["game"]["name"]), dict(data["game"]["arguments"]))
         encoding = EncodingSpec.from_json(data["encoding"])
-        manifest = Manifest(game, encoding, data["action_names"], data["config"], data["training"])
+        manifest = Manifest(
+            game, encoding, int(data["state_size"]), data["action_names"], data["config"], data["training"]
+        )
         checksums = dict(data["files"])
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise files.DamagedError(f"{folder / FILE_NAME} is damaged: {error!r}.") from None

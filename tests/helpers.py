@@ -2,14 +2,15 @@
 
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 
+from sparring.core.actions import Discrete
 from sparring.core.protocols import Encoding
-from sparring.core.records import Outcome, Progress
-from sparring.core.specs import ArraySpec, Discrete, EncodingSpec, GameId
+from sparring.core.records import TERMINAL, Outcome, Progress
+from sparring.core.specs import ArraySpec, EncodingSpec, GameId
 from sparring.envs.game_env import GameEnv
 from sparring.envs.registry import make_env
 from sparring.training.actor import Actor, LineUp
@@ -78,9 +79,30 @@ class ScriptGame:
 
 
 def self_play(game, policy, tables=1, length=8, seed=0):
-    seats = game.num_seats
-    line_up = LineUp([policy], [0] * seats, [True] * seats)
-    return Actor(GameEnv(game, tables), line_up, length, np.random.SeedSequence(seed))
+    return actor_for(GameEnv(game, tables), policy, length, seed)
+
+
+def actor_for(env, policy, length, seed=0):
+    seats = env.spec.num_seats
+    return Actor(env, LineUp([policy], [0] * seats, [True] * seats), length, np.random.SeedSequence(seed))
+
+
+@contextmanager
+def agent_and_env(config, *bindings, **overrides):
+    from sparring.api.assembly import training_env
+    from sparring.api.config import configured
+
+    with configured(config, [], bindings, overrides) as settings, closing(training_env(settings)) as env:
+        yield settings.run.agent(env.spec.encoding(settings.run.encoding), 0), env, settings
+
+
+def transitions(rollout):
+    """(step, (reward, the step that follows)) for each valid row of a game that shows its step's number."""
+    step, after = rollout.rows["observation"][:, 0], rollout.successor
+    return [
+        (step[row], (rollout.reward[row], None if after[row] == TERMINAL else step[after[row]]))
+        for row in np.flatnonzero(rollout.valid)
+    ]
 
 
 def learn(agent, actor, updates):
@@ -96,7 +118,7 @@ def restored_agent(run_dir, config, bindings, **overrides):
     from sparring.api.assembly import assemble, training_env
     from sparring.api.config import configured
 
-    with configured(config, [], bindings, overrides) as settings, closing(training_env(settings.run)) as env:
+    with configured(config, [], bindings, overrides) as settings, closing(training_env(settings)) as env:
         learner = assemble(settings, env, run_dir, 0)
     learner.agent.restore(learner.checkpoints.load()["agent"])
     return learner.agent

@@ -27,9 +27,17 @@ class Experience(NamedTuple):
 class Actor:
     """An actor in the learner's own process."""
 
-    def __init__(self, env: Env, line_up: LineUp, rollout_length: int, seed: np.random.SeedSequence) -> None:
-        self._env, self._rollout_length = env, rollout_length
+    def __init__(
+        self,
+        env: Env,
+        line_up: LineUp,
+        rollout_length: int,
+        seed: np.random.SeedSequence,
+        rollout_games: int = 0,
+    ) -> None:
+        self._env, self._rollout_length, self._rollout_games = env, rollout_length, rollout_games
         self._learning = np.array(line_up.learning)
+        self.is_self_play = env.spec.num_seats > 1 and len(line_up.players) == 1
         self._rng = np.random.default_rng(seed)
         every_table = (env.num_tables, 1)
         capacity = env.num_tables * (rollout_length + env.spec.num_seats)
@@ -45,6 +53,10 @@ class Actor:
         self._recorder.version = version
         steps_before = self._tables.steps
         finished = [self._tables.step() for _ in range(self._rollout_length)]
+        games = sum(len(each.table) for each in finished)
+        while games < self._rollout_games:
+            finished.append(self._tables.step())
+            games += len(finished[-1].table)
         return Experience(
             self._recorder.rollout(),
             self._tables.steps - steps_before,

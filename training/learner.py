@@ -53,7 +53,7 @@ class Learner:
         with (
             _deferred_signals() as signals,
             contextlib.closing(Summaries(run_dir, progress.steps)) as summaries,
-            contextlib.closing(ProgressBar(progress, show_progress)) as bar,
+            contextlib.closing(ProgressBar(progress, self._headline, show_progress)) as bar,
         ):
             last = progress.fraction >= 1
             while not last:
@@ -75,6 +75,11 @@ class Learner:
                         self.checkpoints.save(progress, self.state())
                 bar.show(progress, last=last)
         return signals[0] if progress.fraction < 1 else None
+
+    @property
+    def _headline(self) -> str:
+        """Where every seat learns, all bots' training scores are alike, and only an evaluation tells."""
+        return "evaluation/score" if self.actor.is_self_play else "game/score"
 
     def _collect_and_update(self, summaries: Summaries) -> None:
         start = time.monotonic()

@@ -13,10 +13,11 @@ _FORMAT = "{percentage:3.0f}%|{bar:12}| {desc}"
 
 
 class ProgressBar:
-    def __init__(self, progress: Progress, shown: bool) -> None:
+    def __init__(self, progress: Progress, score_name: str, shown: bool) -> None:
         self._start = Progress(**vars(progress))
         self._shown, self._next_line = shown, 0.0
-        self._scores: dict[str, float] = {}
+        self._score_name = score_name
+        self._score: float | None = None
         self._bar = tqdm(total=1, bar_format=_FORMAT, mininterval=0.5, miniters=0) if self._redraws else None
 
     @property
@@ -24,9 +25,7 @@ class ProgressBar:
         return self._shown and sys.stderr.isatty()
 
     def note(self, figures: Mapping[str, float]) -> None:
-        self._scores |= {
-            name: figures[name] for name in ("game/score", "evaluation/score") if name in figures
-        }
+        self._score = figures.get(self._score_name, self._score)
 
     def show(self, progress: Progress, *, last: bool = False) -> None:
         if self._bar is not None:
@@ -48,6 +47,4 @@ class ProgressBar:
             f"{(progress.steps - self._start.steps) / seconds:,.0f}/s",
             f"{tqdm.format_interval(seconds * (1 - progress.fraction) / spent)} left",
         ]
-        # In self-play the training score is the same for every bot, so an evaluation says more.
-        score = self._scores.get("evaluation/score", self._scores.get("game/score"))
-        return ", ".join(parts if score is None else [*parts, f"score {score:+.2f}"])
+        return ", ".join(parts if self._score is None else [*parts, f"score {self._score:+.2f}"])

@@ -1,7 +1,7 @@
 """A run's settings: the root of every config."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,16 @@ from ..core.specs import EncodingSpec
 
 LEARNER = "learner"  # In `Run.players`: the agent that is being trained.
 MOST_TABLES = 65_536
+MOST_WORKERS = 256
+
+
+@gin.register("game")
+def game_arguments(**arguments: Any) -> dict[str, Any]:
+    """Collects bindings such as `game.size = 5`. The game itself checks their names."""
+    try:
+        return json.loads(json.dumps(arguments, allow_nan=False))  # As a manifest will give them back.
+    except (TypeError, ValueError):
+        raise SparringError("A game's arguments may hold only numbers, text, lists and dicts.") from None
 
 
 @gin.register
@@ -22,11 +32,12 @@ MOST_TABLES = 65_536
 class Run:
     agent: Callable[[EncodingSpec, int], Agent]
     game: str | None = None
-    game_arguments: Mapping[str, Any] | None = None
     encoding: str | None = None  # None: the game's first.
 
     tables: int = 64  # Games played at once.
     rollout_length: int = 32  # Steps at each table between updates.
+    rollout_games: int = 0  # A rollout also goes on until this many games have ended.
+    workers: int = 0  # Processes that step the games (for Atari, threads). 0: none (for Atari, one a core).
     players: Sequence[str] = (LEARNER,)  # By seat. The last fills the remaining seats.
     learning_seats: Sequence[int] | None = None  # None: all of the learner's.
 
@@ -46,13 +57,10 @@ class Run:
         if self.game is None:
             raise SparringError("This config names no game: give one with --game.")
         check_type("Run.game", self.game, str, "'big2'")
-        check_type("Run.game_arguments", self.game_arguments or {}, dict, "{'size': 10}")
-        try:
-            json.dumps(self.game_arguments, allow_nan=False)
-        except (TypeError, ValueError):
-            raise SparringError("Run.game_arguments may hold only numbers, text, lists and dicts.") from None
         check_count("Run.tables", self.tables, high=MOST_TABLES)
         check_count("Run.rollout_length", self.rollout_length)
+        check_count("Run.rollout_games", self.rollout_games, low=0, high=MOST_GAMES)
+        check_count("Run.workers", self.workers, low=0, high=min(self.tables, MOST_WORKERS))
         check_type("Run.players", self.players, (list, tuple), "('learner', 'random')")
         for name in self.players:
             check_type("Each of Run.players", name, str, "'random'")

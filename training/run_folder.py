@@ -19,6 +19,7 @@ _PACKAGES = ("sparring", "tensorflow", "keras", "tensorflow-probability", "numpy
 _FREE_BINDINGS = {
     "Run.steps",
     "Run.minutes",
+    "Run.workers",
     "Run.log_seconds",
     "Run.checkpoint_seconds",
     "Run.checkpoint_updates",
@@ -61,19 +62,22 @@ def changes(record: Mapping[str, Any], bindings: Mapping[str, str], seed: int) -
     ]
 
 
-def write_record(run_dir: Path, config: str, bindings: Mapping[str, str], text: str, seed: int) -> None:
+def write_record(
+    run_dir: Path, config: str, bindings: Mapping[str, str], text: str, seed: int, device: str
+) -> None:
     """Writes run.json, and `text` as config.gin, from which the run can be repeated."""
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
     record = {
         "format_version": FORMAT_VERSION,
         "config": config,
         "seed": seed,
+        "device": device,
         "versions": {"python": platform.python_version(), **versions},
         "bindings": bindings,
     }
     files.write_json(run_dir / _RECORD, record)
-    with files.writing(run_dir / "config.gin"):
-        (run_dir / "config.gin").write_text(text, encoding="utf-8")
+    with files.new_file(run_dir / "config.gin") as draft:
+        draft.write_text(text, encoding="utf-8")
 
 
 def _read_record(path: Path) -> dict[str, Any]:

@@ -6,9 +6,10 @@ from typing import Any
 import numba
 import numpy as np
 
+from ...core.actions import Discrete
 from ...core.protocols import Encoding, Policy
 from ...core.records import Outcome, Rows
-from ...core.specs import ArraySpec, Discrete, EncodingSpec
+from ...core.specs import ArraySpec, EncodingSpec
 from ..scripted import Scripted
 from . import card_encoding, notation, rules, slot_encoding
 from .actions import NUM_ACTIONS, PASS, POSITIONS, cards_of
@@ -27,7 +28,11 @@ class Big2:
             _encoding("slots_quirk", slot_encoding.SIZE, lambda *rows: slot_encoding.observe(*rows, True)),
             _encoding("cards", card_encoding.SIZE, card_encoding.observe),
         ]
-        self.baselines: Mapping[str, Policy] = {"greedy": Scripted("slots", _shed_most_and_weakest)}
+        self.baselines: Mapping[str, Policy] = {
+            "greedy": Scripted(
+                "slots", lambda rows: _shed_most_and_weakest(rows["game_state"], rows["legal_mask"])
+            )
+        }
 
     def start(self, seeds: np.ndarray) -> np.ndarray:
         return rules.start(rules.deal(seeds))

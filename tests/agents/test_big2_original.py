@@ -7,6 +7,7 @@ import tensorflow as tf
 from sparring.agents.minibatches import Shuffled
 from sparring.agents.returns import GAE
 from sparring.agents.schedules import Linear
+from sparring.agents.sequences import cut_sequences
 from sparring.api.config import configured
 from sparring.core.records import Progress
 from sparring.envs.big2.game import Big2
@@ -25,7 +26,7 @@ def layers(agent):
     return [
         *model.torso.stack,
         *model.policy_tower.stack,
-        model.policy_head.logits,
+        model.policy_head.linear,
         *model.value_tower.stack,
         model.value_head,
     ]
@@ -82,7 +83,7 @@ def test_one_update_is_the_sources(original):
     before = [weight.numpy().astype(float) for weight in actual]
     adam, rng = PlainAdam([tf.Variable(weight) for weight in before], epsilon=1e-5), np.random.default_rng(0)
     for _ in range(5):
-        for index in np.array_split(rng.permutation(np.flatnonzero(rollout.valid)), 4):
+        for index in np.array_split(rng.permutation(cut_sequences(rollout, 1)[:, 0]), 4):
             rows = {name: array[index] for name, array in rollout.rows.items()}
             with tf.GradientTape() as tape:
                 loss = source_loss(adam.weights, rows, (advantage + value)[index], clip=0.2 * 0.25)

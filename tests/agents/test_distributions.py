@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from scipy.special import softmax
+from scipy.stats import entropy as plain_entropy
+from scipy.stats import norm
 
 from sparring.agents.distributions import distribution, finite_or_uniform
-from sparring.core.specs import Discrete
-from sparring.networks.heads import pack
+from sparring.core.actions import Continuous, Discrete, MultiDiscrete
+from sparring.networks.heads import Factors, Gaussian, pack
 
 SEED = tf.constant([1, 2])
 
@@ -62,3 +64,29 @@ def test_non_finite_rows_are_counted_and_made_uniform():
     assert broken == 2
     probabilities = distribution(Discrete(3), parameters).outputs()["probabilities"]
     np.testing.assert_allclose(probabilities, [[0.5, 0, 0.5], [0.5, 0, 0.5], [0.25, 0, 0.75]], atol=1e-6)
+
+
+def test_several_heads_are_independent_and_masked():
+    logits, legal = np.float32([[1, 0, 2, 9, 1]]), np.array([[True, True, True, False, True]])
+    policy = distribution(
+        MultiDiscrete((2, 3), (5, -1), (2,)), Factors(tf.constant(logits), tf.constant(legal))
+    )
+    first, second = softmax([1, 0]), softmax([2, -np.inf, 1])
+    np.testing.assert_allclose(policy.outputs()["probabilities"], [[*first, *second]], atol=1e-6)
+    assert policy.outputs()["action"].numpy().tolist() == [[5, -1]]
+    np.testing.assert_allclose(
+        policy.log_prob(tf.constant([[1, 2]])), np.log(first[1] * second[2]), atol=1e-5
+    )
+    np.testing.assert_allclose(policy.entropy(), plain_entropy(first) + plain_entropy(second), atol=1e-5)
+
+
+def test_a_gaussian_is_in_the_games_units_and_its_best_action_within_bounds():
+    spec = Continuous((10.0, None), (14.0, None), (2,))
+    policy = distribution(spec, Gaussian(tf.constant([[1.5, -3.0]]), tf.math.log([0.5, 2.0])))
+    outputs = {name: tensor.numpy().tolist() for name, tensor in policy.outputs().items()}
+    assert outputs == {"action": [[14, -3]], "mean": [[15, -3]], "scale": [pytest.approx([1, 2])]}
+    expected = norm([15, -3], [1, 2])
+    np.testing.assert_allclose(
+        policy.log_prob(tf.constant([[13.0, 0]])), expected.logpdf([13, 0]).sum(), atol=1e-5
+    )
+    np.testing.assert_allclose(policy.entropy(), expected.entropy().sum(), atol=1e-5)

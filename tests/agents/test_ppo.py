@@ -73,3 +73,15 @@ def test_self_play_learns_big2(tmp_path, rate, low, high):
     ]
     result = api.train("big2_ppo", tmp_path, steps=300_000, gin_bindings=bindings, show_progress=False)
     assert low < result["evaluation"]["mean"] < high
+
+
+def test_normalised_rewards_make_their_size_irrelevant_and_values_stay_in_the_games_units():
+    values = []
+    for size in (1, 1000):
+        game = ScriptGame([(0, [size])] * 3)
+        agent = small_ppo(game, discount=1, learning_rate=Linear(start=0.1), normalize_rewards=True)
+        learn(agent, self_play(game, agent.policy, length=12), 40)
+        values.append(
+            float(agent.serve({"observation": np.float32([[0]]), "legal_mask": [[True, True]]})["value"][0])
+        )
+    assert values == [pytest.approx(3, abs=0.2), pytest.approx(1000 * values[0], rel=0.01)]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.agents.returns import GAE, NStep
+from sparring.agents.returns import GAE, NStep, reward_ahead
 from sparring.core.records import TERMINAL
 
 
@@ -39,3 +39,10 @@ def test_interleaved_seats_match_the_defining_sums(seed, gamma, lam, n):
             n_step[rows[t]] = seen + gamma ** (stop - t) * values[stop] - values[t]
     np.testing.assert_allclose(GAE(lam)(reward, value, successor, valid, gamma), gae, atol=1e-4)
     np.testing.assert_allclose(NStep(n)(reward, value, successor, valid, gamma), n_step, atol=1e-4)
+
+
+def test_reward_ahead_is_one_until_the_last_fruit_and_the_value_where_a_rollout_ends():
+    reward, value = np.float32([0, 1, 0, 0, 0, 0]), np.float32([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
+    successor = np.array([1, 2, 3, TERMINAL, 5, TERMINAL])
+    target = reward_ahead(reward, value, successor, np.arange(6) < 5, 0.5) + value
+    np.testing.assert_allclose(target, [1, 1, 0, 0, 0.6, 0.6], atol=1e-6)

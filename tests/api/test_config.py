@@ -1,7 +1,7 @@
 import pytest
 
 from sparring import api
-from sparring.api.gin_files import shipped_configs
+from sparring.api.catalog import shipped_configs
 from sparring.core.errors import SparringError
 
 
@@ -11,7 +11,9 @@ def describe(*bindings, **options):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_a_shipped_config_prints_as_a_file_that_builds_the_same_run(name, tmp_path, caplog):
-    text = api.describe_config(name)
+    text = api.describe_config(
+        name, game=None if "_" in name.removesuffix("_lstm") else "gymnasium:CartPole-v1"
+    )
     (tmp_path / "copy.gin").write_text(text)
     assert api.describe_config(tmp_path / "copy.gin") == text
     assert not caplog.text
@@ -55,7 +57,7 @@ def test_flags_override_bindings_which_override_files_and_defaults_are_shown(tmp
         ("Run.game = 'big3'", "Did you mean 'big2'"),
         ("Run.game = big2", "not gin syntax"),
         ("Run.tables = (1", "not gin syntax"),
-        ("Run.game_arguments = {'jokers': 2}", "takes no arguments"),
+        ("game.jokers = 2", "takes no arguments"),
         ("Run.encoding = 'card'", "Did you mean 'cards'"),
         ("Run.encoding = 'slots'", "Big2MoveScorer needs"),
         ("Run.players = ('learner', 'gredy')", "Did you mean 'greedy'"),

@@ -3,10 +3,10 @@ import pytest
 
 from sparring.arena.players import RandomPlayer
 from sparring.core.errors import SparringError
-from sparring.core.records import TERMINAL, Decision, View
+from sparring.core.records import Decision, View
 from sparring.envs.game_env import GameEnv
 from sparring.training.actor import Actor, LineUp
-from tests.helpers import ScriptGame, self_play
+from tests.helpers import ScriptGame, self_play, transitions
 
 # Seat 0 moves twice running; all are paid on others' turns.
 # Seat 2 is paid before its only move, then drops out.
@@ -31,21 +31,6 @@ class Counter:
 
     def act(self, rows, rng):
         return Decision(rows["legal_mask"].argmax(axis=1), {}, rows["state"] + 1)
-
-
-def transitions(rollout):
-    """(step, (reward, the step that follows)) for each valid row."""
-    step = rollout.rows["observation"][:, 0]
-    return [
-        (
-            step[row],
-            (
-                rollout.reward[row],
-                None if rollout.successor[row] == TERMINAL else step[rollout.successor[row]],
-            ),
-        )
-        for row in np.flatnonzero(rollout.valid)
-    ]
 
 
 @pytest.mark.parametrize("length", [1, 2, 3, 4, 6, 12])

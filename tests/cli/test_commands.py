@@ -54,8 +54,9 @@ def test_a_newcomers_path(tmp_path):
     )
     assert json.loads(trained.stdout)["seconds"] >= 0.6
     assert all(
-        " steps, " in line and " left" in line for line in trained.stderr.splitlines()
+        " steps, " in line and " left" in line for line in trained.stderr.splitlines()[1:]
     )  # And no noise.
+    assert trained.stderr.startswith("Training big2_ppo on big2, on the ")
     assert "score" in trained.stderr.splitlines()[-1]
 
     assert sparring("export", run, f"--export_dir={model}").stdout == f"{model / '1'}\n"

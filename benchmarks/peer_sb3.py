@@ -1,0 +1,106 @@
+"""Prints Stable-Baselines3's training rate for one case. benchmarks.peer_rates runs it in the peer's environment."""
+
+import sys
+import time
+from typing import Any
+
+import ale_py
+import gymnasium
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_atari_env, make_vec_env
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import VecEnv, VecFrameStack
+
+from benchmarks.peer_cases import CASES, LSTM_WIDTH, Case
+from sparring.core.records import View
+from sparring.core.specs import GameId
+from sparring.envs.registry import make_env
+
+
+class Big2(VecEnv):
+    """Our batched engine, one move a step. Only the rate matters, so each mover is simply paid its own reward."""
+
+    def __init__(self, games: int) -> None:
+        self._env = make_env(GameId("big2"), games)
+        super().__init__(games, gymnasium.spaces.Box(0, 1, (412,)), gymnasium.spaces.Discrete(1695))
+
+    def reset(self) -> np.ndarray:
+        self._env.reset(np.arange(self.num_envs, dtype=np.uint64))
+        return self._observe()
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        movers = self._env.turns
+        outcome = self._env.step(self._actions.astype(np.int32))
+        return self._observe(), outcome.reward[movers] / 5, outcome.terminated, [{}] * self.num_envs
+
+    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> np.ndarray:
+        return self._masks  # Only `action_masks` is ever asked for.
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[None]:
+        return [None] * self.num_envs
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise NotImplementedError
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False] * self.num_envs
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _observe(self) -> np.ndarray:
+        rows = self._env.observe(View("slots"), self._env.turns)
+        self._masks = rows["legal_mask"]
+        return rows["observation"].astype(np.float32)
+
+
+class SharedLayer(BaseFeaturesExtractor):
+    def __init__(self, space: gymnasium.Space) -> None:
+        super().__init__(space, 512)
+        self.linear = torch.nn.Linear(412, 512)
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return torch.relu(self.linear(observations))
+
+
+def build(case: Case) -> Any:
+    shared = {"n_steps": case.steps, "batch_size": case.minibatch, "n_epochs": case.epochs, "device": "cpu"}
+    if case.network == "big2":
+        network = {"features_extractor_class": SharedLayer, "net_arch": [256], "activation_fn": torch.nn.ReLU}
+        return MaskablePPO("MlpPolicy", Big2(case.games), policy_kwargs=network, **shared)
+    if case.network == "pong":
+        gymnasium.register_envs(ale_py)
+        return PPO("CnnPolicy", VecFrameStack(make_atari_env("PongNoFrameskip-v4", case.games), 4), **shared)
+    env = make_vec_env("CartPole-v1", case.games)
+    if case.network == "lstm":
+        network = {"lstm_hidden_size": LSTM_WIDTH, "shared_lstm": True, "enable_critic_lstm": False}
+        return RecurrentPPO("MlpLstmPolicy", env, policy_kwargs=network, **shared)
+    return PPO("MlpPolicy", env, **shared)
+
+
+def rate(case: Case, threads: int) -> float:
+    torch.set_num_threads(threads)
+    model, cycle = build(case), case.games * case.steps
+    model.learn(cycle)
+    steps, start = 0, time.perf_counter()
+    while time.perf_counter() - start < case.seconds:
+        model.learn(cycle, reset_num_timesteps=False)
+        steps += cycle
+    return steps / (time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    chosen, cores = CASES[sys.argv[1]], torch.get_num_threads()
+    # A tiny network can be quicker on one thread, so the peer gets the better of both.
+    print(
+        max(
+            rate(chosen, threads)
+            for threads in ({cores, 1} if chosen.network in ("dense", "lstm") else {cores})
+        )
+    )

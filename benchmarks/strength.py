@@ -1,0 +1,78 @@
+"""Trains a shipped config from random weights, and scores the final weights on games it has not seen.
+
+python -m benchmarks.strength NAME [--threads=N] [--keep=DIR]
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import reference
+from benchmarks.machine import matmul_gflops
+
+
+class Figure(NamedTuple):
+    train: str  # The arguments of `sparring train`.
+    games: int
+    opponents: tuple[str, ...] = ("",)
+    seeds: int = 1
+
+
+FIGURES = {
+    "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
+    "big2_original": Figure("big2_ppo_original --minutes=10", 20_000, ("random",)),
+    "snake": Figure("snake_a2c", 2000),
+    "snake_original": Figure("snake_a2c_original --minutes=5", 2000),
+    "pong": Figure("atari_ppo", 32),
+    "pong_lstm": Figure("atari_ppo_lstm", 32),
+    "cartpole": Figure("ppo --game=gymnasium:CartPole-v1 --steps=100000", 100, seeds=3),
+    "acrobot": Figure("ppo --game=gymnasium:Acrobot-v1 --steps=300000", 100, seeds=3),
+    "pendulum": Figure("ppo --game=gymnasium:Pendulum-v1 --steps=300000", 100, seeds=3),
+    "lunar_lander": Figure("ppo --game=gymnasium:LunarLander-v3 --steps=1000000", 100, seeds=3),
+}
+EVALUATION_SEED = 1000
+
+
+def sparring(command: str, *arguments: str) -> dict:
+    return json.loads(
+        subprocess.check_output([sys.executable, "-m", f"sparring.cli.{command}", *arguments, "--json"])
+    )
+
+
+def measure(name: str, folder: Path, flags: list[str]) -> None:
+    figure = FIGURES[name]
+    for seed in range(figure.seeds):
+        run_dir = folder / f"{name}_{seed}"
+        run = sparring("train", *figure.train.split(), f"--run_dir={run_dir}", f"--seed={seed}", *flags)
+        lines = [json.loads(line) for line in (run_dir / "metrics.jsonl").read_text().splitlines()]
+        memory = max(line["memory/resident_mib"] for line in lines)
+        print(
+            f"{name}, seed {seed}: {run['steps']:,} steps, {run['seconds'] / 60:.1f} minutes, {memory:,.0f} MiB"
+        )
+        for opponent in figure.opponents:
+            players = [str(run_dir), opponent] if opponent else [str(run_dir)]
+            if opponent == "reference":
+                if not (data := reference.data_folder()):
+                    print(f"  against reference: skipped. {reference.NO_DATA}")
+                    continue
+                players[1] = str(reference.write_reference_bot(data, Path(tempfile.mkdtemp(dir=folder))))
+            result = sparring("evaluate", *players, f"--games={figure.games}", f"--seed={EVALUATION_SEED}")
+            mean, (_, high) = (result["players"][0][key] for key in ("mean", "ci95"))
+            print(
+                f"  {f'against {opponent}' if opponent else 'score'}: {mean:+.2f} ± {high - mean:.2f}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=FIGURES)
+    parser.add_argument("--keep", type=Path, help="a new folder in which to keep the runs")
+    options, train_flags = parser.parse_known_args()
+    print(f"NumPy: {matmul_gflops():.0f} GFLOP/s", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(options.name, options.keep or Path(scratch), train_flags)

@@ -1,0 +1,99 @@
+"""The one supervisor of worker processes. Each hosts an object whose methods the parent calls."""
+
+import contextlib
+import multiprocessing
+import multiprocessing.connection
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .errors import SparringError
+
+_SECONDS_TO_CLOSE = 3
+
+
+class WorkerError(RuntimeError):
+    """Code in a worker raised. The message is its own traceback."""
+
+
+class Workers:
+    """One process for each factory, which must pickle. No process outlives this one, even if it is killed."""
+
+    def __init__(self, factories: Sequence[Callable[[], Any]]) -> None:
+        context = multiprocessing.get_context("spawn")  # Forking would copy TensorFlow's threads' locks.
+        self._pipes: list[Any] = []
+        self._processes: list[Any] = []
+        try:
+            for factory in factories:
+                ours, theirs = context.Pipe()
+                process = context.Process(target=_serve, args=(theirs, factory))
+                process.start()
+                theirs.close()
+                self._pipes.append(ours)
+                self._processes.append(process)
+            self._replies()
+        except BaseException:
+            self.close()
+            raise
+
+    def call(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+        """Calls a method in all workers at once, each with its own arguments, and waits for their results."""
+        for pipe, own in zip(self._pipes, arguments, strict=True):
+            with contextlib.suppress(ConnectionError):  # Reading its reply will say how it ended.
+                pipe.send((method, own))
+        return self._replies()
+
+    def close(self) -> None:
+        for pipe in self._pipes:
+            pipe.close()
+        for process in self._processes:
+            process.join(_SECONDS_TO_CLOSE)
+            process.kill()
+            process.join()
+
+    def _replies(self) -> list[Any]:
+        results = []
+        for index, (pipe, process) in enumerate(zip(self._pipes, self._processes, strict=True)):
+            try:
+                error, result = pipe.recv()
+            except (EOFError, ConnectionError):
+                process.join(_SECONDS_TO_CLOSE)
+                raise SparringError(f"Worker {index} died, with exit code {process.exitcode}.") from None
+            if error:
+                raise error(result)
+            results.append(result)
+        return results
+
+
+def _serve(pipe: Any, factory: Callable[[], Any]) -> None:
+    # A signal to the whole process group is the parent's to handle: it finishes a step, saves, and closes us.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with contextlib.suppress(EOFError, ConnectionError):
+        error, hosted = _attempt(factory)
+        pipe.send((error, hosted if error else None))
+        if not error:
+            with contextlib.closing(hosted):
+                while True:
+                    method, arguments = pipe.recv()
+                    pipe.send(_attempt(getattr(hosted, method), *arguments))
+
+
+def _attempt(function: Callable[..., Any], *arguments: Any) -> tuple[type[Exception] | None, Any]:
+    """(None, the result), or (an error's class, its text): not every exception pickles."""
+    try:
+        return None, function(*arguments)
+    except SparringError as error:
+        return SparringError, error.message
+    except Exception:
+        return WorkerError, "A worker failed.\n" + traceback.format_exc()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        multiprocessing.connection.wait([parent.sentinel])
+        os._exit(1)

@@ -1,0 +1,95 @@
+"""Gymnasium's spaces as Sparring's specs."""
+
+import dataclasses
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ...core.actions import ActionSpec, Continuous, Discrete, MultiDiscrete
+from ...core.errors import SparringError
+from ...core.specs import ArraySpec
+
+MASK_KEY = "action_mask"
+MOST_CATEGORIES = 100_000  # In one part of an observation, or in an action.
+
+
+def has_mask_key(space: spaces.Space) -> bool:
+    return isinstance(space, spaces.Dict) and MASK_KEY in space.spaces
+
+
+def observation_specs(space: spaces.Space) -> dict[str, ArraySpec]:
+    """A spec for each part, by its input's name. A mask is no part: it must never be scaled or normalised."""
+    specs = {}
+    for path, leaf in _leaves(space, ()):
+        if path[:1] != (MASK_KEY,):
+            name = re.sub(r"[^a-z0-9_]", "_", "_".join(["observation", *map(str, path)]).lower())
+            while name in specs:
+                name += "_"
+            specs[name] = dataclasses.replace(_leaf_spec(leaf, path), path=path)
+    if not specs:
+        raise SparringError(f"The observation space {space} holds nothing to observe.")
+    return specs
+
+
+def action_spec(space: spaces.Space) -> ActionSpec:
+    if isinstance(space, spaces.Discrete):
+        return Discrete(*(each[0] for each in _categories(space.n, space.start, "action")))
+    if isinstance(space, spaces.MultiDiscrete):
+        return MultiDiscrete(*_categories(space.nvec, space.start, "action"), space.shape)
+    if isinstance(space, spaces.MultiBinary):
+        return MultiDiscrete(
+            *_categories(np.full(space.shape, 2), np.zeros(space.shape), "action"), space.shape
+        )
+    if isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating):
+        low, high = (
+            tuple(float(x) if np.isfinite(x) else None for x in each.flat) for each in (space.low, space.high)
+        )
+        return Continuous(low, high, space.shape)
+    raise SparringError(
+        f"The action space {space} is not supported: "
+        "use Discrete, MultiDiscrete, MultiBinary or a Box of floats."
+    )
+
+
+def _leaves(space: spaces.Space, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], spaces.Space]]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        for key, part in space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces):
+            yield from _leaves(part, (*path, key))
+    else:
+        yield path, space
+
+
+def _leaf_spec(space: spaces.Space, path: tuple[Any, ...]) -> ArraySpec:
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
+        counts, starts = _categories(sizes, space.start, "observation")
+        return ArraySpec(np.shape(sizes), "int32", counts=counts, starts=starts)
+    if isinstance(space, spaces.MultiBinary):
+        return ArraySpec(space.shape, "uint8")
+    if isinstance(space, spaces.Box):
+        if space.dtype != np.uint8:
+            return ArraySpec(space.shape, "float32", _layout(space.shape))
+        return ArraySpec(space.shape, "uint8", _layout(space.shape), divisor=float(max(space.high.max(), 1)))
+    where = f" (at {'/'.join(map(str, path))})" if path else ""
+    raise SparringError(
+        f"The observation space {type(space).__name__}{where} is not supported: "
+        "use Box, Discrete, MultiDiscrete, MultiBinary, Dict or Tuple."
+    )
+
+
+def _layout(shape: tuple[int, ...]) -> str:
+    """A picture's channels are at whichever end is shorter."""
+    if len(shape) == 3:
+        return "channels_first" if shape[0] < min(shape[1:]) else "channels_last"
+    return "channels_last" if len(shape) == 2 and min(shape) >= 16 else "flat"
+
+
+def _categories(counts: Any, starts: Any, role: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    if (total := np.sum(counts, dtype=float)) > MOST_CATEGORIES:
+        raise SparringError(
+            f"The {role} space has {total:,.0f} categories; the limit is {MOST_CATEGORIES:,}."
+        )
+    return tuple(map(int, np.ravel(counts))), tuple(map(int, np.ravel(starts)))

@@ -1,0 +1,1 @@
+"""Snake: eat fruit, grow, and hit neither a wall nor yourself."""

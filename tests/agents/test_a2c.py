@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from sparring import api
+from sparring.agents.minibatches import Consecutive
+from sparring.agents.optimizers import TensorNorm
+from sparring.core.records import TERMINAL, Progress
+from tests.agents.transcription import PlainAdam, assert_same_change
+from tests.helpers import actor_for, agent_and_env
+
+
+def test_the_originals_settings_and_network_are_the_sources():
+    with agent_and_env("snake_a2c_original") as (agent, _, settings):
+        assert (settings.run.rollout_games, settings.game.arguments) == (600, {"size": 10, "patience": 100})
+    assert (agent.minibatches, agent.clip_gradients) == (Consecutive(128), TensorNorm(20))
+    convolutions = (16 * 100 + 100) + 2 * 100 + (9 * 100 * 200 + 200) + 2 * 200
+    assert (
+        sum(np.prod(each.shape) for each in agent.model.trainable_weights)
+        == convolutions + 2 * 5001 * 200 + 201 * 5
+    )
+    for minibatch in (0, 499, 500, 1700):
+        assert float(agent.learning_rate(minibatch)) == pytest.approx(3e-4 * 0.92 ** (2 * minibatch // 1000))
+
+
+def source_network(weights, boards):
+    weights, features = iter(weights), boards.astype(float)
+    for _ in range(2):
+        features = tf.nn.relu(tf.nn.conv2d(features, next(weights), 1, "VALID") + next(weights))
+        features = features / np.sqrt(1 + 1e-3) * next(weights) + next(weights)
+    features = tf.reshape(features, [-1, 5000])
+    return [
+        tf.nn.leaky_relu(features @ next(weights) + next(weights), 0.2) @ next(weights) + next(weights)
+        for _ in "pv"
+    ]
+
+
+@pytest.mark.slow
+def test_one_update_of_the_original_is_the_sources():
+    bindings = [
+        "Run.tables = 1",
+        "Consecutive.size = 64",
+        "TensorNorm.limit = 0.2",
+    ]  # So that clipping bites.
+    with agent_and_env("snake_a2c_original", *bindings) as (agent, env, _):
+        rollout = actor_for(env, agent.policy, length=190, seed=1).collect(0).rollout
+    ends = np.flatnonzero(rollout.valid & (rollout.successor == TERMINAL)) + 1
+    rollout.valid[ends[-1] :] = False  # The source learns from whole games.
+    games = np.split(rollout.reward[: ends[-1]], ends[:-1])
+    target = np.array([float(game[step:].any()) for game in games for step in range(len(game))])
+    assert 0 < target.mean() < 1
+
+    model = agent.model
+    layers = [model.reader, model.policy_tower, model.policy_head, model.value_tower, model.value_head]
+    actual = [weight for layer in layers for weight in layer.trainable_weights]
+    before = [weight.numpy().astype(float) for weight in actual]
+    weights = [tf.Variable(weight) for weight in before]
+    policy_adam, value_adam = PlainAdam(weights, epsilon=1e-8), PlainAdam(weights, epsilon=1e-8)
+    for start in range(0, len(target), 64):
+        part = slice(start, min(start + 64, len(target)))
+        boards, actions = rollout.rows["observation"][part], rollout.rows["action"][part]
+        advantage = target[part] - source_network(weights, boards)[1].numpy()[:, 0]
+        for adam in (policy_adam, value_adam):
+            with tf.GradientTape() as tape:
+                logits, value = source_network(weights, boards)
+                if adam is policy_adam:
+                    loss = tf.reduce_mean(
+                        tf.nn.sparse_softmax_cross_entropy_with_logits(actions, logits) * advantage
+                    )
+                else:
+                    loss = tf.reduce_mean((target[part] - value[:, 0]) ** 2)
+            gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
+            adam.step([tf.clip_by_norm(gradient, 0.2).numpy() for gradient in gradients], 3e-4)
+
+    agent.update(rollout, Progress())
+    assert_same_change(actual, weights, before, tolerance=0.03)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("rate", "low", "high"), [(3e-3, 5, 35), (0, 0, 1)], ids=["learning", "control"])
+def test_joint_a2c_learns_snake(tmp_path, rate, low, high):
+    bindings = ["game.size = 6", "Run.tables = 128", "Shuffled.size = 512", f"rate/Linear.start = {rate}"]
+    result = api.train("snake_a2c", tmp_path, steps=200_000, gin_bindings=bindings, show_progress=False)
+    assert low < result["evaluation"]["mean"] <= high
+    with_its_own_board = api.load_bot(tmp_path, greedy=True).moves(
+        [{"snake": [[5, 5]], "fruit": [x, 0]} for x in (5, 6)]
+    )
+    assert (
+        len(with_its_own_board[0]["probabilities"]) == 3 and "from 0 to 5" in with_its_own_board[1]["error"]
+    )
