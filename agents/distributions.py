@@ -125,6 +125,7 @@ def distribution(
 
 def finite_or_uniform(parameters: Parameters) -> tuple[Parameters, tf.Tensor]:
     """Zeroes the logits or means of each row that has a non-finite one, and counts those rows."""
-    first, second = parameters
+    first = parameters[0]
     finite = tf.abs(tf.reduce_sum(first, axis=1, keepdims=True)) < float("inf")
-    return type(parameters)(tf.where(finite, first, 0.0), second), tf.reduce_sum(tf.cast(~finite, tf.int32))
+    mended = parameters._make([tf.where(finite, first, 0.0), *parameters[1:]])
+    return mended, tf.size(finite) - tf.reduce_sum(tf.cast(finite, tf.int32))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import gin
 import keras
@@ -53,7 +54,7 @@ class Descent:
     """One optimizer over some weights."""
 
     def __init__(
-        self, optimizer: keras.optimizers.Optimizer, weights: Sequence[keras.Variable], clip: ClipGradients
+        self, optimizer: keras.optimizers.Optimizer, weights: Sequence[Any], clip: ClipGradients
     ) -> None:
         optimizer.build(weights)
         self.variables: list[tf.Variable] = [variable.value for variable in optimizer.variables]

@@ -32,9 +32,11 @@ class PPO(OnPolicyAgent):
             log_ratio = policy.log_prob(batch["action"]) - batch["log_probability"]
             ratio = tf.exp(log_ratio)
             policy_loss = clipped_surrogate(ratio, advantage, clip_range)
-            value_loss = sum(
-                self.value_loss(value, batch["value"], batch["target"], clip_range)
-                for value in prediction.values
+            value_loss = tf.add_n(
+                [
+                    self.value_loss(each, batch["value"], batch["target"], clip_range)
+                    for each in prediction.values
+                ]
             )
             entropy = tf.reduce_mean(policy.entropy())
             loss = policy_loss + self.value_weight * value_loss - entropy_weight * entropy

@@ -37,10 +37,14 @@ def training_env(config: Config) -> Env:
 def assemble(config: Config, env: Env, run_dir: Path, seed: int) -> Learner:
     run = config.run
     agent = run.agent(env.spec.encoding(run.encoding), seed)
-    names = env.game and next(each.action_names for each in env.game.encodings if each.spec == agent.spec)
     training = {"config": config.name, "seed": seed}
     manifest = Manifest(
-        config.game, agent.spec, agent.policy.memory_size, names and list(names), config.bindings, training
+        config.game,
+        agent.spec,
+        agent.policy.memory_size,
+        _action_names(env, agent.spec),
+        config.bindings,
+        training,
     )
     checkpoints = Checkpoints(run_dir, BotWriter(agent, _samples(env, agent)), manifest, run.checkpoints_kept)
     actor = Actor(
@@ -61,6 +65,11 @@ def check_buildable(config: Config) -> None:
         agent = run.agent(env.spec.encoding(run.encoding), 0)
         _line_up(run, env, agent)
         _evaluator(config, env, agent, 0)
+
+
+def _action_names(env: Env, spec: EncodingSpec) -> list[str] | None:
+    named = [each.action_names for each in env.game.encodings if each.spec == spec] if env.game else []
+    return list(named[0]) if named and named[0] else None
 
 
 def _check_memory(run: Run, spec: EncodingSpec) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import gin
+from gin import config as gin_config
 
 from ..agents import a2c, ppo
 from ..core.errors import SparringError, unknown
@@ -84,14 +85,14 @@ class _Walk:
         self._visit([], find_configurable("game"), called=True)
 
     def _visit(self, scopes: list[str], configurable: Any, called: bool) -> None:
-        name = "/".join([*scopes, gin.config._REGISTRY.minimal_selector(configurable.selector)])
+        name = "/".join([*scopes, gin_config._REGISTRY.minimal_selector(configurable.selector)])
         if name in self._path:
             raise SparringError(f"{name} refers to itself: {' -> '.join([*self._path, name])}.")
         bound = {}
         for depth in range(len(scopes) + 1):
             key = ("/".join(scopes[:depth]), configurable.selector)
             self.used.add(key)
-            bound |= gin.config._CONFIG.get(key, {})
+            bound |= gin_config._CONFIG.get(key, {})
 
         values = {}
         for argument, parameter in parameters(configurable.wrapped).items():
@@ -102,7 +103,7 @@ class _Walk:
         values |= self._expand_macros(bound)
         self.bindings |= {f"{name}.{argument}": _spell(value) for argument, value in values.items()}
         self._path.append(name)
-        for reference in gin.config.iterate_references(values):
+        for reference in gin_config.iterate_references(values):
             self._visit(reference.scopes or scopes, reference.configurable, reference.evaluate)
         self._path.pop()
 
@@ -111,11 +112,11 @@ class _Walk:
             return {key: self._expand_macros(item, depth) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return type(value)(self._expand_macros(item, depth) for item in value)
-        if not isinstance(value, gin.config.ConfigurableReference) or value.selector != "gin.macro":
+        if not isinstance(value, gin_config.ConfigurableReference) or value.selector != "gin.macro":
             return value
         self.used.add(value.config_key)
         macros = {
-            scope: bound for (scope, selector), bound in gin.config._CONFIG.items() if selector == "gin.macro"
+            scope: bound for (scope, selector), bound in gin_config._CONFIG.items() if selector == "gin.macro"
         }
         name = value.config_key[0]
         if name in macros and depth < len(macros):
@@ -131,8 +132,8 @@ class _Walk:
 
 def _spell(value: Any) -> str:
     """A value as gin would read it. Defaults are plain values, or registered functions and classes."""
-    if callable(value) and (configurable := gin.config._inverse_lookup(value)):
-        return "@" + gin.config._REGISTRY.minimal_selector(configurable.selector)
+    if callable(value) and (configurable := gin_config._inverse_lookup(value)):
+        return "@" + gin_config._REGISTRY.minimal_selector(configurable.selector)
     return repr(value)
 
 
@@ -143,7 +144,7 @@ def _report_unused(
     for (scope, selector, argument), where in origins.items():
         if (scope, selector) in walk.used or (scope, selector) in in_use_before:
             continue
-        short = gin.config._REGISTRY.minimal_selector(selector)
+        short = gin_config._REGISTRY.minimal_selector(selector)
         name = scope if selector == "gin.macro" else f"{scope}/{short}.{argument}".removeprefix("/")
         hint = unknown("binding", name, walk.bindings).message.partition(". ")[2]
         hint = hint if hint.startswith("Did") else ""

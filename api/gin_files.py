@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import gin
+from gin import config as gin_config
 from gin import config_parser
 
 from ..core.errors import SparringError, unknown
@@ -86,7 +87,7 @@ class Reader:
 
 
 def find_configurable(selector: str) -> Any:
-    registry = gin.config._REGISTRY
+    registry = gin_config._REGISTRY
     try:
         found = registry.get_match(selector)
     except KeyError as error:
@@ -112,7 +113,7 @@ class _Reference(str):
     evaluate = False
 
 
-class _Delegate(gin.config.ParserDelegate):
+class _Delegate(gin_config.ParserDelegate):
     def configurable_reference(self, scoped_selector: str, evaluate: bool) -> Any:
         reference = _Reference(scoped_selector)
         reference.evaluate = evaluate
@@ -122,7 +123,7 @@ class _Delegate(gin.config.ParserDelegate):
 def _resolve(value: Any) -> Any:
     if isinstance(value, _Reference):
         find_configurable(value.rpartition("/")[2])
-        return gin.config.ConfigurableReference(str(value), value.evaluate)
+        return gin_config.ConfigurableReference(str(value), value.evaluate)
     if isinstance(value, dict):
         return {key: _resolve(item) for key, item in value.items()}
     return type(value)(map(_resolve, value)) if isinstance(value, list | tuple) else value

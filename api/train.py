@@ -48,7 +48,7 @@ def train(
         from .assembly import assemble, training_env
 
         with run_folder.claim(folder) as record, closing(training_env(settings)) as env:
-            seed = seed if seed is not None else record["seed"] if record else 0
+            seed = seed if seed is not None else int(record["seed"]) if record else 0
             changes = run_folder.changes(record, settings.bindings, seed) if record else []
             if record and changes and not allow_changes:
                 raise SparringError(

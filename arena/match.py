@@ -11,6 +11,7 @@ from ..core.protocols import Env, Policy
 from .tables import Tables
 
 MOST_GAMES = 10_000_000
+MOST_GAME_STEPS = 200_000
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def _play_quotas(tables: Tables, shape: tuple[int, ...], games: int) -> np.ndarr
     playing = np.arange(num_tables)
     while playing.min() < games:
         finished = tables.step()
+        tables.refuse_games_longer_than(MOST_GAME_STEPS)
         game = playing[finished.table]
         scores[game[game < games]] = finished.score[game < games]
         playing[finished.table] += num_tables

@@ -56,6 +56,13 @@ class Tables:
                 self._record_final_rows(self._recorder, outcome.truncated & ~outcome.terminated)
         return self._settle(outcome)
 
+    def refuse_games_longer_than(self, steps: int) -> None:
+        if self._length.max() > steps:
+            raise SparringError(
+                f"A game of {self._env.spec.name} has not ended after {steps:,} steps, "
+                "so it cannot be scored. Give it a time limit (in Gymnasium, game.max_episode_steps)."
+            )
+
     def state(self) -> State:
         return {"memory": self._memory, "score": self._score, "length": self._length}
 
@@ -74,7 +81,7 @@ class Tables:
         action_spec = self._actions[player.view.encoding]
         counts = action_spec.count_legal(rows["legal_mask"])
         if not counts.all():
-            table, seat = turns.take(counts.argmin())
+            table, seat = turns.table[counts.argmin()], turns.seat[counts.argmin()]
             raise SparringError(
                 f"{self._env.spec.name} gives seat {seat} no legal action at step {self._length[table]} "
                 "of a game that is not over."

@@ -1,4 +1,4 @@
-"""Prints Stable-Baselines3's training rate for one case. benchmarks.peer_rates runs it in the peer's environment."""
+"""Prints Stable-Baselines3's training rate for one case. It runs in the peer's environment."""
 
 import sys
 import time
@@ -21,7 +21,7 @@ from sparring.envs.registry import make_env
 
 
 class Big2(VecEnv):
-    """Our batched engine, one move a step. Only the rate matters, so each mover is simply paid its own reward."""
+    """Our batched engine, one move a step. Only the rate matters, so only the mover is paid."""
 
     def __init__(self, games: int) -> None:
         self._env = make_env(GameId("big2"), games)

@@ -50,9 +50,8 @@ def measure(name: str, folder: Path, flags: list[str]) -> None:
         run = sparring("train", *figure.train.split(), f"--run_dir={run_dir}", f"--seed={seed}", *flags)
         lines = [json.loads(line) for line in (run_dir / "metrics.jsonl").read_text().splitlines()]
         memory = max(line["memory/resident_mib"] for line in lines)
-        print(
-            f"{name}, seed {seed}: {run['steps']:,} steps, {run['seconds'] / 60:.1f} minutes, {memory:,.0f} MiB"
-        )
+        minutes = run["seconds"] / 60
+        print(f"{name}, seed {seed}: {run['steps']:,} steps, {minutes:.1f} minutes, {memory:,.0f} MiB")
         for opponent in figure.opponents:
             players = [str(run_dir), opponent] if opponent else [str(run_dir)]
             if opponent == "reference":

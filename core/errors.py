@@ -7,6 +7,7 @@ import math
 import numbers
 from collections.abc import Iterable
 from types import ModuleType
+from typing import Any, cast
 
 
 class SparringError(Exception):
@@ -26,15 +27,15 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> SparringError:
     return SparringError(f"Unknown {kind} {name!r}. Known: {', '.join(sorted(by_lower.values())) or 'none'}.")
 
 
-def check_number(name: str, value: object, low: float = 0, high: float = math.inf) -> None:
+def check_number(name: str, value: Any, low: float = 0, high: float = math.inf) -> None:
     """Requires a finite number from `low` to `high`."""
-    if not (_is_finite(value) and low <= value <= high):  # type: ignore[operator]
+    if not (_is_finite(value) and low <= value <= high):
         raise SparringError(f"{name} must be a number {_describe_range(low, high)}, not {value!r}.")
 
 
-def check_positive(name: str, value: object) -> None:
+def check_positive(name: str, value: Any) -> None:
     """Requires a finite number above zero."""
-    if not (_is_finite(value) and value > 0):  # type: ignore[operator]
+    if not (_is_finite(value) and value > 0):
         raise SparringError(f"{name} must be a number above 0, not {value!r}.")
 
 
@@ -58,8 +59,10 @@ def check_callable(name: str, value: object, example: str, *, instance: bool) ->
         raise SparringError(f"{name} must be something like {example}, not {_describe(value)}.")
 
 
-def _is_finite(value: object) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < math.inf
+def _is_finite(value: Any) -> bool:
+    return (
+        not isinstance(value, bool) and isinstance(value, numbers.Real) and abs(cast(float, value)) < math.inf
+    )
 
 
 def _describe(value: object) -> str:

@@ -10,16 +10,16 @@ from ..core.errors import SparringError, check_count, check_positive, check_type
 
 _ACTIVATIONS = ("relu", "leaky_relu", "tanh", "elu", "gelu", "silu", "linear")
 # The least side of a picture, and the filters, kernels and strides that suit it.
-_CONVOLUTIONS = [
-    (128, (16, 32, 32), (8, 4, 4), (4, 2, 2)),
-    (64, (16, 32), (8, 4), (4, 2)),
-    (24, (16, 32), (4, 4), (2, 2)),
-    (6, (16, 32), (3, 3), (1, 1)),
-    (0, (), (), ()),
-]
+_CONVOLUTIONS: dict[int, tuple[Sequence[int], Sequence[int], Sequence[int]]] = {
+    128: ((16, 32, 32), (8, 4, 4), (4, 2, 2)),
+    64: ((16, 32), (8, 4), (4, 2)),
+    24: ((16, 32), (4, 4), (2, 2)),
+    6: ((16, 32), (3, 3), (1, 1)),
+    0: ((), (), ()),
+}
 
 
-def initializer(gain: float | None) -> keras.initializers.Initializer:
+def initializer(gain: float | None) -> Any:
     """Orthogonal with this gain, or Keras's default (Glorot uniform) for None."""
     if gain is None:
         return keras.initializers.GlorotUniform()
@@ -67,7 +67,7 @@ class CNN(keras.layers.Layer):
         super().__init__()
         side = min(shape[:2])
         if filters is None:
-            filters, kernels, strides = next(layers for least, *layers in _CONVOLUTIONS if side >= least)
+            filters, kernels, strides = next(each for least, each in _CONVOLUTIONS.items() if side >= least)
         for name, sizes in {"filters": filters, "kernels": kernels, "strides": strides}.items():
             _check_sizes(f"CNN.{name}", sizes, 4096)
         if not len(filters) == len(kernels) == len(strides):

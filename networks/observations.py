@@ -59,7 +59,7 @@ class PartReader(keras.layers.Layer):
             features = self.moments(features)
         if self.picture:
             features = self.picture(features)
-        return tf.reshape(features, [-1, math.prod(features.shape[1:])])
+        return tf.reshape(features, [-1, features.shape[1:].num_elements()])
 
     def scaled(self, array: tf.Tensor) -> tf.Tensor:
         if self._spec.layout == "channels_first":

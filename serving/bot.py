@@ -102,8 +102,8 @@ def _by_name(
     name: Callable[[Any], Any], chosen: int, legal: np.ndarray, weights: np.ndarray | None
 ) -> dict[str, float]:
     """The legal choices' probabilities, the likeliest first. A player that gives no weights is certain."""
-    weights = (np.arange(len(legal)) == chosen if weights is None else weights).astype(np.float64)
-    shares = weights / weights.sum()
+    shares = np.array(np.arange(len(legal)) == chosen if weights is None else weights, np.float64)
+    shares /= shares.sum()
     return {
         str(name(each)): float(shares[each])
         for each in sorted(np.flatnonzero(legal), key=lambda each: -shares[each])

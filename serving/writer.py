@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 
@@ -22,7 +23,7 @@ class BotWriter:
         self._serve = tf.function(
             lambda **inputs: agent.serve(inputs), autograph=False
         ).get_concrete_function(**specs)
-        self._root = tf.Module()
+        self._root: Any = tf.Module()
         self._root.weights = list(self._serve.variables)  # Without those that only training needs.
 
     def write(self, folder: Path, manifest: Manifest) -> None:

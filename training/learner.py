@@ -31,14 +31,12 @@ class Learner:
     def state(self) -> State:
         return {
             "progress": dataclasses.asdict(self.progress),
-            "standing": self.standing and dataclasses.asdict(self.standing),
             "agent": self.agent.state(),
             "actor": self.actor.state(),
         }
 
     def restore(self, state: State, *, games_in_progress: bool) -> None:
         self.progress = Progress(**state["progress"])
-        self.standing = state["standing"] and Standing(**state["standing"])
         self.agent.restore(state["agent"])
         self.actor.restore(state["actor"], games_in_progress=games_in_progress)
 
@@ -56,6 +54,8 @@ class Learner:
             contextlib.closing(ProgressBar(progress, self._headline, show_progress)) as bar,
         ):
             last = progress.fraction >= 1
+            if last and run.evaluation_seconds:
+                self._evaluate(summaries)
             while not last:
                 self._collect_and_update(summaries)
                 progress.seconds = time.monotonic() - started
@@ -63,6 +63,10 @@ class Learner:
                 finished, stopped = progress.fraction >= 1, bool(signals)
                 last = finished or stopped
 
+                # Saving comes first, so that an evaluation that fails or is killed costs no training.
+                if last or checkpoint.due() or _divides(run.checkpoint_updates, progress.updates):
+                    with checkpoint.restarting():
+                        self.checkpoints.save(progress, self.state())
                 evaluating = run.evaluation_seconds and not stopped and (finished or evaluation.due())
                 if evaluating:
                     with evaluation.restarting():
@@ -70,9 +74,6 @@ class Learner:
                 if evaluating or last or log.due():
                     with log.restarting():
                         bar.note(summaries.write(progress))
-                if last or checkpoint.due() or _divides(run.checkpoint_updates, progress.updates):
-                    with checkpoint.restarting():
-                        self.checkpoints.save(progress, self.state())
                 bar.show(progress, last=last)
         return signals[0] if progress.fraction < 1 else None
 

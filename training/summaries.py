@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import psutil
-from tensorboard.compat.proto import event_pb2, summary_pb2
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # type: ignore[attr-defined]
+from tensorboard.compat.proto.summary_pb2 import Summary  # type: ignore[attr-defined]
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
 from ..core import files
@@ -25,8 +26,8 @@ class Summaries:
         with files.writing(self._lines):
             _drop_lines_after(self._lines, steps)
             self._events = EventFileWriter(str(run_dir / "tensorboard"))
-        restart = event_pb2.SessionLog(status=event_pb2.SessionLog.START)
-        self._events.add_event(event_pb2.Event(step=steps + 1, session_log=restart))
+        restart = SessionLog(status=SessionLog.START)
+        self._events.add_event(Event(step=steps + 1, session_log=restart))
 
     def add(self, figures: Mapping[str, float], weight: float = 1) -> None:
         for name, value in figures.items():
@@ -45,13 +46,11 @@ class Summaries:
         figures = {name: value for name, value in sorted(figures.items()) if math.isfinite(value)}
         self._sums.clear()
         self._weights.clear()
-        values = [summary_pb2.Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
-        summary = summary_pb2.Summary(value=values)
+        values = [Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
+        summary = Summary(value=values)
         with files.writing(self._lines), self._lines.open("a", encoding="utf-8") as lines:
             lines.write(json.dumps({"steps": progress.steps, **figures}) + "\n")
-            self._events.add_event(
-                event_pb2.Event(wall_time=time.time(), step=progress.steps, summary=summary)
-            )
+            self._events.add_event(Event(wall_time=time.time(), step=progress.steps, summary=summary))
             self._events.flush()
         return figures
 

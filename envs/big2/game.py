@@ -1,6 +1,7 @@
 """Big 2 as a Game: its encodings, and a greedy baseline."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numba
@@ -24,8 +25,8 @@ class Big2:
 
     def __init__(self) -> None:
         self.encodings: Sequence[Encoding] = [
-            _encoding("slots", slot_encoding.SIZE, lambda *rows: slot_encoding.observe(*rows, False)),
-            _encoding("slots_quirk", slot_encoding.SIZE, lambda *rows: slot_encoding.observe(*rows, True)),
+            _encoding("slots", slot_encoding.SIZE, partial(slot_encoding.observe, straight_quirk=False)),
+            _encoding("slots_quirk", slot_encoding.SIZE, partial(slot_encoding.observe, straight_quirk=True)),
             _encoding("cards", card_encoding.SIZE, card_encoding.observe),
         ]
         self.baselines: Mapping[str, Policy] = {

@@ -51,7 +51,7 @@ class VectorAdapter:
         return self._step(moves)[0]
 
     def render(self) -> str | np.ndarray:
-        frames = self._vector.render() if self._vector.render_mode else None
+        frames: Any = self._vector.render() if self._vector.render_mode else None
         if frames is None:
             raise SparringError(f'{self.spec.name} has neither an "rgb_array" nor an "ansi" render mode.')
         return frames[0]

@@ -43,7 +43,8 @@ def test_one_update_of_the_original_is_the_sources():
         "TensorNorm.limit = 0.2",
     ]  # So that clipping bites.
     with agent_and_env("snake_a2c_original", *bindings) as (agent, env, _):
-        rollout = actor_for(env, agent.policy, length=190, seed=1).collect(0).rollout
+        rollout = actor_for(env, agent.policy, length=190).collect(0).rollout
+    rollout.reward[[5, 70, 140]] = 1  # An untrained snake hardly ever eats.
     ends = np.flatnonzero(rollout.valid & (rollout.successor == TERMINAL)) + 1
     rollout.valid[ends[-1] :] = False  # The source learns from whole games.
     games = np.split(rollout.reward[: ends[-1]], ends[:-1])
@@ -77,10 +78,10 @@ def test_one_update_of_the_original_is_the_sources():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("rate", "low", "high"), [(3e-3, 5, 35), (0, 0, 1)], ids=["learning", "control"])
+@pytest.mark.parametrize(("rate", "low", "high"), [(1.5e-3, 5, 35), (0, 0, 1)], ids=["learning", "control"])
 def test_joint_a2c_learns_snake(tmp_path, rate, low, high):
-    bindings = ["game.size = 6", "Run.tables = 128", "Shuffled.size = 512", f"rate/Linear.start = {rate}"]
-    result = api.train("snake_a2c", tmp_path, steps=200_000, gin_bindings=bindings, show_progress=False)
+    bindings = ["game.size = 6", "Run.tables = 64", f"rate/Linear.start = {rate}"]
+    result = api.train("snake_a2c", tmp_path, steps=300_000, gin_bindings=bindings, show_progress=False)
     assert low < result["evaluation"]["mean"] <= high
     with_its_own_board = api.load_bot(tmp_path, greedy=True).moves(
         [{"snake": [[5, 5]], "fruit": [x, 0]} for x in (5, 6)]

@@ -5,6 +5,7 @@ import scipy.stats
 from sparring import api
 from sparring.arena.match import interval, play_match
 from sparring.arena.players import RandomPlayer
+from sparring.core.errors import SparringError
 from sparring.core.records import Outcome
 from sparring.envs.game_env import GameEnv
 from tests.helpers import ScriptGame
@@ -66,3 +67,9 @@ def test_a_seed_repeats_a_match_and_another_does_not():
         api.evaluate("greedy", "random", game="big2", games=40, seed=seed) for seed in (1, 1, 2)
     )
     assert first == again != other
+
+
+def test_a_game_that_never_ends_is_refused(monkeypatch):
+    monkeypatch.setattr("sparring.arena.match.MOST_GAME_STEPS", 10)
+    with pytest.raises(SparringError, match="has not ended after 10 steps"):
+        match(ScriptGame([(0, [0])] * 20), [0], games=1, tables=1)

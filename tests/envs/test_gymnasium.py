@@ -95,6 +95,11 @@ def test_a_missing_extra_gives_its_install_command(monkeypatch):
         api.evaluate("random", game="atari:pong")
 
 
+def test_a_binding_gives_a_task_a_time_limit():
+    env = seeded_env(named("Count"), 1, steps=None, max_episode_steps=3)
+    assert actor_for(env, RandomPlayer(env.spec.encoding()), length=7).collect(0).lengths.tolist() == [3, 3]
+
+
 def test_a_seed_repeats_a_task():
     def first_observations(seed):
         with closing(seeded_env("gymnasium:Pendulum-v1", 2, seed)) as env:

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 def random_play(game, workers, encoding=None):
     with closing(make_env(game, 5, workers=workers)) as env:
-        return actor_for(env, RandomPlayer(env.spec.encoding(encoding)), length=60).collect(0)
+        return actor_for(env, RandomPlayer(env.spec.encoding(encoding)), length=90).collect(0)
 
 
 @pytest.mark.parametrize(
