@@ -27,12 +27,13 @@ class Schedule(keras.optimizers.schedules.LearningRateSchedule):
 
     start: float
     clock: str = "fraction"
-    span: float = 1.0
+    span: float | None = None  # None: the whole budget, for the clock "fraction".
 
     def __post_init__(self) -> None:
         if self.clock not in CLOCKS:
             raise unknown(f"{type(self).__name__}.clock", self.clock, CLOCKS)
-        check_positive(f"{type(self).__name__}.span", self.span)
+        if self.span is not None or self.clock != "fraction":
+            check_positive(f"With the clock {self.clock!r}, {type(self).__name__}.span", self.span)
         self._check("start")
 
     def curve(self, time: tf.Tensor) -> tf.Tensor:
@@ -40,7 +41,7 @@ class Schedule(keras.optimizers.schedules.LearningRateSchedule):
         raise NotImplementedError
 
     def __call__(self, step: Any) -> tf.Tensor:
-        return tf.cast(self.curve(tf.cast(step, tf.float64) / self.span), tf.float32)
+        return tf.cast(self.curve(tf.cast(step, tf.float64) / (self.span or 1)), tf.float32)
 
     def get_config(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
@@ -77,6 +78,7 @@ class Exponential(Schedule):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_positive("Exponential.rate", self.rate)
+        check_type("Exponential.staircase", self.staircase, bool, "True")
 
     def curve(self, time: tf.Tensor) -> tf.Tensor:
         return self.start * tf.exp(math.log(self.rate) * (tf.floor(time) if self.staircase else time))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,10 +27,9 @@ _SAMPLES = 3
 
 
 def training_env(config: Config) -> Env:
-    run = config.run
     with closing(make_env(config.game, 1)) as env:
-        _check_memory(run, env.spec.encoding(run.encoding))
-    return make_env(config.game, run.tables, workers=run.workers)
+        _check_memory(config.run, env.spec.encoding(config.run.encoding))
+    return config.make_env(config.run.tables)
 
 
 def assemble(config: Config, env: Env, run_dir: Path, seed: int) -> Learner:
@@ -108,10 +106,8 @@ def _evaluator(config: Config, env: Env, agent: Agent, seed: int) -> Callable[[P
 
     def evaluate(progress: Progress) -> Standing:
         same_deals = np.random.SeedSequence([seed, _EVALUATING])  # So that evaluations compare well.
-        tables = partial(make_env, config.game, workers=run.workers)
-        return play_match(tables, players, line_up, run.evaluation_games, same_deals, env.spec.match_tables)[
-            0
-        ]
+        games, most_tables = run.evaluation_games, env.spec.match_tables
+        return play_match(config.make_env, players, line_up, games, same_deals, most_tables).standings[0]
 
     return evaluate
 

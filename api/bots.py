@@ -1,8 +1,10 @@
 """Exporting a trained bot, and loading one to ask it for moves."""
 
 import shutil
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from ..core import files
 from ..core.errors import SparringError, check_count, unknown
@@ -35,7 +37,14 @@ def export(player: Name, export_dir: Name, *, format: str = "savedmodel") -> Pat
     return target
 
 
-def load_bot(player: Name, *, game: str | None = None, greedy: bool = False, seed: int | None = None) -> Bot:
+def load_bot(
+    player: Name,
+    *,
+    game: str | None = None,
+    game_arguments: Mapping[str, Any] | None = None,
+    greedy: bool = False,
+    seed: int | None = None,
+) -> Bot:
     """A bot that answers `move` requests. It samples its moves unless `greedy`.
 
     A model is a program: load only bots that you trust.
@@ -46,6 +55,6 @@ def load_bot(player: Name, *, game: str | None = None, greedy: bool = False, see
     if named.manifest and game is None and named.manifest.game.name not in GAMES:
         # Such a bot is asked with observations, so its game need not even be installed.
         return Bot(named.saved_policy(greedy), named.manifest.encoding, None, seed)
-    with closing(make_env(choose_game(game, [named]), 1)) as env:
+    with closing(make_env(choose_game(game, game_arguments, [named]), 1)) as env:
         policy = named.policy(env, greedy)
         return Bot(policy, env.spec.encoding(policy.view.encoding), env.game, seed)

@@ -14,11 +14,12 @@ from gin import config as gin_config
 
 from ..agents import a2c, ppo
 from ..core.errors import SparringError, unknown
+from ..core.protocols import Env
 from ..core.specs import GameId
-from ..envs.registry import canonical_name
+from ..envs.registry import canonical_name, make_env
 from ..networks import big2_moves, recurrent
 from ..training.run import Run, game_arguments
-from .gin_files import Reader, find_config, find_configurable, parameters
+from .gin_files import Key, Reader, find_config, find_configurable, parameters
 
 # Importing a module makes its names known to gin. A new agent or network is added here.
 _REGISTERED = (a2c, ppo, big2_moves, recurrent)
@@ -31,6 +32,10 @@ class Config:
     game: GameId
     bindings: dict[str, str]  # Defaults included, each value as gin would read it.
     imports: list[str]
+    threads: int | None
+
+    def make_env(self, num_tables: int) -> Env:
+        return make_env(self.game, num_tables, workers=self.run.workers, threads=self.threads)
 
     @property
     def text(self) -> str:
@@ -49,6 +54,7 @@ def configured(
     gin_files: Sequence[str | os.PathLike[str]],
     gin_bindings: Sequence[str],
     run_overrides: Mapping[str, Any],
+    threads: int | None = None,
 ) -> Iterator[Config]:
     """Fills gin's global config for the length of the block. Later sources override earlier ones."""
     path = find_config(os.fspath(config))
@@ -67,7 +73,7 @@ def configured(
         _report_unused(reader.origins, walk, in_use_before)
         run = gin.get_configurable(Run)()
         game = GameId(canonical_name(run.game or ""), gin.get_configurable(game_arguments)())
-        yield Config(path.stem, run, game, walk.bindings, reader.imports)
+        yield Config(path.stem, run, game, walk.bindings, reader.imports, threads)
     except SparringError as error:
         raise SparringError(error.message) from None  # Without the call stack that gin adds.
     finally:
@@ -79,7 +85,7 @@ class _Walk:
 
     def __init__(self, strict: bool) -> None:
         self.bindings: dict[str, str] = {}
-        self.used: set[tuple[str, str]] = set()  # (scope, selector)
+        self.used: set[Key] = set()
         self._strict, self._path = strict, []
         self._visit([], find_configurable("Run"), called=True)
         self._visit([], find_configurable("game"), called=True)
@@ -88,11 +94,12 @@ class _Walk:
         name = "/".join([*scopes, gin_config._REGISTRY.minimal_selector(configurable.selector)])
         if name in self._path:
             raise SparringError(f"{name} refers to itself: {' -> '.join([*self._path, name])}.")
-        bound = {}
-        for depth in range(len(scopes) + 1):
+        bound, winners = {}, {}
+        for depth in range(len(scopes) + 1):  # An inner scope's binding hides an outer one's.
             key = ("/".join(scopes[:depth]), configurable.selector)
-            self.used.add(key)
             bound |= gin_config._CONFIG.get(key, {})
+            winners |= {argument: (*key, argument) for argument in gin_config._CONFIG.get(key, {})}
+        self.used.update(winners.values())
 
         values = {}
         for argument, parameter in parameters(configurable.wrapped).items():
@@ -114,7 +121,7 @@ class _Walk:
             return type(value)(self._expand_macros(item, depth) for item in value)
         if not isinstance(value, gin_config.ConfigurableReference) or value.selector != "gin.macro":
             return value
-        self.used.add(value.config_key)
+        self.used.add((*value.config_key, "value"))
         macros = {
             scope: bound for (scope, selector), bound in gin_config._CONFIG.items() if selector == "gin.macro"
         }
@@ -137,12 +144,10 @@ def _spell(value: Any) -> str:
     return repr(value)
 
 
-def _report_unused(
-    origins: Mapping[tuple[str, str, str], str], walk: _Walk, in_use_before: set[tuple[str, str]]
-) -> None:
+def _report_unused(origins: Mapping[Key, str], walk: _Walk, in_use_before: set[Key]) -> None:
     """gin passes over a misspelt scope in silence. What an override merely replaced is no mistake."""
     for (scope, selector, argument), where in origins.items():
-        if (scope, selector) in walk.used or (scope, selector) in in_use_before:
+        if (scope, selector, argument) in walk.used | in_use_before:
             continue
         short = gin_config._REGISTRY.minimal_selector(selector)
         name = scope if selector == "gin.macro" else f"{scope}/{short}.{argument}".removeprefix("/")

@@ -18,6 +18,7 @@ from ..core.errors import SparringError, unknown
 from ..training.run import game_arguments
 from .catalog import shipped_configs
 
+Key = tuple[str, str, str]  # Of a binding: its scope, selector and argument.
 _MOST_BYTES = 1 << 20
 
 
@@ -40,9 +41,7 @@ class Reader:
 
     def __init__(self) -> None:
         self.imports: list[str] = []
-        self.origins: dict[
-            tuple[str, str, str], str
-        ] = {}  # (scope, selector, argument) -> where it was bound
+        self.origins: dict[Key, str] = {}  # Where each was bound.
         self._open_files: list[Path] = []
 
     def read_file(self, path: Path) -> None:
@@ -53,7 +52,6 @@ class Reader:
         self._open_files.pop()
 
     def read_text(self, text: str, source: str, folder: Path = Path()) -> None:
-        parser = None
         try:
             parser = config_parser.ConfigParser(_plain_spaces(text), _Delegate())
             for statement in parser:

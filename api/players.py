@@ -1,9 +1,10 @@
 """Turns the names of players into policies."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..arena.players import PythonPlayer, RandomPlayer
 from ..core.errors import SparringError, unknown
@@ -73,22 +74,20 @@ class Player:
             )
 
 
-def choose_game(name: str | None, players: Sequence[Player]) -> GameId:
-    """The game that is named, or else the first trained player's. A trained player brings its arguments."""
-    trained = [player.manifest.game for player in players if player.manifest]
+def choose_game(name: str | None, arguments: Mapping[str, Any] | None, players: Sequence[Player]) -> GameId:
+    """The game that is named, or else the first trained player's. `arguments` override those it brings."""
+    trained = [(player, player.manifest.game) for player in players if player.manifest]
     if name is not None:
-        return next(
-            (game for game in trained if game.name == canonical_name(name)), GameId(canonical_name(name))
-        )
-    if not trained:
+        name = canonical_name(name)
+        game = next((game for _, game in trained if game.name == name), GameId(name))
+    elif trained:
+        player, game = trained[0]
+        if imports_user_code(game.name) and not player.is_in_a_run:
+            raise SparringError(f"{player.name} plays {game.name}, which imports code: name it with --game.")
+    else:
         names = " or ".join(dict.fromkeys(repr(player.name) for player in players))
         raise SparringError(f"No folder named {names} holds a trained bot, so name the game with --game.")
-    source = next(player for player in players if player.manifest)
-    if imports_user_code(trained[0].name) and not source.is_in_a_run:
-        raise SparringError(
-            f"{source.name} plays {trained[0].name}, which imports code: to trust it, name it with --game."
-        )
-    return trained[0]
+    return GameId(game.name, {**game.arguments, **(arguments or {})})
 
 
 def fill_seats(num_players: int, env: Env) -> list[int]:

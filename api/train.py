@@ -49,7 +49,10 @@ def train(
 
         with run_folder.claim(folder) as record, closing(training_env(settings)) as env:
             seed = seed if seed is not None else int(record["seed"]) if record else 0
-            changes = run_folder.changes(record, settings.bindings, seed) if record else []
+            now = {**settings.bindings, "seed": seed}
+            changes = (
+                run_folder.changes({**record["bindings"], "seed": record["seed"]}, now) if record else []
+            )
             if record and changes and not allow_changes:
                 raise SparringError(
                     f"{folder} holds a run of {record['config']} with other settings:\n  "
@@ -57,8 +60,11 @@ def train(
                     + "\nUse a new --run_dir, or add --allow_changes to go on with the new settings."
                 )
             learner = assemble(settings, env, folder, seed)
-            if state := learner.checkpoints.load():
-                learner.restore(state, games_in_progress=not changes)
+            if checkpoint := learner.checkpoints.load():
+                manifest, state = checkpoint  # It may be older than the last change on record.
+                learner.restore(
+                    state, games_in_progress=not run_folder.changes(manifest.config, settings.bindings)
+                )
                 _log("Resuming %s from step %s.", folder, f"{learner.progress.steps:,}")
             elif record:
                 _log("%s has no checkpoint yet, so the run starts from step 0.", folder)
@@ -116,7 +122,7 @@ def _configured(
     start_tensorflow(threads)
     from .config import configured
 
-    return configured(config, gin_files, gin_bindings, overrides)
+    return configured(config, gin_files, gin_bindings, overrides, threads)
 
 
 def _log(message: str, *values: object) -> None:

@@ -3,15 +3,19 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
+from tqdm import tqdm
 
+from ..core.errors import SparringError
 from ..core.protocols import Env, Policy
 from .tables import Tables
 
 MOST_GAMES = 10_000_000
 MOST_GAME_STEPS = 200_000
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,11 @@ class Standing:
     win_rate: float | None  # How often it had the top score, ties shared. None in a game of one seat.
 
 
+class Match(NamedTuple):
+    standings: list[Standing]  # For each player.
+    distinct_games: int  # Different series of moves. Players without chance may repeat one game.
+
+
 def play_match(
     make_env: Callable[[int], Env],
     players: Sequence[Policy],
@@ -30,7 +39,8 @@ def play_match(
     games: int,
     seed: np.random.SeedSequence,
     most_tables: int,
-) -> list[Standing]:
+    show_progress: bool = False,
+) -> Match:
     """Plays exactly `games` games. `line_up` gives an index in `players` for each seat."""
     seats = len(line_up)
     deals = -(-games // seats)
@@ -41,7 +51,12 @@ def play_match(
     rng = np.random.default_rng(seed)
     with closing(make_env(len(seating))) as env:
         env.reset(rng.integers(2**64, size=groups, dtype=np.uint64)[group])
-        scores = _play_quotas(Tables(env, players, seating, rng), seating.shape, games)
+        with tqdm(
+            total=games, unit=" games", delay=3, leave=False, disable=None if show_progress else True
+        ) as bar:
+            scores, fingerprints = _play_quotas(Tables(env, players, seating, rng), seating.shape, games, bar)
+    if not np.isfinite(scores).all():
+        raise SparringError(f"{env.spec.name} gave a score that is not a finite number.")
 
     game = np.arange(games)
     held = seating[game % len(seating)]  # (games, S)
@@ -53,7 +68,7 @@ def play_match(
         score = (scores * share).sum(axis=1)
         win_rate = float((wins * share).sum() / games) if seats > 1 else None
         standings.append(Standing(float(score.mean()), interval(score, game // seats), win_rate))
-    return standings
+    return Match(standings, len(set(fingerprints.tolist())))
 
 
 def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
@@ -70,15 +85,25 @@ def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
     return [float(scores.mean() - margin), float(scores.mean() + margin)]
 
 
-def _play_quotas(tables: Tables, shape: tuple[int, ...], games: int) -> np.ndarray:
-    """(games, S) scores. Table t plays games t, t + T, ..., so that short games are not favoured."""
+def _play_quotas(
+    tables: Tables, shape: tuple[int, ...], games: int, bar: tqdm
+) -> tuple[np.ndarray, np.ndarray]:
+    """(games, S) scores and a (games,) hash of each game's moves.
+
+    Table t plays games t, t + T, ..., so that short games are not favoured.
+    """
     num_tables, seats = shape
-    scores = np.zeros((games, seats))
-    playing = np.arange(num_tables)
+    scores, fingerprints = np.zeros((games, seats)), np.zeros(games, np.uint64)
+    playing, so_far = np.arange(num_tables), np.zeros(num_tables, np.uint64)
     while playing.min() < games:
         finished = tables.step()
         tables.refuse_games_longer_than(MOST_GAME_STEPS)
-        game = playing[finished.table]
-        scores[game[game < games]] = finished.score[game < games]
-        playing[finished.table] += num_tables
-    return scores
+        movers, moves = tables.last_moves
+        for column in np.atleast_2d(moves.view(np.uint32).T):
+            so_far[movers] = (so_far[movers] + column + np.uint64(1)) * _HASH_FACTOR
+        counted = playing[finished.table] < games
+        game = playing[finished.table[counted]]
+        scores[game], fingerprints[game] = finished.score[counted], so_far[finished.table[counted]]
+        playing[finished.table], so_far[finished.table] = playing[finished.table] + num_tables, 0
+        bar.update(len(game))
+    return scores, fingerprints

@@ -39,6 +39,7 @@ class Tables:
         self._score = np.zeros(seating.shape)
         self._length = np.zeros(env.num_tables, np.int64)
         self.steps = 0
+        self.last_moves = np.zeros(0, np.int64), self._move_spec.zeros(0)  # Their tables, and the moves.
 
     def step(self) -> Finished:
         """Makes every seat that is to act move once."""
@@ -48,7 +49,7 @@ class Tables:
             own_turns = turns.take(owned)
             moves[owned] = self._env.to_moves(player.view, own_turns, self._choose(player, own_turns))
         outcome = self._env.step(moves)
-        self.steps += len(moves)
+        self.steps, self.last_moves = self.steps + len(moves), (turns.table, moves)
         self._length += np.bincount(turns.table, minlength=len(self._length))
         if self._recorder:
             self._recorder.pay(outcome)

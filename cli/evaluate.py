@@ -8,12 +8,11 @@ import json
 
 from absl import flags
 
-from . import binary
+from . import binary, game_flags
 
-_GAME = flags.DEFINE_string("game", None, "The game. A trained player knows its own.")
+flags.adopt_module_key_flags(game_flags)
 _GAMES = flags.DEFINE_integer("games", 1000, "How many games to play. Default: 1000.")
 _SEED = flags.DEFINE_integer("seed", 0, "Seeds the deals and the players' choices. Default: 0.")
-_GREEDY = flags.DEFINE_bool("greedy", False, "Trained bots play their best move instead of sampling.")
 _VIDEO = flags.DEFINE_string("video", None, "Record one game to this .mp4, .webm or .gif file.")
 _JSON = flags.DEFINE_bool("json", False, "Print the result as one line of JSON.")
 
@@ -23,17 +22,17 @@ def main(arguments: list[str]) -> None:
 
     result = api.evaluate(
         *arguments,
-        game=_GAME.value,
         games=_GAMES.value,
         seed=_SEED.value,
-        greedy=_GREEDY.value,
         video=_VIDEO.value,
+        show_progress=True,
+        **game_flags.options(),
     )
     if _JSON.value:
         print(json.dumps(result))
         return
     width = max(len(name) for name in [*arguments, "player"])
-    print(f"{result['game']}, {result['games']:,} games")
+    print(f"{result['game']}, {result['games']:,} games, {result['distinct_games']:,} of them distinct")
     print(f"{'player':{width}}  {'mean':>9}  {'95% interval':>20}  {'wins':>6}")
     for player in result["players"]:
         interval = "{:+.2f} to {:+.2f}".format(*player["ci95"]) if player["ci95"] else "-"

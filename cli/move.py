@@ -8,10 +8,9 @@ import sys
 
 from absl import flags
 
-from . import binary
+from . import binary, game_flags
 
-_GAME = flags.DEFINE_string("game", None, "The game. A trained player knows its own.")
-_GREEDY = flags.DEFINE_bool("greedy", False, "Play the best move instead of sampling.")
+flags.adopt_module_key_flags(game_flags)
 _SEED = flags.DEFINE_integer("seed", None, "Seeds the sampling.")
 
 
@@ -19,7 +18,7 @@ def main(arguments: list[str]) -> None:
     from .. import api
     from ..serving.lines import answer_lines
 
-    bot = api.load_bot(arguments[0], game=_GAME.value, greedy=_GREEDY.value, seed=_SEED.value)
+    bot = api.load_bot(arguments[0], seed=_SEED.value, **game_flags.options())
     answer_lines(bot, sys.stdin.buffer, sys.stdout)
 
 

@@ -78,4 +78,4 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise SparringError(f'{error}. In Sparring\'s folder, run: pip install ".[{extra}]"') from None
+        raise SparringError(f'{error}. In Sparring\'s folder, run: pip install -e ".[{extra}]"') from None

@@ -21,6 +21,7 @@ class ArraySpec:
     dtype: str
     layout: str = "flat"  # Or a picture: "channels_last" (also with no channel axis) or "channels_first".
     divisor: float = 1.0  # 255 for pixels.
+    binary: bool = False  # Its entries are 0 or 1.
     counts: tuple[int, ...] = ()  # If its entries are categories: how many each has,
     starts: tuple[int, ...] = ()  # and the number of its first.
     path: tuple[str | int, ...] = ()  # Its place in a nested observation.

@@ -8,7 +8,7 @@ from ale_py import roms
 from ale_py.vector_env import AtariVectorEnv
 from gymnasium.vector import AutoresetMode
 
-from ..core.errors import check_count, check_number, check_type, unknown
+from ..core.errors import SparringError, check_count, check_number, check_type, unknown
 from ..core.records import Outcome
 from .gymnasium.vector import VectorAdapter
 
@@ -39,6 +39,8 @@ class AtariEnv(VectorAdapter):
     ) -> None:
         if rom not in roms.get_all_rom_ids():
             raise unknown("Atari game", rom, roms.get_all_rom_ids())
+        if not ale_py.ALEInterface.isSupportedROM(str(roms.get_rom_path(rom))):
+            raise SparringError(f"ale-py has the ROM of {rom}, but cannot run it for one player.")
         check_count("game.size", size, low=8, high=160)
         check_count("game.frames", frames, high=size - 1)
         check_count("game.frame_skip", frame_skip, high=60)

@@ -55,8 +55,13 @@ def imports_user_code(name: str) -> bool:
     return name.count(":") > 1
 
 
-def make_env(game: GameId, num_tables: int, *, workers: int = 0, pictures: bool = False) -> Env:
-    """Call its `reset` before anything else, and its `close` at the end."""
+def make_env(
+    game: GameId, num_tables: int, *, workers: int = 0, threads: int | None = None, pictures: bool = False
+) -> Env:
+    """Call its `reset` before anything else, and its `close` at the end.
+
+    An env with threads of its own takes `workers` or else `threads` as their number.
+    """
     prefix, _, name = canonical_name(game.name).partition(":")
     family = FAMILIES.get(prefix)
     if workers and not (family and family.has_threads):
@@ -64,7 +69,14 @@ def make_env(game: GameId, num_tables: int, *, workers: int = 0, pictures: bool 
     if not family:
         return GameEnv(_build(GAMES[prefix], game), num_tables)
     import_extra(family.package, prefix)
-    return _build(family.maker, game, name, num_tables, pictures, *([workers] if family.has_threads else []))
+    return _build(
+        family.maker,
+        game,
+        name,
+        num_tables,
+        pictures,
+        *([workers or threads or 0] if family.has_threads else []),
+    )
 
 
 def _build(entry: str, game: GameId, *positional: Any) -> Any:

@@ -7,7 +7,7 @@ import gin
 import keras
 import tensorflow as tf
 
-from ..core.errors import SparringError, check_callable
+from ..core.errors import SparringError, check_callable, check_type
 from ..core.specs import EncodingSpec
 from .heads import DensePolicy, Inputs, Parameters
 from .layers import CNN, MLP, initializer
@@ -52,6 +52,11 @@ class ActorCritic(keras.Model):
         for name, tower in towers.items():
             if tower is not None:
                 check_callable(f"ActorCritic.{name}", tower, "@MLP()", instance=True)
+                if hasattr(tower, "memory_size") != (name == "core"):
+                    raise SparringError(
+                        f"ActorCritic.{name}: a recurrent layer goes in core, and no other does."
+                    )
+        check_type("ActorCritic.normalize_observations", normalize_observations, bool, "True")
         check_callable("ActorCritic.policy_head", policy_head, "@DensePolicy", instance=False)
         check_callable("ActorCritic.pictures", pictures, "@CNN", instance=False)
         if critic and not spec.critic_view:

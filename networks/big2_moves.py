@@ -59,8 +59,9 @@ class Big2MoveScorer(keras.layers.Layer):
 
 def move_features(observation: tf.Tensor, row: tf.Tensor, action: tf.Tensor) -> tf.Tensor:
     """(R, ...) observations, (P,) rows and actions -> (P, F) features of what is played and what is left."""
-    hand = tf.cast(observation[:, card_encoding.HAND], tf.float32)
-    unseen = tf.cast(observation[:, card_encoding.UNSEEN], tf.float32)
+    # Capped at 1, since a stray 2 in one hand would shift the cards of every row after it.
+    flags = tf.minimum(tf.cast(observation[:, : card_encoding.UNSEEN.stop], tf.float32), 1)
+    hand, unseen = flags[:, card_encoding.HAND], flags[:, card_encoding.UNSEEN]
     cards = _played_cards(hand, row, action)
     played = tf.add_n([tf.gather(_floats(_TALLY), column) for column in cards])  # (P, 17)
     left = tf.gather(hand @ _floats(_TALLY[:52]), row) - played

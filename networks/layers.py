@@ -66,7 +66,10 @@ class CNN(keras.layers.Layer):
     ) -> None:
         super().__init__()
         side = min(shape[:2])
+        check_type("CNN.scale_and_shift", scale_and_shift, bool, "True")
         if filters is None:
+            if kernels or strides:
+                raise SparringError("CNN.kernels and CNN.strides need CNN.filters too.")
             filters, kernels, strides = next(each for least, each in _CONVOLUTIONS.items() if side >= least)
         for name, sizes in {"filters": filters, "kernels": kernels, "strides": strides}.items():
             _check_sizes(f"CNN.{name}", sizes, 4096)

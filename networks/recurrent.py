@@ -4,7 +4,7 @@ import gin
 import keras
 import tensorflow as tf
 
-from ..core.errors import check_count
+from ..core.errors import check_count, check_type
 
 
 class _Core(keras.layers.Layer):
@@ -12,6 +12,7 @@ class _Core(keras.layers.Layer):
 
     def __init__(self, cell: keras.layers.Layer, parts: int, bypass: bool) -> None:
         super().__init__()
+        check_type(f"{type(self).__name__}.bypass", bypass, bool, "True")
         self.cell, self._parts, self._bypass = cell, parts, bypass
         self.memory_size = parts * cell.units
 

@@ -71,7 +71,9 @@ class Bot:
         for name, spec in self._spec.inputs.items():
             path = (name,) if name == "legal_mask" else ("observation", *spec.path)
             rows[name] = _read_array("/".join(map(str, path)), _follow(request, path), spec)
-        action_spec = self._spec.action
+        action_spec, mask = self._spec.action, request.get("legal_mask")
+        if not self._spec.masked and mask is not None and not (isinstance(mask, list) and all(mask)):
+            raise SparringError('This bot learned a game without masks, so it cannot obey "legal_mask".')
         if self._spec.masked and not action_spec.count_legal(rows["legal_mask"]).all():
             raise SparringError('"legal_mask" allows no action.')
         return _Question(rows, lambda action: action_spec.to_game(action[None])[0].tolist())
@@ -136,9 +138,9 @@ def _read_array(name: str, value: Any, spec: ArraySpec) -> np.ndarray:
         array = given.astype(spec.dtype)
     if not (np.isfinite(array) if array.dtype.kind == "f" else array == given).all():
         raise SparringError(f'"{name}" holds a value that is not a finite {spec.dtype}.')
-    if (
-        spec.counts
-        and not ((array.ravel() >= spec.starts) & (array.ravel() - spec.starts < spec.counts)).all()
-    ):
+    if spec.binary and array.max() > 1:
+        raise SparringError(f'"{name}" may hold only 0 and 1.')
+    entries = array.ravel()
+    if spec.counts and ((entries < spec.starts) | (entries - spec.starts >= spec.counts)).any():
         raise SparringError(f'"{name}" holds a category that the game does not have.')
     return array[None]

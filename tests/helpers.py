@@ -120,7 +120,7 @@ def restored_agent(run_dir, config, bindings, **overrides):
 
     with configured(config, [], bindings, overrides) as settings, closing(training_env(settings)) as env:
         learner = assemble(settings, env, run_dir, 0)
-    learner.agent.restore(learner.checkpoints.load()["agent"])
+    learner.agent.restore(learner.checkpoints.load()[1]["agent"])
     return learner.agent
 
 

@@ -134,7 +134,8 @@ class Masked(gymnasium.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        return self._deal()
+        observation, info = self._deal()
+        return observation, {} if self._source == "late" else info
 
     def step(self, action):
         assert self._mask.reshape(-1, 3)[np.arange(self._heads), action].all()
@@ -146,6 +147,6 @@ class Masked(gymnasium.Env):
         observation, info = {"level": np.float32(50 * self._mask)}, {}
         if self._source == "key":
             observation["action_mask"] = self._mask
-        if self._source == "info":
+        if self._source in ("info", "late"):
             info["action_mask"] = tuple(np.split(np.pad(self._mask, (0, self._extra)), self._heads))
         return observation, info

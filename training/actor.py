@@ -73,7 +73,7 @@ class Actor:
     def restore(self, state: State, *, games_in_progress: bool) -> None:
         """Goes on from `state`. Games that were not stored, or are not wanted, start anew."""
         self._rng.bit_generator.state = state["rng"]
-        if games_in_progress and "games" in state:
+        if games_in_progress and "games" in state and self._env.state() is not None:
             self._env.restore(state["games"])
             self._tables.restore(state["tables"])
             self._recorder.restore(state["recorder"])

@@ -1,6 +1,7 @@
 """Checkpoints: each is a loadable bot, plus the state to resume from in its `resume` folder."""
 
 import dataclasses
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ class Checkpoints:
     def save_best(self, progress: Progress, score: float) -> None:
         """Stores the bot as the best, unless one with at least this score is there."""
         earlier = files.numbered_folders(self._best)
-        if any(_stored_score(folder) >= score for folder in earlier):
+        if not np.isfinite(score) or any(self._stored_score(folder) >= score for folder in earlier):
             return
         target = self._best / str(progress.steps)
         if target in earlier:  # From a stretch that was lost, and has been played again.
@@ -47,28 +48,33 @@ class Checkpoints:
         for old in earlier:
             files.remove_folder(old)
 
-    def load(self) -> State | None:
-        """The newest whole checkpoint's state, or None in a new run. Damaged later ones are set aside."""
+    def load(self) -> tuple[Manifest, State] | None:
+        """The newest whole checkpoint, or None in a new run. Damaged later ones are set aside."""
         saved = files.numbered_folders(self._latest)
         if not saved:
             return None
-        whole, state = newest_whole(saved, _read_checkpoint)
+        whole, checkpoint = newest_whole(saved, _read_checkpoint)
         for damaged in saved[saved.index(whole) + 1 :]:
             earlier = len(list(self._latest.glob(f"{damaged.name}.damaged*")))
             with files.writing(damaged):
                 damaged.rename(damaged.with_name(f"{damaged.name}.damaged{earlier or ''}"))
-        return state
+        return checkpoint
 
     def _write_bot(self, folder: Path, progress: Progress, **more: float) -> None:
         training = {**self._manifest.training, "steps": progress.steps, "seconds": progress.seconds, **more}
         self._writer.write(folder, dataclasses.replace(self._manifest, training=training))
 
-
-def _stored_score(folder: Path) -> float:
-    try:
-        return read_manifest(folder)[0].training["evaluation_score"]
-    except files.DamagedError:
-        return -np.inf
+    def _stored_score(self, folder: Path) -> float:
+        """A score from another game, opponent or number of games is no rival to today's."""
+        try:
+            stored, _ = read_manifest(folder)
+        except files.DamagedError:
+            return -np.inf
+        terms = [
+            (each.game, each.config.get("Run.evaluation_opponent"), each.config.get("Run.evaluation_games"))
+            for each in (stored, self._manifest)
+        ]
+        return stored.training["evaluation_score"] if terms[0] == terms[1] else -np.inf
 
 
 def _write_state(folder: Path, state: State) -> None:
@@ -82,19 +88,23 @@ def _write_state(folder: Path, state: State) -> None:
     folder.mkdir()
     np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
     index = {"format_version": FORMAT_VERSION, "files": files.checksums(folder), "state": plain}
-    files.write_json(folder / "state.json", index)
+    files.write_json(folder / "state.json", {**index, "checksum": _checksum(index)})
 
 
-def _read_checkpoint(checkpoint: Path) -> State:
-    read_manifest(checkpoint)
+def _checksum(index: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(index).encode()).hexdigest()
+
+
+def _read_checkpoint(checkpoint: Path) -> tuple[Manifest, State]:
+    manifest, _ = read_manifest(checkpoint)
     folder = checkpoint / "resume"
     index = files.read_json(folder / "state.json", FORMAT_VERSION)
-    if not (isinstance(index.get("files"), dict) and "state" in index):
-        raise files.DamagedError(f"{folder / 'state.json'} is damaged: a part is missing.")
+    if index.pop("checksum", None) != _checksum(index):
+        raise files.DamagedError(f"{folder / 'state.json'} is damaged: it is not as it was written.")
     files.verify(folder, index["files"])
     with np.load(folder / "arrays.npz") as arrays:
 
         def fetch(entry: dict[str, Any]) -> Any:
             return arrays[entry[_ARRAY]] if _ARRAY in entry else entry
 
-        return json.loads(json.dumps(index["state"]), object_hook=fetch)
+        return manifest, json.loads(json.dumps(index["state"]), object_hook=fetch)

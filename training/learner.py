@@ -63,14 +63,17 @@ class Learner:
                 finished, stopped = progress.fraction >= 1, bool(signals)
                 last = finished or stopped
 
-                # Saving comes first, so that an evaluation that fails or is killed costs no training.
-                if last or checkpoint.due() or _divides(run.checkpoint_updates, progress.updates):
+                saving = last or checkpoint.due() or _divides(run.checkpoint_updates, progress.updates)
+                if saving:
                     with checkpoint.restarting():
-                        self.checkpoints.save(progress, self.state())
+                        self._save()
                 evaluating = run.evaluation_seconds and not stopped and (finished or evaluation.due())
                 if evaluating:
-                    with evaluation.restarting():
+                    with evaluation.restarting(), contextlib.ExitStack() as on_failure:
+                        if not saving:
+                            on_failure.callback(self._save)  # An evaluation that fails must cost no training.
                         self._evaluate(summaries)
+                        on_failure.pop_all()
                 if evaluating or last or log.due():
                     with log.restarting():
                         bar.note(summaries.write(progress))
@@ -81,6 +84,9 @@ class Learner:
     def _headline(self) -> str:
         """Where every seat learns, all bots' training scores are alike, and only an evaluation tells."""
         return "evaluation/score" if self.actor.is_self_play else "game/score"
+
+    def _save(self) -> None:
+        self.checkpoints.save(self.progress, self.state())
 
     def _collect_and_update(self, summaries: Summaries) -> None:
         start = time.monotonic()

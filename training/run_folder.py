@@ -51,10 +51,8 @@ def claim(run_dir: Path) -> Iterator[dict[str, Any] | None]:
         lock.release()
 
 
-def changes(record: Mapping[str, Any], bindings: Mapping[str, str], seed: int) -> list[str]:
-    """One line for each way in which this start differs from the run on record."""
-    before = {**record["bindings"], "seed": str(record["seed"])}
-    now = {**bindings, "seed": str(seed)}
+def changes(before: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
+    """One line for each binding that differs and matters."""
     return [
         f"{name}: {before.get(name, 'not bound')} -> {now.get(name, 'not bound')}"
         for name in sorted((before.keys() | now.keys()) - _FREE_BINDINGS)
@@ -65,7 +63,7 @@ def changes(record: Mapping[str, Any], bindings: Mapping[str, str], seed: int) -
 def write_record(
     run_dir: Path, config: str, bindings: Mapping[str, str], text: str, seed: int, device: str
 ) -> None:
-    """Writes run.json, and `text` as config.gin, from which the run can be repeated."""
+    """Writes run.json, and `text` as config.gin."""
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
     record = {
         "format_version": FORMAT_VERSION,

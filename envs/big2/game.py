@@ -69,7 +69,7 @@ def _encoding(name: str, size: int, features: Callable[[np.ndarray, np.ndarray],
     spec = EncodingSpec(
         name,
         version=1,
-        observation={"observation": ArraySpec((size,), "uint8")},
+        observation={"observation": ArraySpec((size,), "uint8", binary=True)},
         action=Discrete(NUM_ACTIONS),
         masked=True,
         critic_view=ArraySpec((card_encoding.CRITIC_SIZE,), "uint8"),

@@ -68,7 +68,7 @@ def _leaf_spec(space: spaces.Space, path: tuple[Any, ...]) -> ArraySpec:
         counts, starts = _categories(sizes, space.start, "observation")
         return ArraySpec(np.shape(sizes), "int32", counts=counts, starts=starts)
     if isinstance(space, spaces.MultiBinary):
-        return ArraySpec(space.shape, "uint8")
+        return ArraySpec(space.shape, "uint8", binary=True)
     if isinstance(space, spaces.Box):
         if space.dtype != np.uint8:
             return ArraySpec(space.shape, "float32", _layout(space.shape))

@@ -105,6 +105,10 @@ class VectorAdapter:
                 given = np.flatnonzero(source.get(f"_{MASK_KEY}", np.ones(self.num_tables, bool)))
                 self._mask[given] = self._flat_mask(source[MASK_KEY])[given]
             rows["legal_mask"] = self._mask.copy()
+        elif MASK_KEY in info:
+            raise SparringError(
+                f'{self.spec.name} gives info["{MASK_KEY}"] from step, so reset must give it too.'
+            )
         return rows
 
     def _flat_mask(self, mask: Any) -> np.ndarray:

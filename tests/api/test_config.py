@@ -50,6 +50,10 @@ def test_flags_override_bindings_which_override_files_and_defaults_are_shown(tmp
         ("PPO.learning_rate = @Cosine()", "Cosine.start has no default"),
         ("PPO.advantages = @GAE", r"something like @GAE\(\)"),
         ("rate/Linear.clock = 'step'", "Did you mean 'steps'"),
+        ("rate/Linear.clock = 'steps'", "Linear.span must be a number above 0"),
+        ("ActorCritic.torso = @LSTM()", "a recurrent layer goes in core"),
+        ("ActorCritic.core = @MLP()", "a recurrent layer goes in core"),
+        ("ActorCritic.normalize_observations = 'False'", "something like True"),
         ("torso/MLP.widths = (0,)", "MLP.widths must be a whole number"),
         ("Run.tables = 0", "Run.tables must be a whole number from 1"),
         ("Run.tables = 2.5", "Run.tables must be a whole number"),
@@ -79,6 +83,7 @@ def test_a_bad_binding_is_explained_before_anything_is_written(binding, message,
     [
         ("rat/Linear.start = 0.1", "Did you mean 'rate/Linear.start'"),
         ("learning_rat = 0.1", "Did you mean 'PPO.learning_rate'"),
+        ("Linear.start = 1e-5", "nothing in this run uses Linear.start. Did you mean 'rate/Linear.start'"),
         ("NStep.n = 3", "nothing in this run uses NStep.n"),
     ],
 )

@@ -29,7 +29,7 @@ def match(game, line_up, games, tables):
     players = [RandomPlayer(game.encodings[0].spec) for _ in set(line_up)]
     return play_match(
         lambda count: GameEnv(game, count), players, line_up, games, np.random.SeedSequence(0), tables
-    )
+    ).standings
 
 
 def test_short_games_are_not_favoured():
@@ -73,3 +73,16 @@ def test_a_game_that_never_ends_is_refused(monkeypatch):
     monkeypatch.setattr("sparring.arena.match.MOST_GAME_STEPS", 10)
     with pytest.raises(SparringError, match="has not ended after 10 steps"):
         match(ScriptGame([(0, [0])] * 20), [0], games=1, tables=1)
+
+
+def test_the_number_of_distinct_games_is_reported():
+    def distinct(player, **arguments):
+        return api.evaluate(player, game="snake", game_arguments=arguments, games=200)["distinct_games"]
+
+    assert distinct("greedy") == 200
+    assert distinct("random", patience=1, size=128) in range(4, 8)  # One move, unless it eats.
+
+
+def test_a_score_that_is_not_finite_is_refused():
+    with pytest.raises(SparringError, match="not a finite number"):
+        match(ScriptGame([(0, [np.nan])]), [0], games=2, tables=1)

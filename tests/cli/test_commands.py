@@ -26,6 +26,8 @@ def test_help_needs_no_heavy_import(command):
         (["train", "big2_ppo", "--steps=many"], "--steps"),
         (["train", "big2_ppo", "--run_dir=unused", "--steps=1", "--minutes=1"], "not both"),
         (["evaluate", "random", "--game=big"], "Did you mean 'big2'"),
+        (["evaluate", "random", "--game=snake", "--gin_bindings=game.size = 1"], "game.size must be"),
+        (["move", "random", "--game=snake", "--gin_bindings=Run.tables = 1"], "Only a game's arguments"),
         (["export", "absent", "--export_dir=unused"], "absent does not exist"),
     ],
 )

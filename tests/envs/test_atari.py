@@ -54,5 +54,7 @@ def test_no_op_starts_and_sticky_actions_vary_the_games(arguments, varies):
 def test_unknown_games_and_arguments():
     with pytest.raises(SparringError, match="Did you mean 'breakout'"):
         seeded_env("atari:brekout", 1)
+    with pytest.raises(SparringError, match="cannot run it"):
+        seeded_env("atari:combat", 1)
     with pytest.raises(SparringError, match="Did you mean 'sticky_actions'"):
         seeded_env("atari:pong", 1, sticky=0.25)

@@ -89,9 +89,15 @@ def test_what_cannot_be_handled_is_refused_by_name(game, arguments, message):
         seeded_env(game, 1, **arguments)
 
 
+def test_a_mask_that_reset_leaves_out_is_not_ignored():
+    env = seeded_env(named("Masked"), 1, source="late")
+    with pytest.raises(SparringError, match="reset must give it too"):
+        env.step(env.observe(View("default"), env.turns)["observation_level"].argmax(axis=1))
+
+
 def test_a_missing_extra_gives_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "ale_py", None)
-    with pytest.raises(SparringError, match=r'pip install "\.\[atari\]"'):
+    with pytest.raises(SparringError, match=r'pip install -e "\.\[atari\]"'):
         api.evaluate("random", game="atari:pong")
 
 

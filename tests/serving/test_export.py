@@ -66,6 +66,13 @@ def test_any_batch_size_gives_the_same_answers_and_a_mask_is_required(exported):
         model({"observation": rows["observation"]})
 
 
+def test_a_malformed_row_leaves_the_others_alone(exported):
+    model, rows = SavedModel(exported), shown(positions("cards", 3))
+    expected = model(rows)["probabilities"][1:]
+    rows["observation"][0] = 255
+    np.testing.assert_allclose(model(rows)["probabilities"][1:], expected, atol=1e-6)
+
+
 def test_the_manifest_and_samples_describe_the_model(exported):
     manifest, samples = (
         json.loads((exported / name).read_text()) for name in ("manifest.json", "samples.json")

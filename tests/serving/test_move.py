@@ -65,6 +65,7 @@ def test_an_observation_is_answered_with_the_action_itself(bot, observed):
         ("observation", lambda row: ["1", *row[1:]], "array of numbers"),
         ("observation", lambda row: [float("nan"), *row[1:]], "not a finite uint8"),
         ("observation", lambda row: [256, *row[1:]], "not a finite uint8"),
+        ("observation", lambda row: [2, *row[1:]], "only 0 and 1"),
     ],
 )
 def test_a_bad_observation_is_explained(bot, observed, field, change, message):

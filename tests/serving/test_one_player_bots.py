@@ -99,6 +99,7 @@ def test_any_spaces_export_move_and_play(tmp_path, observation, action, fields):
         )  # It checks actions.
     if observation == "discrete":
         assert set(answer["probabilities"]) == {"-1", "0", "1"}
+        assert "cannot obey" in api.load_bot(model).moves([request | {"legal_mask": [0, 1, 0]}])[0]["error"]
         assert "category" in api.load_bot(model).moves([{"observation": 2}])[0]["error"]
 
 

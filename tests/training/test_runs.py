@@ -121,3 +121,29 @@ def test_any_player_can_take_any_seat(trained_run, tmp_path):
         (is_open,) = [array for array in arrays.values() if array.shape == (16, 4) and array.dtype == bool]
     assert is_open.any(axis=0).tolist() == [False, False, False, True]
     assert metrics(tmp_path / "run")[-1]["game/score"] < 0  # In self-play it would be exactly 0.
+
+
+def test_a_change_that_was_allowed_but_never_saved_still_resumes(run_copy):
+    changed = ["Run.tables = 32", "Run.evaluation_opponent = 'random'"]
+    train(run_copy, *changed, allow_changes=True)  # The budget is spent, so nothing is saved.
+    best = json.loads((run_copy / "best" / "1024" / "manifest.json").read_text())
+    assert best["config"]["Run.evaluation_opponent"] == "'random'"
+    assert train(run_copy, *changed, steps=1025)["steps"] == 1536
+
+
+@pytest.mark.slow
+def test_a_run_can_go_on_with_workers(run_copy):
+    assert train(run_copy, "Run.workers = 2", "Run.evaluation_seconds = None", steps=1025)["steps"] == 1280
+
+
+def test_an_evaluation_that_fails_costs_no_training(tmp_path, monkeypatch):
+    monkeypatch.setattr("sparring.arena.match.MOST_GAME_STEPS", 1)
+    with pytest.raises(SparringError, match="has not ended"):
+        train(tmp_path, "Run.evaluation_seconds = 1e-6", "Run.checkpoint_updates = None")
+    assert checkpoints(tmp_path) == [256]
+
+
+def test_an_altered_state_is_noticed(run_copy, caplog):
+    path = run_copy / "checkpoints" / "1024" / "resume" / "state.json"
+    path.write_text(path.read_text().replace('"updates": 4', '"updates": 5'))
+    assert train(run_copy)["updates"] == 4 and "state.json is damaged" in caplog.text
