@@ -104,11 +104,14 @@ class _Walk:
         values = {}
         for argument, parameter in parameters(configurable.wrapped).items():
             if argument in bound or parameter.default is not inspect.Parameter.empty:
-                values[argument] = parameter.default
+                values[argument] = _as_reference(parameter.default)
+                if argument not in bound and values[argument] is not parameter.default:
+                    # gin hands bindings only to what a reference names, not to a plain default.
+                    gin.bind_parameter(("", configurable.selector, argument), values[argument])
             elif self._strict and (called or parameter.kind == parameter.KEYWORD_ONLY):
                 raise SparringError(f"{name}.{argument} has no default: bind it.")
         values |= self._expand_macros(bound)
-        self.bindings |= {f"{name}.{argument}": _spell(value) for argument, value in values.items()}
+        self.bindings |= {f"{name}.{argument}": repr(value) for argument, value in values.items()}
         self._path.append(name)
         for reference in gin_config.iterate_references(values):
             self._visit(reference.scopes or scopes, reference.configurable, reference.evaluate)
@@ -137,11 +140,13 @@ class _Walk:
         return None
 
 
-def _spell(value: Any) -> str:
-    """A value as gin would read it. Defaults are plain values, or registered functions and classes."""
-    if callable(value) and (configurable := gin_config._inverse_lookup(value)):
-        return "@" + gin_config._REGISTRY.minimal_selector(configurable.selector)
-    return repr(value)
+def _as_reference(default: Any) -> Any:
+    """A default that is a registered function or class as `@name`; any other as it is."""
+    if callable(default) and (configurable := gin_config._inverse_lookup(default)):
+        return gin_config.ConfigurableReference(
+            gin_config._REGISTRY.minimal_selector(configurable.selector), False
+        )
+    return default
 
 
 def _report_unused(origins: Mapping[Key, str], walk: _Walk, in_use_before: set[Key]) -> None:

@@ -115,10 +115,10 @@ def _configured(
         raise SparringError("Give the budget as steps or as minutes, not both.")
     if steps is not None:
         check_count("steps", steps)
-        overrides |= {"steps": steps, "minutes": None}
+        overrides |= {"steps": steps, "minutes": None, "games": None}
     if minutes is not None:
         check_positive("minutes", minutes)
-        overrides |= {"steps": None, "minutes": minutes}
+        overrides |= {"steps": None, "minutes": minutes, "games": None}
     start_tensorflow(threads)
     from .config import configured
 

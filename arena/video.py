@@ -12,7 +12,12 @@ from ..core.protocols import Env, Policy
 from .tables import Tables
 
 MOST_STEPS = 30_000
-_CODECS = {".mp4": ("libx264", "yuv420p"), ".webm": ("libvpx-vp9", "yuv420p"), ".gif": ("gif", "rgb8")}
+_OWN_PALETTES = ["-vf", "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"]
+_CODECS = {
+    ".mp4": {"codec": "libx264"},
+    ".webm": {"codec": "libvpx-vp9"},
+    ".gif": {"codec": "gif", "pix_fmt_out": "pal8", "output_params": _OWN_PALETTES},
+}
 _PICTURES_A_SECOND, _TEXTS_A_SECOND = 20, 1
 
 
@@ -23,14 +28,13 @@ def record_game(
     if path.suffix.lower() not in _CODECS:
         raise SparringError(f"A video's name must end in {', '.join(_CODECS)}, which {path} does not.")
     ffmpeg = import_extra("imageio_ffmpeg", "video")
-    codec, pixels = _CODECS[path.suffix.lower()]
     renderings = islice(_play(env, players, line_up, np.random.default_rng(seed)), MOST_STEPS)
     first = next(renderings)
     height, width, _ = _picture(first).shape
     with files.new_file(path) as draft:
         draft.touch()  # ffmpeg would report a folder that cannot be written only as a broken pipe.
         rate = _TEXTS_A_SECOND if isinstance(first, str) else _PICTURES_A_SECOND
-        options = {"codec": codec, "pix_fmt_out": pixels, "macro_block_size": 2, "ffmpeg_log_level": "error"}
+        options = {**_CODECS[path.suffix.lower()], "macro_block_size": 2, "ffmpeg_log_level": "error"}
         writer = ffmpeg.write_frames(
             str(draft.resolve()), (width + width % 2, height + height % 2), fps=rate, **options
         )

@@ -25,6 +25,10 @@ class Figure(NamedTuple):
 FIGURES = {
     "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
     "big2_original": Figure("big2_ppo_original --minutes=10", 20_000, ("random",)),
+    "witches": Figure("witches_ppo", 20_000, ("random", "careful")),
+    "witches_original": Figure("witches_ppo_original --minutes=2", 4000, ("random",)),
+    "durak": Figure("durak_ppo", 20_000, ("defensive", "aggressive", "random")),
+    "durak_original": Figure("durak_ppo_original --minutes=2", 4000, ("random",)),
     "snake": Figure("snake_a2c", 2000),
     "snake_original": Figure("snake_a2c_original --minutes=5", 2000),
     "pong": Figure("atari_ppo", 32),
@@ -62,7 +66,7 @@ def measure(name: str, folder: Path, flags: list[str]) -> None:
             result = sparring("evaluate", *players, f"--games={figure.games}", f"--seed={EVALUATION_SEED}")
             mean, (_, high) = (result["players"][0][key] for key in ("mean", "ci95"))
             print(
-                f"  {f'against {opponent}' if opponent else 'score'}: {mean:+.2f} ± {high - mean:.2f}",
+                f"  {f'against {opponent}' if opponent else 'score'}: {mean:+.3f} ± {high - mean:.3f}",
                 flush=True,
             )
 

@@ -30,6 +30,8 @@ def _rom_name(name: str) -> str:
 # Entries are "module:name" in this folder, imported on first use.
 GAMES = {
     "big2": "big2.game:Big2",
+    "witches": "witches.game:Witches",
+    "durak": "durak.game:Durak",
     "snake": "snake.game:Snake",
 }
 FAMILIES = {

@@ -41,8 +41,9 @@ class Run:
     players: Sequence[str] = (LEARNER,)  # By seat. The last fills the remaining seats.
     learning_seats: Sequence[int] | None = None  # None: all of the learner's.
 
-    steps: int | None = None  # The budget is one of these two.
+    steps: int | None = None  # The budget is one of these three.
     minutes: float | None = None
+    games: int | None = None
 
     log_seconds: float = 5
     checkpoint_seconds: float | None = 120
@@ -65,9 +66,11 @@ class Run:
         for name in self.players:
             check_type("Each of Run.players", name, str, "'random'")
         check_type("Run.learning_seats", self.learning_seats or (), (list, tuple), "(0, 2)")
-        if (self.steps is None) == (self.minutes is None):
-            raise SparringError("The budget is either steps or minutes: give one, and leave the other None.")
-        for name in ("steps", "checkpoint_updates", "checkpoints_kept"):
+        if sum(budget is not None for budget in (self.steps, self.minutes, self.games)) != 1:
+            raise SparringError(
+                "The budget is in steps, minutes or games: give one, and leave the others None."
+            )
+        for name in ("steps", "games", "checkpoint_updates", "checkpoints_kept"):
             if getattr(self, name) is not None:
                 check_count(f"Run.{name}", getattr(self, name))
         for name in ("minutes", "checkpoint_seconds", "evaluation_seconds"):
@@ -78,5 +81,9 @@ class Run:
         check_type("Run.evaluation_opponent", self.evaluation_opponent, str, "'random'")
 
     def fraction_spent(self, progress: Progress) -> float:
-        spent = progress.steps / self.steps if self.steps else progress.seconds / 60 / (self.minutes or 1)
-        return min(spent, 1.0)
+        uses = [
+            (progress.steps, self.steps),
+            (progress.seconds / 60, self.minutes),
+            (progress.episodes, self.games),
+        ]
+        return min(1.0, *(spent / budget for spent, budget in uses if budget))

@@ -19,6 +19,7 @@ _PACKAGES = ("sparring", "tensorflow", "keras", "tensorflow-probability", "numpy
 _FREE_BINDINGS = {
     "Run.steps",
     "Run.minutes",
+    "Run.games",
     "Run.workers",
     "Run.log_seconds",
     "Run.checkpoint_seconds",

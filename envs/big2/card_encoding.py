@@ -3,8 +3,9 @@
 import numba
 import numpy as np
 
+from ..bits import at_least, count, write_bits
 from .actions import HAND_SIZE
-from .cards import DECK, KIND_STEP, PAIR, count, of_rank, strength
+from .cards import DECK, KIND_STEP, PAIR, of_rank, strength
 from .rules import SEATS
 
 HAND, UNSEEN = slice(0, 52), slice(52, 104)  # One feature for each card.
@@ -25,20 +26,20 @@ def observe(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
         unseen = DECK ^ hand
         for other in range(SEATS):
             unseen ^= state.played[other]
-        at = _write_bits(features, 0, hand, 52)
-        at = _write_bits(features, at, unseen, 52)
+        at = write_bits(features, 0, hand, 52)
+        at = write_bits(features, at, unseen, 52)
         at = _write_groups(features, at, hand)
         at = _write_groups(features, at, unseen)
         for offset in range(1, SEATS):
             other = (seat + offset) % SEATS
-            at = _write_bits(features, at, (1 << count(state.hand[other])) - 1, HAND_SIZE)
-            at = _write_bits(features, at, state.kinds_played[other] >> PAIR, 8)
+            at = write_bits(features, at, at_least(count(state.hand[other])), HAND_SIZE)
+            at = write_bits(features, at, state.kinds_played[other] >> PAIR, 8)
         kind, card = divmod(strength(state.to_beat), KIND_STEP)
-        at = _write_bits(features, at, 1 << kind, 10)
+        at = write_bits(features, at, 1 << kind, 10)
         if kind:
-            at = _write_bits(features, at, (2 << card // 4) - 1, 13)
-            at = _write_bits(features, at, 1 << card % 4, 4)
-            _write_bits(features, at, 1 << state.passes, 3)
+            at = write_bits(features, at, at_least(card // 4 + 1), 13)
+            at = write_bits(features, at, 1 << card % 4, 4)
+            write_bits(features, at, 1 << state.passes, 3)
     return observations
 
 
@@ -50,15 +51,8 @@ def other_hands(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
         at = 0
         for offset in range(1, SEATS):
             hand = states[row].hand[(seats[row] + offset) % SEATS]
-            at = _write_groups(views[row], _write_bits(views[row], at, hand, 52), hand)
+            at = _write_groups(views[row], write_bits(views[row], at, hand, 52), hand)
     return views
-
-
-@numba.njit(cache=True, inline="always")
-def _write_bits(features: np.ndarray, start: int, bits: int, length: int) -> int:
-    for index in range(length):
-        features[start + index] = bits >> index & 1
-    return start + length
 
 
 @numba.njit(cache=True, inline="always")

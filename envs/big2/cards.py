@@ -4,7 +4,8 @@ A card is 4 x rank + suit, so a higher number is a higher card. A set of cards i
 """
 
 import numba
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+
+from ..bits import count, highest, lowest
 
 RANKS = "3456789TJQKA2"
 SUITS = "DCHS"
@@ -16,25 +17,6 @@ NOTHING, SINGLE, PAIR, TRIPLE, TWO_PAIRS, FOUR_OF_A_KIND, STRAIGHT, FLUSH, FULL_
     10
 )
 KIND_STEP = 64  # A play's strength is KIND_STEP x its kind + the card that decides ties.
-
-
-@numba.njit(cache=True)
-def count(cards: int) -> int:
-    total = 0
-    while cards:
-        cards &= cards - 1
-        total += 1
-    return total
-
-
-@numba.njit(cache=True)
-def lowest(cards: int) -> int:
-    return trailing_zeros(cards)  # type: ignore[call-arg]
-
-
-@numba.njit(cache=True)
-def highest(cards: int) -> int:
-    return 63 - leading_zeros(cards)  # type: ignore[call-arg]
 
 
 @numba.njit(cache=True)

@@ -1,20 +1,20 @@
 """Big 2 as a Game: its encodings, and a greedy baseline."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
 
-from ...core.actions import Discrete
 from ...core.protocols import Encoding, Policy
-from ...core.records import Outcome, Rows
-from ...core.specs import ArraySpec, EncodingSpec
+from ...core.records import Outcome
+from ..bits import count
+from ..card_games import binary_encoding
 from ..scripted import Scripted
 from . import card_encoding, notation, rules, slot_encoding
-from .actions import NUM_ACTIONS, PASS, POSITIONS, cards_of
-from .cards import count, strength
+from .actions import PASS, POSITIONS, cards_of
+from .cards import strength
 
 _ACTION_NAMES = [f"positions {' '.join(map(str, each))}" if each else "pass" for each in POSITIONS]
 
@@ -24,10 +24,14 @@ class Big2:
     num_seats = rules.SEATS
 
     def __init__(self) -> None:
+        observations = {
+            "slots": partial(slot_encoding.observe, straight_quirk=False),
+            "slots_quirk": partial(slot_encoding.observe, straight_quirk=True),
+            "cards": card_encoding.observe,
+        }
         self.encodings: Sequence[Encoding] = [
-            _encoding("slots", slot_encoding.SIZE, partial(slot_encoding.observe, straight_quirk=False)),
-            _encoding("slots_quirk", slot_encoding.SIZE, partial(slot_encoding.observe, straight_quirk=True)),
-            _encoding("cards", card_encoding.SIZE, card_encoding.observe),
+            binary_encoding(name, features, rules.legal_masks, card_encoding.other_hands, _ACTION_NAMES, self)
+            for name, features in observations.items()
         ]
         self.baselines: Mapping[str, Policy] = {
             "greedy": Scripted(
@@ -60,21 +64,6 @@ class Big2:
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         return notation.read_request(request)
-
-
-def _encoding(name: str, size: int, features: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Encoding:
-    def observe(states: np.ndarray, seats: np.ndarray) -> Rows:
-        return {"observation": features(states, seats), "legal_mask": rules.legal_masks(states)}
-
-    spec = EncodingSpec(
-        name,
-        version=1,
-        observation={"observation": ArraySpec((size,), "uint8", binary=True)},
-        action=Discrete(NUM_ACTIONS),
-        masked=True,
-        critic_view=ArraySpec((card_encoding.CRITIC_SIZE,), "uint8"),
-    )
-    return Encoding(spec, observe, card_encoding.other_hands, action_names=_ACTION_NAMES)
 
 
 @numba.njit(cache=True)

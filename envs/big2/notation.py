@@ -6,47 +6,34 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import SparringError
+from ..deck import Deck, is_word, read_hand_and_moves
 from . import rules
 from .actions import HAND_SIZE, action_of
 from .cards import DECK, RANKS, SUITS, strength
 
-_NAMES = [rank + suit for rank in RANKS for suit in SUITS]
+_DECK = Deck(
+    [rank + suit for rank in RANKS for suit in SUITS], f"a rank ({RANKS}), then a suit ({SUITS})", ("10", "T")
+)
 _MOST_MOVES = 52 * rules.SEATS  # At least one move in four sheds a card.
 
 
 def write_cards(cards: int) -> str:
-    return " ".join(name for card, name in enumerate(_NAMES) if cards >> card & 1) or "pass"
-
-
-def read_cards(names: list[Any]) -> int:
-    cards = 0
-    for name in names:
-        spelling = name.strip().upper().replace("10", "T") if isinstance(name, str) else None
-        if spelling not in _NAMES:
-            raise SparringError(f"{name!r} is not a card: write a rank ({RANKS}), then a suit ({SUITS}).")
-        if cards >> _NAMES.index(spelling) & 1:
-            raise SparringError(f"{spelling} is listed twice.")
-        cards |= 1 << _NAMES.index(spelling)
-    return cards
+    return _DECK.write_set(cards) or "pass"
 
 
 def read_move(move: Any) -> int:
     if not isinstance(move, str) or not move.strip():
         raise SparringError(f'A move looks like "pass" or "7D 7C", not {move!r}.')
-    return 0 if move.strip().lower() == "pass" else read_cards(move.split())
+    return 0 if is_word(move, "pass") else _DECK.read_set(move.split())
 
 
 def read_request(request: Mapping[str, Any]) -> np.ndarray:
     """Replays a request's moves. The cards that the mover cannot see are dealt arbitrarily."""
-    hand, moves = request.get("hand"), request.get("moves")
-    if not isinstance(hand, list) or not isinstance(moves, list):
-        raise SparringError('A Big 2 request needs the lists "hand" (the cards held now) and "moves".')
-    if len(moves) > _MOST_MOVES:
-        raise SparringError(f"No game lasts {len(moves)} moves.")
+    hand, moves = read_hand_and_moves(request, _MOST_MOVES)
     plays = [read_move(move) for move in moves]
     if plays[:1] != [1]:
         raise SparringError('"moves" must start with "3D", which opens every game.')
-    states = rules.start(_deal_to_fit(read_cards(hand), plays))
+    states = rules.start(_deal_to_fit(_DECK.read_set(hand), plays))
     for number, cards in enumerate(plays[1:], start=2):
         action = action_of(states["hand"][0, states["mover"][0]], cards)
         if action < 0 or not rules.legal_masks(states)[0, action]:

@@ -5,9 +5,10 @@ from typing import Any
 import numba
 import numpy as np
 
+from ..bits import count, lowest
 from ..chance import shuffled
 from .actions import NUM_ACTIONS, PASS, action_of, cards_of
-from .cards import KIND_STEP, count, lowest, of_rank, of_suit, straight_starts, strength
+from .cards import KIND_STEP, of_rank, of_suit, straight_starts, strength
 
 SEATS = 4
 STATE = np.dtype(

@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 
+from ..bits import count, lowest, write_bits
 from .actions import HAND_SIZE
 from .cards import (
     FLUSH,
@@ -13,8 +14,6 @@ from .cards import (
     STRAIGHT,
     STRAIGHT_FLUSH,
     TWO_PAIRS,
-    count,
-    lowest,
     of_rank,
     of_suit,
     straight_starts,
@@ -45,21 +44,14 @@ def observe(states: np.ndarray, seats: np.ndarray, straight_quirk: bool) -> np.n
             played |= state.played[other]
             if state.hand[other]:
                 features[start + count(state.hand[other]) - 1] = 1
-            _write_bits(features, start + HAND_SIZE, state.played[other] >> _ACE_OF_DIAMONDS)
+            write_bits(features, start + HAND_SIZE, state.played[other] >> _ACE_OF_DIAMONDS, 8)
             kinds = _shown_kinds(state.kinds_played[other], straight_quirk)
             # The two four-card kinds share a feature here, and singles have none.
             small, large = kinds & (2 << TWO_PAIRS) - 1, kinds >> FOUR_OF_A_KIND << TWO_PAIRS
-            _write_bits(features, start + HAND_SIZE + 8, (small | large) >> PAIR)
-        _write_bits(features, _HIGH_CARDS, played >> _QUEEN_OF_DIAMONDS)
+            write_bits(features, start + HAND_SIZE + 8, (small | large) >> PAIR, 6)
+        write_bits(features, _HIGH_CARDS, played >> _QUEEN_OF_DIAMONDS, 16)
         _write_play_to_beat(features, state.to_beat, state.passes, straight_quirk)
     return observations
-
-
-@numba.njit(cache=True, inline="always")
-def _write_bits(features: np.ndarray, start: int, bits: int) -> None:
-    while bits:
-        features[start + lowest(bits)] = 1
-        bits &= bits - 1
 
 
 @numba.njit(cache=True, inline="always")
@@ -91,7 +83,7 @@ def _write_play_to_beat(features: np.ndarray, cards: int, passes: int, straight_
     else:
         features[_RANK + card // 4] = 1
         features[_SUIT + card % 4] = kind != FULL_HOUSE
-    _write_bits(features, _CONTROL, _shown_kinds(1 << kind, straight_quirk))
+    write_bits(features, _CONTROL, _shown_kinds(1 << kind, straight_quirk), 9)
     features[_PASSES + passes] = 1
 
 

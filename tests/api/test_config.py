@@ -68,7 +68,7 @@ def test_flags_override_bindings_which_override_files_and_defaults_are_shown(tmp
         ("Run.players = ('random',)", "No seat learns"),
         ("Run.learning_seats = (4,)", "from 0 to 3"),
         ("Run.evaluation_opponent = 'rando'", "Did you mean 'random'"),
-        ("Run.steps = 100", "either steps or minutes"),
+        ("Run.steps = 100", "steps, minutes or games"),
     ],
 )
 def test_a_bad_binding_is_explained_before_anything_is_written(binding, message, tmp_path):
@@ -90,6 +90,11 @@ def test_a_bad_binding_is_explained_before_anything_is_written(binding, message,
 def test_a_binding_that_nothing_uses_is_reported(binding, message, caplog):
     describe(binding)
     assert message in caplog.text
+
+
+def test_a_binding_reaches_a_part_that_is_there_by_default():
+    with pytest.raises(SparringError, match=r"DensePolicy\.initial_scale must be"):
+        api.describe_config("ppo", game="snake", gin_bindings=["DensePolicy.initial_scale = 0"])
 
 
 def test_replacing_a_schedule_does_not_blame_the_shipped_config(caplog):

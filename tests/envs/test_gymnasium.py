@@ -31,6 +31,7 @@ def test_no_transition_joins_two_episodes_under_any_auto_reset_mode(mode, cut):
     assert (experience.steps, experience.scores.ravel().tolist()) == (2 * games, [3] * games)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("action", BEST)
 def test_each_kind_of_action_is_learned_and_stays_in_its_space(action):
     with agent_and_env("ppo", *SMALL, f"game.action = {action!r}", game=named("Spaces")) as (agent, env, _):

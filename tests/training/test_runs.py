@@ -11,6 +11,8 @@ from sparring.core.errors import SparringError
 from sparring.training import run_folder
 from tests.helpers import TINY
 
+pytestmark = pytest.mark.slow
+
 
 def train(run_dir, *bindings, steps=1024, **options):
     return api.train(
@@ -131,7 +133,6 @@ def test_a_change_that_was_allowed_but_never_saved_still_resumes(run_copy):
     assert train(run_copy, *changed, steps=1025)["steps"] == 1536
 
 
-@pytest.mark.slow
 def test_a_run_can_go_on_with_workers(run_copy):
     assert train(run_copy, "Run.workers = 2", "Run.evaluation_seconds = None", steps=1025)["steps"] == 1280
 

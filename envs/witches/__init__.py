@@ -1,0 +1,1 @@
+"""Witches: four players try not to take the wrong cards in fifteen tricks."""
