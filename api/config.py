@@ -6,7 +6,6 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import gin
@@ -63,10 +62,7 @@ def configured(
         reader = Reader()
         reader.read_file(path)
         in_use_before = _Walk(strict=False).used
-        for gin_file in [gin_files] if isinstance(gin_files, str | Path) else gin_files:
-            reader.read_file(find_config(os.fspath(gin_file)))
-        for binding in [gin_bindings] if isinstance(gin_bindings, str) else gin_bindings:
-            reader.read_text(binding.strip(), f"The binding {binding!r}")
+        reader.read_overrides(gin_files, gin_bindings)
         for name, value in run_overrides.items():
             gin.bind_parameter(f"Run.{name}", value)
         walk = _Walk(strict=True)

@@ -3,10 +3,11 @@
 import contextlib
 import importlib
 import inspect
+import os
 import re
 import sys
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,14 @@ class Reader:
         self.read_text(_decode(path), str(path), path.parent)
         self._open_files.pop()
 
+    def read_overrides(
+        self, gin_files: Sequence[str | os.PathLike[str]], gin_bindings: Sequence[str]
+    ) -> None:
+        for gin_file in [gin_files] if isinstance(gin_files, str | Path) else gin_files:
+            self.read_file(find_config(os.fspath(gin_file)))
+        for binding in [gin_bindings] if isinstance(gin_bindings, str) else gin_bindings:
+            self.read_text(binding.strip(), f"The binding {binding!r}")
+
     def read_text(self, text: str, source: str, folder: Path = Path()) -> None:
         try:
             parser = config_parser.ConfigParser(_plain_spaces(text), _Delegate())
@@ -70,18 +79,39 @@ class Reader:
         if isinstance(statement, config_parser.IncludeStatement):
             self.read_file(find_config(statement.filename, folder))
         elif isinstance(statement, config_parser.ImportStatement):
-            _import_beside(statement.module, folder)
-            self.imports.append(statement.module)
+            self._import(statement.module, folder)
         elif isinstance(statement, config_parser.BindingStatement):
-            scope, selector, argument, value, _ = statement
-            if not argument:
-                scope, selector, argument = "/".join(filter(None, [scope, selector])), "gin.macro", "value"
-            configurable = find_configurable(selector)
-            known = parameters(configurable.wrapped)
-            if argument not in known and configurable.wrapped is not game_arguments:
-                raise unknown("binding", f"{selector}.{argument}", [f"{selector}.{name}" for name in known])
-            gin.bind_parameter((scope, selector, argument), _resolve(value))
-            self.origins[scope, configurable.selector, argument] = where
+            self._bind(statement, where)
+
+    def _import(self, module: str, folder: Path) -> None:
+        _import_beside(module, folder)
+        self.imports.append(module)
+
+    def _bind(self, statement: Any, where: str) -> None:
+        scope, selector, argument, value, _ = statement
+        if not argument:
+            scope, selector, argument = "/".join(filter(None, [scope, selector])), "gin.macro", "value"
+        configurable = find_configurable(selector)
+        known = parameters(configurable.wrapped)
+        if argument not in known and configurable.wrapped is not game_arguments:
+            raise unknown("binding", f"{selector}.{argument}", [f"{selector}.{name}" for name in known])
+        gin.bind_parameter((scope, selector, argument), _resolve(value))
+        self.origins[scope, configurable.selector, argument] = where
+
+
+class Preview(Reader):
+    """Only notes `Run`'s bindings, importing nothing: some must be known before TensorFlow loads."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.run: dict[str, Any] = {}
+
+    def _import(self, module: str, folder: Path) -> None:
+        pass
+
+    def _bind(self, statement: Any, where: str) -> None:
+        if statement.selector == "Run":
+            self.run[statement.arg_name] = statement.value
 
 
 def find_configurable(selector: str) -> Any:

@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 import os
-import platform
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -14,14 +13,14 @@ from ..training.devices import choose_gpu
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 
-def start_tensorflow(threads: int | None = None) -> None:
+def start_tensorflow(threads: int | None = None, onednn: bool | None = None) -> None:
     """Call before importing a module that needs TensorFlow. If it is loaded, its set-up stays."""
     if threads is not None:
         check_count("threads", threads, high=1024)
     if "tensorflow" not in sys.modules:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        if platform.machine() in ("x86_64", "AMD64"):  # TensorFlow leaves its fast convolutions off on some.
-            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+        if onednn is not None:
+            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1" if onednn else "0")
         os.environ.setdefault("KERAS_BACKEND", "tensorflow")
         os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # For commands that choose no device.
         _keep_freed_memory()

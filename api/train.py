@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import SparringError, check_count, check_positive
 from ..envs.registry import canonical_name
+from .gin_files import Preview, find_config
 from .players import Name
 from .runtime import start_tensorflow, use_device
 
@@ -101,6 +103,15 @@ def describe_config(
         return settings.text
 
 
+def start_tensorflow_for(
+    config: Name, gin_files: Sequence[Name], gin_bindings: Sequence[str], threads: int | None = None
+) -> None:
+    preview = Preview()
+    preview.read_file(find_config(os.fspath(config)))
+    preview.read_overrides(gin_files, gin_bindings)
+    start_tensorflow(threads, onednn=preview.run.get("onednn"))
+
+
 def _configured(
     config: Name,
     game: str | None,
@@ -119,7 +130,7 @@ def _configured(
     if minutes is not None:
         check_positive("minutes", minutes)
         overrides |= {"steps": None, "minutes": minutes, "games": None}
-    start_tensorflow(threads)
+    start_tensorflow_for(config, gin_files, gin_bindings, threads)
     from .config import configured
 
     return configured(config, gin_files, gin_bindings, overrides, threads)

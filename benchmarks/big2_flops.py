@@ -11,7 +11,7 @@ BIG2_PPO_BATCHES = [
     "Run.rollout_length = 32",
     "Shuffled.epochs = 1",
     "Shuffled.count = None",
-    "Shuffled.size = 2048",
+    "Shuffled.size = 1536",
 ]
 LAYERS = [412 * 512, 512 * 256, 256 * 1695, 512 * 256, 256]
 # A step is one forward pass to act, and one forward and two backward to learn; the input needs no gradient.

@@ -10,6 +10,8 @@ class Case(NamedTuple):
     minibatch: int
     epochs: int
     seconds: float = 10
+    lstm_width: int = 0
+    sequence_length: int = 1  # Ours. The peer backpropagates through a minibatch's whole episodes.
 
 
 CASES = {
@@ -18,6 +20,6 @@ CASES = {
     "pong": Case("pong", 16, 64, 256, 3, seconds=15),
     "cartpole_8": Case("dense", 8, 128, 256, 4),
     "cartpole_64": Case("dense", 64, 32, 512, 4),
-    "recurrent": Case("lstm", 16, 32, 256, 4),
+    "recurrent": Case("lstm", 16, 128, 256, 6, lstm_width=64, sequence_length=16),  # As in ppo_lstm.
+    "recurrent_wide": Case("lstm", 16, 32, 256, 4, lstm_width=128, sequence_length=32),
 }
-LSTM_WIDTH = 128

@@ -5,11 +5,12 @@
 PEER_PYTHON is the interpreter of an environment with benchmarks/peer-requirements.txt installed.
 """
 
+import multiprocessing
 import subprocess
 import sys
 
 from benchmarks.machine import matmul_gflops
-from benchmarks.peer_cases import CASES, LSTM_WIDTH, Case
+from benchmarks.peer_cases import CASES, Case
 from benchmarks.timing import training_rate
 
 _CARTPOLE = [
@@ -21,7 +22,7 @@ _CONFIGS = {
     "big2": ("big2_ppo_original", []),
     "pong": ("atari_ppo_original", ["game.max_pool = True", "game.most_no_ops = 30"]),
     "dense": ("ppo", _CARTPOLE),
-    "lstm": ("ppo", [*_CARTPOLE, "ActorCritic.core = @LSTM()", f"LSTM.width = {LSTM_WIDTH}"]),
+    "lstm": ("ppo", [*_CARTPOLE, "ActorCritic.core = @LSTM()"]),
 }
 
 
@@ -30,7 +31,8 @@ def our_rate(case: Case) -> float:
     shared = [
         f"Run.tables = {case.games}",
         f"Run.rollout_length = {case.steps}",
-        f"PPO.sequence_length = {case.steps}",
+        f"PPO.sequence_length = {case.sequence_length}",
+        *([f"LSTM.width = {case.lstm_width}"] if case.lstm_width else []),
         "PPO.minibatches = @Shuffled()",
         "Shuffled.count = None",
         f"Shuffled.size = {case.minibatch}",
@@ -43,5 +45,6 @@ if __name__ == "__main__":
     print(f"NumPy: {matmul_gflops():.0f} GFLOP/s")
     for name in sys.argv[2:] or CASES:
         peer = float(subprocess.check_output([sys.argv[1], "-m", "benchmarks.peer_sb3", name]).split()[-1])
-        ours = our_rate(CASES[name])
+        with multiprocessing.get_context("spawn").Pool(1) as fresh:  # TensorFlow is set up once in a process.
+            ours = fresh.apply(our_rate, [CASES[name]])
         print(f"{name}: {ours:,.0f} against {peer:,.0f} steps/s, {ours / peer:.2f} times", flush=True)

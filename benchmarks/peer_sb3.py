@@ -14,7 +14,7 @@ from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv, VecFrameStack
 
-from benchmarks.peer_cases import CASES, LSTM_WIDTH, Case
+from benchmarks.peer_cases import CASES, Case
 from sparring.core.records import View
 from sparring.core.specs import GameId
 from sparring.envs.registry import make_env
@@ -79,7 +79,7 @@ def build(case: Case) -> Any:
         return PPO("CnnPolicy", VecFrameStack(make_atari_env("PongNoFrameskip-v4", case.games), 4), **shared)
     env = make_vec_env("CartPole-v1", case.games)
     if case.network == "lstm":
-        network = {"lstm_hidden_size": LSTM_WIDTH, "shared_lstm": True, "enable_critic_lstm": False}
+        network = {"lstm_hidden_size": case.lstm_width, "shared_lstm": True, "enable_critic_lstm": False}
         return RecurrentPPO("MlpLstmPolicy", env, policy_kwargs=network, **shared)
     return PPO("MlpPolicy", env, **shared)
 

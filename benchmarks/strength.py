@@ -5,6 +5,7 @@ python -m benchmarks.strength NAME [--threads=N] [--keep=DIR]
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -24,13 +25,14 @@ class Figure(NamedTuple):
 
 FIGURES = {
     "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
+    "big2_short": Figure("big2_ppo --minutes=0.5", 0, ()),  # For its peak memory.
     "big2_original": Figure("big2_ppo_original --minutes=10", 20_000, ("random",)),
     "witches": Figure("witches_ppo", 20_000, ("random", "careful")),
     "witches_original": Figure("witches_ppo_original --minutes=2", 4000, ("random",)),
     "durak": Figure("durak_ppo", 20_000, ("defensive", "aggressive", "random")),
     "durak_original": Figure("durak_ppo_original --minutes=2", 4000, ("random",)),
     "snake": Figure("snake_a2c", 2000),
-    "snake_original": Figure("snake_a2c_original --minutes=5", 2000),
+    "snake_original": Figure("snake_a2c_original --minutes=2", 2000),
     "pong": Figure("atari_ppo", 32),
     "pong_lstm": Figure("atari_ppo_lstm", 32),
     "cartpole": Figure("ppo --game=gymnasium:CartPole-v1 --steps=100000", 100, seeds=3),
@@ -42,9 +44,15 @@ EVALUATION_SEED = 1000
 
 
 def sparring(command: str, *arguments: str) -> dict:
-    return json.loads(
-        subprocess.check_output([sys.executable, "-m", f"sparring.cli.{command}", *arguments, "--json"])
+    """A command's result, and its peak memory as "mib"."""
+    process = subprocess.Popen(
+        [sys.executable, "-m", f"sparring.cli.{command}", *arguments, "--json"], stdout=subprocess.PIPE
     )
+    output = process.stdout.read() if process.stdout else b""
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"sparring {command} failed.")
+    return {**json.loads(output), "mib": usage.ru_maxrss / 1024}
 
 
 def measure(name: str, folder: Path, flags: list[str]) -> None:
@@ -52,8 +60,7 @@ def measure(name: str, folder: Path, flags: list[str]) -> None:
     for seed in range(figure.seeds):
         run_dir = folder / f"{name}_{seed}"
         run = sparring("train", *figure.train.split(), f"--run_dir={run_dir}", f"--seed={seed}", *flags)
-        lines = [json.loads(line) for line in (run_dir / "metrics.jsonl").read_text().splitlines()]
-        memory = max(line["memory/resident_mib"] for line in lines)
+        memory = run["mib"]
         minutes = run["seconds"] / 60
         print(f"{name}, seed {seed}: {run['steps']:,} steps, {minutes:.1f} minutes, {memory:,.0f} MiB")
         for opponent in figure.opponents:

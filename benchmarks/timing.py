@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from sparring.api.runtime import start_tensorflow
+from sparring.api.train import start_tensorflow_for
 
 
 def training_rate(config: str, bindings: Sequence[str], seconds: float) -> float:
     """Steps a second over whole cycles, after two that trace and compile."""
-    start_tensorflow()
+    start_tensorflow_for(config, [], bindings)
     from sparring.api.assembly import assemble, training_env
     from sparring.api.config import configured
 

@@ -45,6 +45,10 @@ class Run:
     minutes: float | None = None
     games: int | None = None
 
+    onednn: bool | None = (
+        None  # It speeds up convolutions, but can slow dense layers. None: TensorFlow's choice.
+    )
+
     log_seconds: float = 5
     checkpoint_seconds: float | None = 120
     checkpoint_updates: int | None = None
@@ -76,6 +80,7 @@ class Run:
         for name in ("minutes", "checkpoint_seconds", "evaluation_seconds"):
             if getattr(self, name) is not None:
                 check_positive(f"Run.{name}", getattr(self, name))
+        check_type("Run.onednn", self.onednn, (bool, type(None)), "True")
         check_positive("Run.log_seconds", self.log_seconds)
         check_count("Run.evaluation_games", self.evaluation_games, high=MOST_GAMES)
         check_type("Run.evaluation_opponent", self.evaluation_opponent, str, "'random'")

@@ -2,6 +2,7 @@ import pytest
 
 from sparring import api
 from sparring.api.catalog import shipped_configs
+from sparring.api.gin_files import Preview
 from sparring.core.errors import SparringError
 
 
@@ -143,3 +144,11 @@ def test_a_gin_file_can_name_a_users_own_class(tmp_path):
     )
     lines = describe(gin_files=[tmp_path / "mine.gin"]).splitlines()
     assert {"import my_schedules", "Squared.start = 0.3"} <= set(lines)
+
+
+def test_a_runs_bindings_can_be_previewed_through_includes_and_overrides():
+    preview = Preview()
+    preview.read_file(shipped_configs()["atari_ppo_lstm"])
+    assert preview.run["onednn"] is True
+    preview.read_overrides([], ["import absent_module", "Run.onednn = False"])
+    assert preview.run["onednn"] is False
