@@ -18,33 +18,22 @@ from .schedules import value_at
 class A2C(OnPolicyAgent):
     """loss = policy gradient + value_weight x (V - G)^2 - entropy_weight x entropy."""
 
-    def _gradient_step(self, batch: Batch) -> Batch:
-        learning_rate = value_at(self.learning_rate, batch["clocks"])
-        with tf.GradientTape() as tape:
-            prediction = self.model(batch, training=True)
-            actor_loss, figures = self._actor_loss(prediction, batch)
-            value_loss = self._value_loss(prediction, batch)
-            loss = actor_loss + self.value_weight * value_loss
-        norm = self._descents[0].step(tape, loss, learning_rate)
-        return {
-            **figures,
-            "loss": loss,
-            "value_loss": value_loss,
-            "gradient_norm": norm,
-            "learning_rate": learning_rate,
-        }
+    def _loss(self, batch: Batch) -> Batch:
+        prediction = self.model(batch, training=True)
+        return _joined(self._actor_loss(prediction, batch), self._critic_loss(prediction, batch))
 
-    def _actor_loss(self, prediction: Prediction, batch: Batch) -> tuple[tf.Tensor, Batch]:
+    def _actor_loss(self, prediction: Prediction, batch: Batch) -> Batch:
         """The baseline is the value as it is now, which may have moved since the game was played."""
         advantage = self.scale_advantages(batch["target"] - tf.stop_gradient(prediction.values[-1]))
         policy = distribution(self.spec.action, prediction.policy)
         policy_loss = policy_gradient(policy.log_prob(batch["action"]), advantage)
         entropy = tf.reduce_mean(policy.entropy())
         loss = policy_loss - value_at(self.entropy_weight, batch["clocks"]) * entropy
-        return loss, {"policy_loss": policy_loss, "entropy": entropy}
+        return {"loss": loss, "policy_loss": policy_loss, "entropy": entropy}
 
-    def _value_loss(self, prediction: Prediction, batch: Batch) -> tf.Tensor:
-        return tf.add_n([tf.reduce_mean(tf.square(value - batch["target"])) for value in prediction.values])
+    def _critic_loss(self, prediction: Prediction, batch: Batch) -> Batch:
+        error = tf.add_n([tf.reduce_mean(tf.square(value - batch["target"])) for value in prediction.values])
+        return {"loss": self.value_weight * error, "value_loss": error}
 
 
 @gin.register
@@ -54,20 +43,16 @@ class SplitA2C(A2C):
 
     num_optimizers: ClassVar[int] = 2
 
-    def _gradient_step(self, batch: Batch) -> Batch:
-        learning_rate = value_at(self.learning_rate, batch["clocks"])
+    def _gradient_step(self, *shards: Batch) -> Batch:
         policy_descent, value_descent = self._descents
-        with tf.GradientTape() as tape:
-            actor_loss, figures = self._actor_loss(self.model(batch, training=True), batch)
-        policy_norm = policy_descent.step(tape, actor_loss, learning_rate)
-        with tf.GradientTape() as tape:
-            value_loss = self._value_loss(self.model(batch, training=True), batch)
-            critic_loss = self.value_weight * value_loss
-        return {
-            **figures,
-            "loss": actor_loss + critic_loss,
-            "value_loss": value_loss,
-            "gradient_norm": policy_norm,
-            "value_gradient_norm": value_descent.step(tape, critic_loss, learning_rate),
-            "learning_rate": learning_rate,
-        }
+        actor = self._descend(
+            policy_descent, lambda batch: self._actor_loss(self.model(batch, training=True), batch), shards
+        )
+        critic = self._descend(
+            value_descent, lambda batch: self._critic_loss(self.model(batch, training=True), batch), shards
+        )
+        return _joined(actor, {**critic, "value_gradient_norm": critic["gradient_norm"]})
+
+
+def _joined(actor: Batch, critic: Batch) -> Batch:
+    return {**critic, **actor, "loss": actor["loss"] + critic["loss"]}

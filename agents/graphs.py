@@ -1,6 +1,6 @@
 """Calls from NumPy into TensorFlow graphs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,37 +9,42 @@ import tensorflow as tf
 from ..core.masks import list_legal
 from ..core.records import Rows, take
 
+Batch = dict[str, tf.Tensor]
+
 
 class Graph:
-    """A `tf.function` from named arrays to named arrays, traced once for any number of rows."""
+    """A `tf.function` of one or more dicts of arrays, traced once for any number of rows."""
 
-    def __init__(self, function: Callable[[dict[str, tf.Tensor]], dict[str, tf.Tensor]]) -> None:
+    def __init__(self, function: Callable[..., Batch]) -> None:
         self._function = function
-        self._call: Callable[[Rows], Rows] | None = None
+        self._calls: dict[int, Callable[[Sequence[Rows]], Rows]] = {}
 
-    def __call__(self, arrays: Rows) -> Rows:
-        self._call = self._call or self._trace(arrays)
-        return self._call(arrays)
+    def __call__(self, *shards: Rows) -> Rows:
+        if len(shards) not in self._calls:
+            self._calls[len(shards)] = self._trace(shards)
+        return self._calls[len(shards)](shards)
 
-    def _trace(self, example: Rows) -> Callable[[Rows], Rows]:
-        names = list(example)
-        specs = [tf.TensorSpec((None, *array.shape[1:]), array.dtype) for array in example.values()]
+    def _trace(self, examples: Sequence[Rows]) -> Callable[[Sequence[Rows]], Rows]:
+        names = list(examples[0])
+        specs = [tf.TensorSpec((None, *array.shape[1:]), array.dtype) for array in examples[0].values()]
 
-        def positional(*tensors: tf.Tensor) -> dict[str, tf.Tensor]:
-            return self._function(dict(zip(names, tensors, strict=True)))
+        def positional(*tensors: tf.Tensor) -> Batch:
+            remaining = iter(tensors)
+            return self._function(*({name: next(remaining) for name in names} for _ in examples))
 
-        concrete: Any = tf.function(positional, autograph=False).get_concrete_function(*specs)
+        concrete: Any = tf.function(positional, autograph=False).get_concrete_function(*specs * len(examples))
         output_names, types = sorted(concrete.structured_outputs), [each.dtype for each in concrete.outputs]
         captured, config = concrete.captured_inputs, _config(concrete.graph)
 
-        def call(arrays: Rows) -> Rows:
+        def call(shards: Sequence[Rows]) -> Rows:
+            inputs = [shard[name] for shard in shards for name in names]
+            if len(shards) > 1:  # Only an ordinary call runs a graph's branches side by side.
+                return {name: tensor.numpy() for name, tensor in concrete(*inputs).items()}
             # The raw op skips Python's argument binding, which costs as much as a small network.
-            inputs = [arrays[name] for name in names] + captured
-            outputs = (
-                tf.raw_ops.StatefulPartitionedCall(args=inputs, Tout=types, f=concrete, config_proto=config)
-                or []
+            outputs = tf.raw_ops.StatefulPartitionedCall(
+                args=inputs + captured, Tout=types, f=concrete, config_proto=config
             )
-            return {name: tensor.numpy() for name, tensor in zip(output_names, outputs, strict=True)}
+            return {name: tensor.numpy() for name, tensor in zip(output_names, outputs or [], strict=True)}
 
         return call
 

@@ -1,7 +1,7 @@
 """What actor-critic agents share: acting, advantages, minibatches, rollback, storing and serving."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
@@ -15,22 +15,21 @@ from ..core.specs import ArraySpec, EncodingSpec
 from ..networks.actor_critic import ActorCritic
 from ..networks.moments import RunningMoments
 from .distributions import distribution, finite_or_uniform
-from .graphs import Graph, network_inputs, served_inputs
+from .graphs import Batch, Graph, network_inputs, served_inputs
 from .losses import standardized
 from .minibatches import Minibatches
 from .network_policy import NetworkPolicy
 from .optimizers import ClipGradients, Descent, Rollback, adam
 from .returns import GAE, Advantages
-from .schedules import Schedule, check_scheduled, read_clocks
+from .schedules import Schedule, check_scheduled, read_clocks, value_at
 from .sequences import cut_sequences, gather_sequences
 
-Batch = dict[str, tf.Tensor]
 _MOST_TRACKED_ROWS = 256  # Of a rollout, for the statistics of observations.
 
 
 @dataclass(eq=False)
 class OnPolicyAgent:
-    """A subclass gives `_gradient_step`. The keyword fields are its bindings."""
+    """A subclass gives `_loss`. The keyword fields are its bindings."""
 
     spec: EncodingSpec
     seed: int
@@ -49,6 +48,7 @@ class OnPolicyAgent:
     value_weight: float = 0.5
     entropy_weight: float | Schedule = 0.01
     skip_forced_moves: bool = True
+    shards: int = 1  # Parts of each batch that run side by side. Each scales its own advantages.
     most_rollbacks_in_a_row: int = 5
 
     num_optimizers: ClassVar[int] = 1
@@ -60,7 +60,7 @@ class OnPolicyAgent:
         self._build_weights()
         self._returns = RunningMoments(())
         self.variables = [variable.value for variable in [*self.model.variables, *self._returns.variables]]
-        self.policy = NetworkPolicy(self.spec, self.model, self.skip_forced_moves)
+        self.policy = NetworkPolicy(self.spec, self.model, self.skip_forced_moves, self.shards)
         self._descents = [
             Descent(self.optimizer(), self.model.trainable_weights, self.clip_gradients)
             for _ in range(self.num_optimizers)
@@ -87,7 +87,10 @@ class OnPolicyAgent:
         readings = dataclasses.asdict(progress)
         for chosen in self.minibatches(len(sequences), int(rollout.valid.sum()), self._rng):
             clocks = read_clocks({**readings, "gradient_steps": self._gradient_steps})
-            results.append(self._step({**gather_sequences(rows, sequences[chosen]), "clocks": clocks}))
+            parts = np.array_split(sequences[chosen], min(self.shards, len(chosen)))
+            results.append(
+                self._step(*({**gather_sequences(rows, part), "clocks": clocks} for part in parts))
+            )
             self._gradient_steps += 1
         if self.model.normalizes_observations:  # Only now, so that the update saw what the players saw.
             stride = -(-len(value) // _MOST_TRACKED_ROWS)
@@ -121,10 +124,21 @@ class OnPolicyAgent:
         self._rollback.total = state["rollbacks"]
         self.policy.non_finite_rows = state["non_finite_rows"]
 
-    def _gradient_step(self, batch: Batch) -> Batch:
-        """Learns from a minibatch and returns scalars to log. Beside the rows that were recorded, the batch
-        has "advantage", "target" (for the value) and "clocks" (for schedules)."""
+    def _loss(self, batch: Batch) -> Batch:
+        """The "loss" of some rows, and other scalars to log. Beside what was recorded, the batch has
+        "advantage", "target" (for the value) and "clocks" (for schedules)."""
         raise NotImplementedError
+
+    def _gradient_step(self, *shards: Batch) -> Batch:
+        return self._descend(self._descents[0], self._loss, shards)
+
+    def _descend(self, descent: Descent, loss: Callable[[Batch], Batch], shards: Sequence[Batch]) -> Batch:
+        learning_rate = value_at(self.learning_rate, shards[0]["clocks"])
+        with tf.GradientTape() as tape:
+            results = [loss(shard) for shard in shards]
+            figures = {name: tf.add_n([each[name] for each in results]) / len(results) for name in results[0]}
+        norm = descent.step(tape, figures["loss"], learning_rate)
+        return {**figures, "gradient_norm": norm, "learning_rate": learning_rate}
 
     def _scaled_rewards(self, rollout: Rollout) -> np.ndarray:
         if not self.normalize_rewards:
@@ -166,6 +180,7 @@ class OnPolicyAgent:
         check_count(f"{agent}.sequence_length", self.sequence_length, high=256)
         check_number(f"{agent}.value_weight", self.value_weight)
         check_type(f"{agent}.skip_forced_moves", self.skip_forced_moves, bool, "True")
+        check_count(f"{agent}.shards", self.shards, high=64)
         check_count(f"{agent}.most_rollbacks_in_a_row", self.most_rollbacks_in_a_row)
 
 

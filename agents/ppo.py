@@ -20,36 +20,26 @@ class PPO(OnPolicyAgent):
     clip_range: float | Schedule = 0.2
     value_loss: ValueLoss = squared_error
 
-    def _gradient_step(self, batch: Batch) -> Batch:
-        learning_rate = value_at(self.learning_rate, batch["clocks"])
+    def _loss(self, batch: Batch) -> Batch:
         clip_range = value_at(self.clip_range, batch["clocks"])
         entropy_weight = value_at(self.entropy_weight, batch["clocks"])
-        advantage = self.scale_advantages(batch["advantage"])
+        prediction = self.model(batch, training=True)
+        policy = distribution(self.spec.action, prediction.policy)
+        log_ratio = policy.log_prob(batch["action"]) - batch["log_probability"]
+        ratio = tf.exp(log_ratio)
 
-        with tf.GradientTape() as tape:
-            prediction = self.model(batch, training=True)
-            policy = distribution(self.spec.action, prediction.policy)
-            log_ratio = policy.log_prob(batch["action"]) - batch["log_probability"]
-            ratio = tf.exp(log_ratio)
-            policy_loss = clipped_surrogate(ratio, advantage, clip_range)
-            value_loss = tf.add_n(
-                [
-                    self.value_loss(each, batch["value"], batch["target"], clip_range)
-                    for each in prediction.values
-                ]
-            )
-            entropy = tf.reduce_mean(policy.entropy())
-            loss = policy_loss + self.value_weight * value_loss - entropy_weight * entropy
-
+        policy_loss = clipped_surrogate(ratio, self.scale_advantages(batch["advantage"]), clip_range)
+        value_loss = tf.add_n(
+            [self.value_loss(each, batch["value"], batch["target"], clip_range) for each in prediction.values]
+        )
+        entropy = tf.reduce_mean(policy.entropy())
         return {
-            "gradient_norm": self._descents[0].step(tape, loss, learning_rate),
-            "loss": loss,
+            "loss": policy_loss + self.value_weight * value_loss - entropy_weight * entropy,
             "policy_loss": policy_loss,
             "value_loss": value_loss,
             "entropy": entropy,
             "approximate_kl": tf.reduce_mean(ratio - 1 - log_ratio),
             "clipped_share": tf.reduce_mean(tf.cast(tf.abs(ratio - 1) > clip_range, tf.float32)),
-            "learning_rate": learning_rate,
             "clip_range": clip_range,
             "entropy_weight": entropy_weight,
         }

@@ -13,7 +13,9 @@ from ..training.devices import choose_gpu
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 
-def start_tensorflow(threads: int | None = None, onednn: bool | None = None) -> None:
+def start_tensorflow(
+    threads: int | None = None, threads_per_op: int | None = None, onednn: bool | None = None
+) -> None:
     """Call before importing a module that needs TensorFlow. If it is loaded, its set-up stays."""
     if threads is not None:
         check_count("threads", threads, high=1024)
@@ -31,11 +33,14 @@ def start_tensorflow(threads: int | None = None, onednn: bool | None = None) -> 
             tf.config.list_physical_devices()
         # Fused oneDNN kernels are compiled anew for each batch size, and a bot's batches vary all the time.
         tf.config.optimizer.set_experimental_options({"remapping": False})
+        if threads_per_op is not None:
+            check_count("Run.threads_per_op", threads_per_op, high=1024)
+            tf.config.threading.set_intra_op_parallelism_threads(threads_per_op)
     import tensorflow as tf
 
     if threads is not None:
         try:
-            tf.config.threading.set_intra_op_parallelism_threads(threads)
+            tf.config.threading.set_intra_op_parallelism_threads(min(threads, threads_per_op or threads))
             tf.config.threading.set_inter_op_parallelism_threads(threads)
         except RuntimeError:
             raise SparringError(

@@ -109,7 +109,7 @@ def start_tensorflow_for(
     preview = Preview()
     preview.read_file(find_config(os.fspath(config)))
     preview.read_overrides(gin_files, gin_bindings)
-    start_tensorflow(threads, onednn=preview.run.get("onednn"))
+    start_tensorflow(threads, preview.run.get("threads_per_op"), preview.run.get("onednn"))
 
 
 def _configured(

@@ -11,7 +11,10 @@ BIG2_PPO_BATCHES = [
     "Run.rollout_length = 32",
     "Shuffled.epochs = 1",
     "Shuffled.count = None",
-    "Shuffled.size = 1536",
+    "Shuffled.size = 2048",
+    "PPO.shards = 2",
+    "Run.threads_per_op = 1",
+    "Run.onednn = True",
 ]
 LAYERS = [412 * 512, 512 * 256, 256 * 1695, 512 * 256, 256]
 # A step is one forward pass to act, and one forward and two backward to learn; the input needs no gradient.

@@ -45,6 +45,7 @@ class Run:
     minutes: float | None = None
     games: int | None = None
 
+    threads_per_op: int | None = None  # 1 leaves the cores to an agent's shards. None: all of them.
     onednn: bool | None = (
         None  # It speeds up convolutions, but can slow dense layers. None: TensorFlow's choice.
     )
@@ -74,7 +75,7 @@ class Run:
             raise SparringError(
                 "The budget is in steps, minutes or games: give one, and leave the others None."
             )
-        for name in ("steps", "games", "checkpoint_updates", "checkpoints_kept"):
+        for name in ("steps", "games", "threads_per_op", "checkpoint_updates", "checkpoints_kept"):
             if getattr(self, name) is not None:
                 check_count(f"Run.{name}", getattr(self, name))
         for name in ("minutes", "checkpoint_seconds", "evaluation_seconds"):
