@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from sparring import api
+from sparring.agents.losses import unscaled
 from sparring.agents.minibatches import Shuffled
 from sparring.agents.optimizers import GlobalNorm
 from sparring.agents.ppo import PPO
@@ -85,3 +86,19 @@ def test_normalised_rewards_make_their_size_irrelevant_and_values_stay_in_the_ga
             float(agent.serve({"observation": np.float32([[0]]), "legal_mask": [[True, True]]})["value"][0])
         )
     assert values == [pytest.approx(3, abs=0.2), pytest.approx(1000 * values[0], rel=0.01)]
+
+
+def test_shards_act_and_learn_as_one_batch_does():
+    game = ScriptGame([(0, [1]), (0, [2])], legal=[[True, True], [False, True]])
+    whole, split = (
+        small_ppo(game, shards=shards, scale_advantages=unscaled, skip_forced_moves=False)
+        for shards in (1, 2)
+    )
+    rollout = self_play(game, split.policy, tables=5).collect(0).rollout
+    assert rollout.rows["action"].reshape(8, 5)[1::2].all()
+    before = whole.state()["variables"]
+    for agent in (whole, split):
+        agent.update(rollout, Progress())
+    for name, weights in whole.state()["variables"].items():
+        np.testing.assert_allclose(split.state()["variables"][name], weights, atol=1e-5)
+    assert (whole.state()["variables"]["0"] != before["0"]).any()
