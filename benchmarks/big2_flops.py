@@ -4,7 +4,7 @@ python -m benchmarks.big2_flops
 """
 
 from benchmarks.machine import matmul_gflops
-from benchmarks.timing import training_rate
+from benchmarks.timing import TWO_SHARDS, training_rate
 
 BIG2_PPO_BATCHES = [
     "Run.tables = 2048",
@@ -12,9 +12,7 @@ BIG2_PPO_BATCHES = [
     "Shuffled.epochs = 1",
     "Shuffled.count = None",
     "Shuffled.size = 2048",
-    "PPO.shards = 2",
-    "Run.threads_per_op = 1",
-    "Run.onednn = True",
+    *TWO_SHARDS,
 ]
 LAYERS = [412 * 512, 512 * 256, 256 * 1695, 512 * 256, 256]
 # A step is one forward pass to act, and one forward and two backward to learn; the input needs no gradient.

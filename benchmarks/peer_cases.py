@@ -10,13 +10,14 @@ class Case(NamedTuple):
     minibatch: int
     epochs: int
     seconds: float = 10
+    sharded: bool = False
     lstm_width: int = 0
     sequence_length: int = 1  # Ours. The peer backpropagates through a minibatch's whole episodes.
 
 
 CASES = {
     "big2": Case("big2", 64, 20, 320, 5, seconds=15),
-    "big2_large": Case("big2", 2048, 32, 2048, 1, seconds=15),
+    "big2_large": Case("big2", 2048, 32, 2048, 1, seconds=10, sharded=True),
     "pong": Case("pong", 16, 64, 256, 3, seconds=15),
     "cartpole_8": Case("dense", 8, 128, 256, 4),
     "cartpole_64": Case("dense", 64, 32, 512, 4),

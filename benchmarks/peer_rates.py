@@ -11,7 +11,7 @@ import sys
 
 from benchmarks.machine import matmul_gflops
 from benchmarks.peer_cases import CASES, Case
-from benchmarks.timing import training_rate
+from benchmarks.timing import TWO_SHARDS, training_rate
 
 _CARTPOLE = [
     "Run.game = 'gymnasium:CartPole-v1'",
@@ -33,6 +33,7 @@ def our_rate(case: Case) -> float:
         f"Run.rollout_length = {case.steps}",
         f"PPO.sequence_length = {case.sequence_length}",
         *([f"LSTM.width = {case.lstm_width}"] if case.lstm_width else []),
+        *(TWO_SHARDS if case.sharded else []),
         "PPO.minibatches = @Shuffled()",
         "Shuffled.count = None",
         f"Shuffled.size = {case.minibatch}",

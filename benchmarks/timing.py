@@ -8,6 +8,8 @@ from pathlib import Path
 
 from sparring.api.train import start_tensorflow_for
 
+TWO_SHARDS = ["PPO.shards = 2", "Run.threads_per_op = 1", "Run.onednn = True"]  # As in big2_ppo.
+
 
 def training_rate(config: str, bindings: Sequence[str], seconds: float) -> float:
     """Steps a second over whole cycles, after two that trace and compile."""

@@ -101,4 +101,4 @@ def test_shards_act_and_learn_as_one_batch_does():
         agent.update(rollout, Progress())
     for name, weights in whole.state()["variables"].items():
         np.testing.assert_allclose(split.state()["variables"][name], weights, atol=1e-5)
-    assert (whole.state()["variables"]["0"] != before["0"]).any()
+    assert (whole.state()["variables"]["1"] != before["1"]).all()  # The policy's biases.
