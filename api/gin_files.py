@@ -96,7 +96,9 @@ class Reader:
         if argument not in known and configurable.wrapped is not game_arguments:
             raise unknown("binding", f"{selector}.{argument}", [f"{selector}.{name}" for name in known])
         gin.bind_parameter((scope, selector, argument), _resolve(value))
-        self.origins[scope, configurable.selector, argument] = where
+        # A file that includes a shipped config may well replace a part of it, so those go unreported.
+        if len(self._open_files) < 2 or self._open_files[-1] not in shipped_configs().values():
+            self.origins[scope, configurable.selector, argument] = where
 
 
 class Preview(Reader):
