@@ -43,7 +43,7 @@ def full(states: np.ndarray, seats: np.ndarray, num_seats: int) -> np.ndarray:
         to_beat = 0 if state.to_beat == NO_CARD else 1 << np.int64(state.to_beat)
         turned_up = state.shown & 1 << np.int64(state.stock[0]) if state.stock_size else 0
         for cards in (hand, state.attack | state.defence, to_beat, DECK & ~hand & ~state.shown, turned_up):
-            at = write_bits(features, at, cards, CARDS)
+            at = write_bits(features, at, cards, CARDS)  # type: ignore[arg-type]
         at = write_bits(features, at, 1 << state.trump, 4)
         at = write_bits(features, at, at_least(state.stock_size), _COUNT)
         at = write_bits(features, at, at_least(count(state.attack)), HAND_SIZE)
