@@ -37,7 +37,8 @@ def install(target: str) -> None:
     )
     stamp = ENVIRONMENT / f"installed-{hashlib.sha256(set_up).hexdigest()[:16]}"
     if not stamp.exists():
-        venv.create(ENVIRONMENT, with_pip=True)
+        if not any(PROGRAMS.glob("pip*")):
+            venv.create(ENVIRONMENT, with_pip=True)
         run(
             "python",
             "-m",
