@@ -15,6 +15,8 @@ SUBPACKAGES = [
 EXTRAS = {
     "atari": ["ale-py>=0.12", "gymnasium>=1.4"],
     "gymnasium": ["gymnasium[box2d,classic-control]>=1.4"],
+    "openspiel": ["open-spiel>=2"],
+    "pettingzoo": ["pettingzoo>=1.28", "pygame-ce>=2.3"],
     "video": ["imageio-ffmpeg>=0.6", "pillow>=10.1"],
 }
 

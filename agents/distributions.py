@@ -1,6 +1,6 @@
 """Distributions over actions, on TensorFlow Probability."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import tensorflow as tf
@@ -34,6 +34,9 @@ class LegalCategorical:
 
     def entropy(self) -> tf.Tensor:
         return self._columns.entropy()
+
+    def kl_divergence(self, other: Self) -> tf.Tensor:
+        return self._columns.kl_divergence(other._columns)
 
     def outputs(self) -> dict[str, tf.Tensor]:
         """What an export gives: the best action, and (R, A) probabilities."""
@@ -72,6 +75,9 @@ class IndependentCategoricals:
     def entropy(self) -> tf.Tensor:
         return tf.reduce_sum(self._heads.entropy(), axis=1)
 
+    def kl_divergence(self, other: Self) -> tf.Tensor:
+        return tf.reduce_sum(self._heads.kl_divergence(other._heads), axis=1)
+
     def outputs(self) -> dict[str, tf.Tensor]:
         best = tf.argmax(self._logits, axis=2, output_type=tf.int32) + self._spec.starts
         padded = tf.reshape(self._heads.probs_parameter(), [-1, self._exists.size])
@@ -99,6 +105,9 @@ class DiagonalNormal:
 
     def entropy(self) -> tf.Tensor:
         return tf.reduce_sum(self._normal.entropy(), axis=1)
+
+    def kl_divergence(self, other: Self) -> tf.Tensor:
+        return tf.reduce_sum(self._normal.kl_divergence(other._normal), axis=1)
 
     def outputs(self) -> dict[str, tf.Tensor]:
         mean, (low, high) = self._normal.loc, self._spec.bounds

@@ -56,8 +56,7 @@ class OnPolicyAgent:
     def __post_init__(self) -> None:
         self._check_bindings(type(self).__name__)
         keras.utils.set_random_seed(self.seed)
-        self.model = self.network(self.spec)
-        self._build_weights()
+        self.model = self._new_model()
         self._returns = RunningMoments(())
         self.variables = [variable.value for variable in [*self.model.variables, *self._returns.variables]]
         self.policy = NetworkPolicy(self.spec, self.model, self.skip_forced_moves, self.shards)
@@ -65,9 +64,8 @@ class OnPolicyAgent:
             Descent(self.optimizer(), self.model.trainable_weights, self.clip_gradients)
             for _ in range(self.num_optimizers)
         ]
-        self._all_variables = self.variables + [
-            each for descent in self._descents for each in descent.variables
-        ]
+        optimizer_variables = [each for descent in self._descents for each in descent.variables]
+        self._all_variables = [*self.variables, *optimizer_variables, *self._build_helpers()]
         self._track_returns = Graph(self._tracked_reward_scale)
         self._track_observations = Graph(self.model.track)
         self._rollback = Rollback(self._all_variables, self.most_rollbacks_in_a_row)
@@ -156,14 +154,20 @@ class OnPolicyAgent:
         size = tf.sqrt(self._returns.variance + tf.square(self._returns.mean))
         return float(self.reward_divisor) * tf.where(size == 0, 1.0, size)
 
-    def _build_weights(self) -> None:
+    def _new_model(self) -> keras.Model:
+        model = self.network(self.spec)
         specs: dict[str, Any] = dict(self.spec.inputs)
-        if self.model.wants_critic_view:
+        if model.wants_critic_view:
             specs["critic_view"] = self.spec.critic_view
-        if self.model.memory_size:
-            specs["state"] = ArraySpec((self.model.memory_size,), "float32")
+        if model.memory_size:
+            specs["state"] = ArraySpec((model.memory_size,), "float32")
         rows = network_inputs({name: np.ones_like(spec.zeros(1)) for name, spec in specs.items()})
-        self.model({name: tf.constant(array) for name, array in rows.items()})
+        model({name: tf.constant(array) for name, array in rows.items()})  # Builds its weights.
+        return model
+
+    def _build_helpers(self) -> list[tf.Variable]:
+        """Builds what else a subclass trains with, and gives the variables to store and roll back."""
+        return []
 
     def _check_bindings(self, agent: str) -> None:
         check_callable(f"{agent}.network", self.network, "@ActorCritic", instance=False)

@@ -1,13 +1,16 @@
 """Proximal policy optimisation (Schulman et al. 2017, arXiv 1707.06347)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import gin
 import tensorflow as tf
 
-from ..core.errors import check_callable
+from ..core.errors import check_callable, check_type
+from ..core.records import Progress, Rollout
 from .distributions import distribution
 from .losses import ValueLoss, clipped_surrogate, squared_error
+from .magnets import UniformMagnet
 from .on_policy import Batch, OnPolicyAgent
 from .schedules import Schedule, check_scheduled, value_at
 
@@ -15,10 +18,17 @@ from .schedules import Schedule, check_scheduled, value_at
 @gin.register
 @dataclass(eq=False, kw_only=True)
 class PPO(OnPolicyAgent):
-    """loss = clipped surrogate + value_weight x value loss - entropy_weight x entropy."""
+    """loss = clipped surrogate + value_weight x value loss - entropy_weight x entropy + the magnet's pull."""
 
     clip_range: float | Schedule = 0.2
     value_loss: ValueLoss = squared_error
+    magnet: UniformMagnet | None = None
+
+    def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        figures = super().update(rollout, progress)
+        if self.magnet and "loss" in figures:
+            self.magnet.follow()
+        return figures
 
     def _loss(self, batch: Batch) -> Batch:
         clip_range = value_at(self.clip_range, batch["clocks"])
@@ -33,8 +43,14 @@ class PPO(OnPolicyAgent):
             [self.value_loss(each, batch["value"], batch["target"], clip_range) for each in prediction.values]
         )
         entropy = tf.reduce_mean(policy.entropy())
+        loss, pull = policy_loss + self.value_weight * value_loss - entropy_weight * entropy, {}
+        if self.magnet:
+            magnet: Any = distribution(self.spec.action, self.magnet.parameters(batch, prediction.policy))
+            pull["magnet_kl"] = tf.reduce_mean(policy.kl_divergence(magnet))
+            loss += value_at(self.magnet.weight, batch["clocks"]) * pull["magnet_kl"]
         return {
-            "loss": policy_loss + self.value_weight * value_loss - entropy_weight * entropy,
+            "loss": loss,
+            **pull,
             "policy_loss": policy_loss,
             "value_loss": value_loss,
             "entropy": entropy,
@@ -44,7 +60,14 @@ class PPO(OnPolicyAgent):
             "entropy_weight": entropy_weight,
         }
 
+    def _build_helpers(self) -> list[tf.Variable]:
+        if not self.magnet:
+            return []
+        self.magnet.attach(self.model, self._new_model)
+        return self.magnet.variables
+
     def _check_bindings(self, agent: str) -> None:
         super()._check_bindings(agent)
         check_scheduled(f"{agent}.clip_range", self.clip_range)
         check_callable(f"{agent}.value_loss", self.value_loss, "@squared_error", instance=False)
+        check_type(f"{agent}.magnet", self.magnet, (UniformMagnet, type(None)), "@MovingMagnet()")

@@ -4,7 +4,18 @@ from ..core.errors import SparringError
 from ..serving.bot import Bot
 from .bots import export, load_bot
 from .catalog import catalog
+from .checking import check
 from .evaluation import evaluate
 from .train import describe_config, train
 
-__all__ = ["Bot", "SparringError", "catalog", "describe_config", "evaluate", "export", "load_bot", "train"]
+__all__ = [
+    "Bot",
+    "SparringError",
+    "catalog",
+    "check",
+    "describe_config",
+    "evaluate",
+    "export",
+    "load_bot",
+    "train",
+]

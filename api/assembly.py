@@ -1,38 +1,46 @@
 """Builds a learner from a config: its game, its agent, and everyone at its tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import psutil
 
+from ..arena.conformance import random_play_rate
 from ..arena.match import Standing, play_match
 from ..core.errors import SparringError, check_count
-from ..core.protocols import Agent, Env
+from ..core.protocols import Agent, Env, Policy
 from ..core.records import Progress, Rows, View
 from ..core.specs import EncodingSpec
-from ..envs.registry import make_env
+from ..core.workers import usable_cores
+from ..envs.registry import family_of, make_env
 from ..serving.manifest import Manifest
 from ..serving.writer import BotWriter
 from ..training.actor import Actor, LineUp
 from ..training.checkpoints import Checkpoints
 from ..training.learner import Learner
-from ..training.run import LEARNER, Run
+from ..training.run import LEARNER, MOST_WORKERS, Run
 from .config import Config
-from .players import Player, fill_seats
+from .players import Player, action_names, fill_seats
 
 _ACTING, _EVALUATING = range(2)  # Separate random streams: evaluating must not change what is learned.
 _SAMPLES = 3
+_SECONDS_FOR_EACH_WORKER = 0.002
 
 
 def training_env(config: Config) -> Env:
     with closing(make_env(config.game, 1)) as env:
         _check_memory(config.run, env.spec.encoding(config.run.encoding))
-    return config.make_env(config.run.tables)
+    workers = _helpful_workers(config) if config.run.workers is None else config.run.workers
+    return make_env(config.game, config.run.tables, workers=workers, threads=config.threads)
 
 
-def assemble(config: Config, env: Env, run_dir: Path, seed: int) -> Learner:
+def assemble(
+    config: Config, env: Env, run_dir: Path, seed: int, opponents: Mapping[str, Policy] = MappingProxyType({})
+) -> Learner:
+    """`opponents` gives more names that `Run.players` may use."""
     run = config.run
     agent = run.agent(env.spec.encoding(run.encoding), seed)
     training = {"config": config.name, "seed": seed}
@@ -40,14 +48,14 @@ def assemble(config: Config, env: Env, run_dir: Path, seed: int) -> Learner:
         config.game,
         agent.spec,
         agent.policy.memory_size,
-        _action_names(env, agent.spec),
+        action_names(env, agent.spec),
         config.bindings,
         training,
     )
     checkpoints = Checkpoints(run_dir, BotWriter(agent, _samples(env, agent)), manifest, run.checkpoints_kept)
     actor = Actor(
         env,
-        _line_up(run, env, agent),
+        _line_up(run, env, {LEARNER: agent.policy, **opponents}),
         run.rollout_length,
         np.random.SeedSequence([seed, _ACTING]),
         run.rollout_games,
@@ -61,13 +69,20 @@ def check_buildable(config: Config) -> None:
     with closing(make_env(config.game, 1)) as env:
         _check_memory(run, env.spec.encoding(run.encoding))
         agent = run.agent(env.spec.encoding(run.encoding), 0)
-        _line_up(run, env, agent)
+        _line_up(run, env, {LEARNER: agent.policy})
         _evaluator(config, env, agent, 0)
 
 
-def _action_names(env: Env, spec: EncodingSpec) -> list[str] | None:
-    named = [each.action_names for each in env.game.encodings if each.spec == spec] if env.game else []
-    return list(named[0]) if named and named[0] else None
+def _helpful_workers(config: Config) -> int:
+    """One for each core, if stepping all tables in Python takes far longer than a message to a worker."""
+    family, tables = family_of(config.game.name), config.run.tables
+    cores = min(config.threads or usable_cores(), tables, MOST_WORKERS)
+    if cores < 2 or not (family and family.one_by_one):
+        return 0
+    with closing(make_env(config.game, min(tables, 64))) as env:
+        seconds = tables / random_play_rate(env, seconds=0.05)
+    workers = min(cores, int(seconds / _SECONDS_FOR_EACH_WORKER))
+    return workers if workers > 1 else 0
 
 
 def _check_memory(run: Run, spec: EncodingSpec) -> None:
@@ -79,7 +94,7 @@ def _check_memory(run: Run, spec: EncodingSpec) -> None:
         )
 
 
-def _line_up(run: Run, env: Env, agent: Agent) -> LineUp:
+def _line_up(run: Run, env: Env, known: Mapping[str, Policy]) -> LineUp:
     by_seat = [run.players[index] for index in fill_seats(len(run.players), env)]
     own = [seat for seat, name in enumerate(by_seat) if name == LEARNER]
     learning = own if run.learning_seats is None else run.learning_seats
@@ -92,10 +107,9 @@ def _line_up(run: Run, env: Env, agent: Agent) -> LineUp:
         if seat not in own:
             raise SparringError(f"Seat {seat} cannot learn: Run.players gives it to {by_seat[seat]!r}.")
     names = list(dict.fromkeys(by_seat))
-    players = [agent.policy if name == LEARNER else Player.named(name).policy(env) for name in names]
-    return LineUp(
-        players, [names.index(name) for name in by_seat], [seat in learning for seat in range(len(by_seat))]
-    )
+    players = [known.get(name) or Player.named(name).policy(env) for name in names]
+    learns = [seat in learning for seat in range(len(by_seat))]
+    return LineUp(players, [names.index(name) for name in by_seat], learns, run.rotate_seats)
 
 
 def _evaluator(config: Config, env: Env, agent: Agent, seed: int) -> Callable[[Progress], Standing]:

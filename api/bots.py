@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core import files
 from ..core.errors import SparringError, check_count, unknown
-from ..envs.registry import GAMES, make_env
+from ..envs.registry import has_rules, make_env
 from ..serving import manifest
 from ..serving.bot import Bot
 from .players import Name, Player, choose_game
@@ -52,8 +52,11 @@ def load_bot(
     if seed is not None:
         check_count("seed", seed, low=0)
     named = Player.named(player)
-    if named.manifest and game is None and named.manifest.game.name not in GAMES:
-        # Such a bot is asked with observations, so its game need not even be installed.
+    if (
+        named.manifest
+        and game is None
+        and not (has_rules(named.manifest.game.name) and named.may_load_its_game)
+    ):
         return Bot(named.saved_policy(greedy), named.manifest.encoding, None, seed)
     with closing(make_env(choose_game(game, game_arguments, [named]), 1)) as env:
         policy = named.policy(env, greedy)

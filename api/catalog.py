@@ -15,8 +15,8 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def catalog() -> dict[str, Any]:
-    """The "configs" with what each is, the "games" with their "seats", "encodings" and "players", and an
-    example of each of the "families" of games that extras bring."""
+    """The "configs" with what each is, the "games" with their "seats", "encodings" and "players", and the
+    "families" of games, each with an "example" and the "extra" that it needs."""
     configs = {
         name: path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
         for name, path in shipped_configs().items()
@@ -32,5 +32,7 @@ def catalog() -> dict[str, Any]:
     return {
         "configs": configs,
         "games": games,
-        "families": {name: each.example for name, each in FAMILIES.items()},
+        "families": {
+            name: {"example": each.example, "extra": each.package and name} for name, each in FAMILIES.items()
+        },
     }

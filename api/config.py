@@ -12,9 +12,9 @@ import gin
 from gin import config as gin_config
 
 from ..agents import a2c, ppo
-from ..core.errors import SparringError, unknown
+from ..core.errors import SparringError, check_type, unknown
 from ..core.protocols import Env
-from ..core.specs import GameId
+from ..core.specs import EnvSpec, GameId
 from ..envs.registry import canonical_name, make_env
 from ..networks import big2_moves, recurrent
 from ..training.run import Run, game_arguments
@@ -34,7 +34,7 @@ class Config:
     threads: int | None
 
     def make_env(self, num_tables: int) -> Env:
-        return make_env(self.game, num_tables, workers=self.run.workers, threads=self.threads)
+        return make_env(self.game, num_tables, workers=self.run.workers or 0, threads=self.threads)
 
     @property
     def text(self) -> str:
@@ -57,23 +57,38 @@ def configured(
 ) -> Iterator[Config]:
     """Fills gin's global config for the length of the block. Later sources override earlier ones."""
     path = find_config(os.fspath(config))
-    gin.clear_config()
-    try:
-        reader = Reader()
+
+    def read(game: EnvSpec | None) -> tuple[Reader, set[Key]]:
+        gin.clear_config()
+        reader = Reader(game)
         reader.read_file(path)
         in_use_before = _Walk(strict=False).used
         reader.read_overrides(gin_files, gin_bindings)
         for name, value in run_overrides.items():
             gin.bind_parameter(f"Run.{name}", value)
+        return reader, in_use_before
+
+    try:
+        reader, in_use_before = read(None)
+        if reader.met_conditions:
+            with contextlib.closing(make_env(_bound_game(), 1)) as env:
+                reader, in_use_before = read(env.spec)
         walk = _Walk(strict=True)
         _report_unused(reader.origins, walk, in_use_before)
         run = gin.get_configurable(Run)()
-        game = GameId(canonical_name(run.game or ""), gin.get_configurable(game_arguments)())
-        yield Config(path.stem, run, game, walk.bindings, reader.imports, threads)
+        yield Config(path.stem, run, _bound_game(), walk.bindings, reader.imports, threads)
     except SparringError as error:
         raise SparringError(error.message) from None  # Without the call stack that gin adds.
     finally:
         gin.clear_config()
+
+
+def _bound_game() -> GameId:
+    name = gin.get_bindings(Run).get("game")
+    if name is None:
+        raise SparringError("This config names no game: give one with --game.")
+    check_type("Run.game", name, str, "'big2'")
+    return GameId(canonical_name(name), gin.get_configurable(game_arguments)())
 
 
 class _Walk:

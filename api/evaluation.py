@@ -9,10 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arena.match import MOST_GAMES, play_match
+from ..arena.exploitability import exact_exploitability
+from ..arena.match import MOST_GAMES, Match, Standing, play_match
 from ..arena.video import record_game
 from ..core.errors import SparringError, check_count
+from ..core.protocols import Policy
 from ..envs.registry import make_env
+from .best_response import train_best_response
 from .players import Name, Player, choose_game, fill_seats
 
 
@@ -24,6 +27,9 @@ def evaluate(
     seed: int = 0,
     greedy: bool = False,
     video: Name | None = None,
+    exploitability: bool = False,
+    steps: int | None = None,
+    minutes: float | None = None,
     show_progress: bool = False,
 ) -> dict[str, Any]:
     """Plays `games` games, with seats rotated over the same deals. The last player fills the remaining seats.
@@ -31,27 +37,57 @@ def evaluate(
     Trained bots sample their moves unless `greedy`. With `video` (a .mp4, .webm or .gif path), one more game
     is played and recorded there. Returns {"game", "games", "distinct_games", "players"}, where each player
     has "name", "mean", "ci95" and "win_rate", in the game's own units.
+
+    With `exploitability`, the result also has {"exploitability": {"value", "exact", "ci95"}}: the mean over
+    seats of what a best response gains on the one player. Where that cannot be computed, a response is
+    trained for `steps` or `minutes` (by default 2), and its gain is a lower bound.
     """
     check_count("games", games, high=MOST_GAMES)
     check_count("seed", seed, low=0)
     if not players:
         raise SparringError("Name at least one player.")
+    if exploitability and len(players) > 1:
+        raise SparringError("Exploitability is that of one player: name only one.")
+    if not exploitability and (steps is not None or minutes is not None):
+        raise SparringError("Steps and minutes are a best response's budget: they need --exploitability.")
     named = [Player.named(name) for name in players]
     game_id = choose_game(game, game_arguments, named)
     with closing(make_env(game_id, 1)) as env:
         line_up = fill_seats(len(named), env)
         policies = [player.policy(env, greedy) for player in named]
+        if exploitability and env.spec.num_seats == 1:
+            raise SparringError(f"{env.spec.name} has one seat, so there is nobody to exploit a player.")
     if video is not None:  # First, so that a bad path is refused before a long match.
         with closing(make_env(game_id, 1, pictures=True)) as filmed:
             record_game(filmed, policies, line_up, np.random.SeedSequence(seed), Path(video).expanduser())
-    tables, deals = partial(make_env, game_id), np.random.SeedSequence(seed)
-    match = play_match(tables, policies, line_up, games, deals, env.spec.match_tables, show_progress)
+
+    def play(policies: list[Policy]) -> Match:
+        tables, deals = partial(make_env, game_id), np.random.SeedSequence(seed)
+        line_up = fill_seats(len(policies), env)
+        return play_match(tables, policies, line_up, games, deals, env.spec.match_tables, show_progress)
+
+    match, more = play(policies), {}
+    if exploitability:
+        exact = exact_exploitability(env.game, policies[0], greedy and named[0].manifest is not None)
+        more["exploitability"] = {"value": exact, "exact": True, "ci95": None}
+        if exact is None:
+            response = train_best_response(policies[0], game_id, seed, steps, minutes, show_progress)
+            more["exploitability"] = _gain(play([response, *policies]).standings[0], match.standings[0])
     return {
-        "game": game_id.name,
+        "game": env.spec.name,
         "games": games,
         "distinct_games": match.distinct_games,
         "players": [
             {"name": player.name, **dataclasses.asdict(standing)}
             for player, standing in zip(named, match.standings, strict=True)
         ],
+        **more,
     }
+
+
+def _gain(response: Standing, self_play: Standing) -> dict[str, Any]:
+    value, ci95 = response.mean - self_play.mean, None
+    if response.ci95 and self_play.ci95:  # The matches share their deals, so the margins add at worst.
+        margin = response.ci95[1] - response.mean + self_play.ci95[1] - self_play.mean
+        ci95 = [value - margin, value + margin]
+    return {"value": value, "exact": False, "ci95": ci95}

@@ -1,13 +1,11 @@
 """Finds gin files and reads them into gin, with errors that name the line."""
 
 import contextlib
-import importlib
 import inspect
 import os
 import re
-import sys
 import tokenize
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +14,20 @@ from gin import config as gin_config
 from gin import config_parser
 
 from ..core.errors import SparringError, unknown
+from ..core.specs import EnvSpec
+from ..core.user_code import import_module
 from ..training.run import game_arguments
 from .catalog import shipped_configs
 
 Key = tuple[str, str, str]  # Of a binding: its scope, selector and argument.
 _MOST_BYTES = 1 << 20
+# A binding whose scope starts with one of these holds only for games of that kind.
+_CONDITIONS: dict[str, Callable[[EnvSpec], bool]] = {
+    "if_several_seats": lambda game: game.num_seats > 1,
+    "if_hidden": lambda game: game.hidden_information,
+    "if_critic_view": lambda game: all(each.critic_view for each in game.encodings),
+    "if_pictures": lambda game: any(part.layout != "flat" for part in game.encoding().observation.values()),
+}
 
 
 def find_config(name: str, beside: Path = Path()) -> Path:
@@ -38,9 +45,10 @@ def find_config(name: str, beside: Path = Path()) -> Path:
 
 class Reader:
     """Binds statements in gin's global config. Unlike gin's own reader, it finds an `include` or `import`
-    beside the file that asks for it."""
+    beside the file that asks for it. Without a `game`, conditional bindings are left out."""
 
-    def __init__(self) -> None:
+    def __init__(self, game: EnvSpec | None = None) -> None:
+        self._game, self.met_conditions = game, False
         self.imports: list[str] = []
         self.origins: dict[Key, str] = {}  # Where each was bound.
         self._open_files: list[Path] = []
@@ -81,10 +89,20 @@ class Reader:
         elif isinstance(statement, config_parser.ImportStatement):
             self._import(statement.module, folder)
         elif isinstance(statement, config_parser.BindingStatement):
-            self._bind(statement, where)
+            condition, _, scope = statement.scope.partition("/")
+            if not condition.startswith("if_"):
+                self._bind(statement, where)
+            elif self._holds(condition):
+                self._bind(statement._replace(scope=scope), where)
+
+    def _holds(self, condition: str) -> bool:
+        if condition not in _CONDITIONS:
+            raise unknown("condition", condition, _CONDITIONS)
+        self.met_conditions = True
+        return self._game is not None and _CONDITIONS[condition](self._game)
 
     def _import(self, module: str, folder: Path) -> None:
-        _import_beside(module, folder)
+        import_module(module, folder)
         self.imports.append(module)
 
     def _bind(self, statement: Any, where: str) -> None:
@@ -165,16 +183,6 @@ def _located(where: str) -> Iterator[None]:
         yield
     except SparringError as error:
         raise SparringError(f"{where}: {error.message}") from None
-
-
-def _import_beside(module: str, folder: Path) -> None:
-    if str(folder.resolve()) not in sys.path:
-        sys.path.append(str(folder.resolve()))
-    importlib.invalidate_caches()
-    try:
-        importlib.import_module(module)
-    except (ImportError, SyntaxError) as error:
-        raise SparringError(f"Cannot import {module}: {error}.") from None
 
 
 def _decode(path: Path) -> str:

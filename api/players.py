@@ -9,9 +9,9 @@ from typing import Any
 from ..arena.players import PythonPlayer, RandomPlayer
 from ..core.errors import SparringError, unknown
 from ..core.protocols import Env, Policy
-from ..core.specs import GameId
+from ..core.specs import EncodingSpec, GameId
 from ..core.user_code import load_class
-from ..envs.registry import canonical_name, imports_user_code
+from ..envs.registry import canonical_name, identity, imports_user_code
 from ..serving.manifest import Manifest, find_bot, read_manifest
 from ..serving.saved_policy import SavedPolicy
 from .runtime import start_tensorflow
@@ -37,8 +37,11 @@ class Player:
         return cls(text, folder, read_manifest(folder)[0])
 
     @property
-    def is_in_a_run(self) -> bool:
-        return self.folder is not None and (self.folder.resolve().parent.parent / "run.json").exists()
+    def may_load_its_game(self) -> bool:
+        """A game that imports code is loaded only for a bot in a run folder, which is the user's own."""
+        assert self.folder and self.manifest
+        is_in_a_run = (self.folder.resolve().parent.parent / "run.json").exists()
+        return is_in_a_run or not imports_user_code(self.manifest.game.name)
 
     def policy(self, env: Env, greedy: bool = False) -> Policy:
         if self.folder and self.manifest:
@@ -60,14 +63,15 @@ class Player:
         return SavedPolicy(SavedModel(self.folder), self.manifest, greedy)
 
     def _check_fit(self, manifest: Manifest, env: Env) -> None:
-        if manifest.game.name != env.spec.name:
-            raise SparringError(f"{self.name} plays {manifest.game.name}, not {env.spec.name}.")
+        if identity(manifest.game.name) != env.spec.name:
+            raise SparringError(f"{self.name} plays {identity(manifest.game.name)}, not {env.spec.name}.")
+        names = action_names(env, env.spec.encoding(manifest.encoding.name))
         stored, current = manifest.encoding, env.spec.encoding(manifest.encoding.name)
         if (stored.version, stored.inputs, stored.action) != (
             current.version,
             current.inputs,
             current.action,
-        ):
+        ) or manifest.action_names not in (None, names):
             raise SparringError(
                 f"{self.name} was trained on other observations or actions than {env.spec.name} gives now "
                 f"(encoding {stored.name!r}, version {stored.version} then and {current.version} now)."
@@ -79,10 +83,11 @@ def choose_game(name: str | None, arguments: Mapping[str, Any] | None, players: 
     trained = [(player, player.manifest.game) for player in players if player.manifest]
     if name is not None:
         name = canonical_name(name)
-        game = next((game for _, game in trained if game.name == name), GameId(name))
+        own = (game.arguments for _, game in trained if identity(game.name) == identity(name))
+        game = GameId(name, next(own, {}))
     elif trained:
         player, game = trained[0]
-        if imports_user_code(game.name) and not player.is_in_a_run:
+        if not player.may_load_its_game:
             raise SparringError(f"{player.name} plays {game.name}, which imports code: name it with --game.")
     else:
         names = " or ".join(dict.fromkeys(repr(player.name) for player in players))
@@ -96,3 +101,8 @@ def fill_seats(num_players: int, env: Env) -> list[int]:
     if not 1 <= num_players <= seats:
         raise SparringError(f"{env.spec.name} has {seats} seat(s), but {num_players} players were named.")
     return [min(seat, num_players - 1) for seat in range(seats)]
+
+
+def action_names(env: Env, spec: EncodingSpec) -> list[str] | None:
+    named = [each.action_names for each in env.game.encodings if each.spec == spec] if env.game else []
+    return list(named[0]) if named and named[0] else None

@@ -1,13 +1,11 @@
 """Starts TensorFlow quietly, and sets it up for a few large calls on a few cores."""
 
-import contextlib
 import ctypes
 import os
 import sys
-import tempfile
-from collections.abc import Iterator
 
 from ..core.errors import SparringError, check_count
+from ..core.quiet import held_stderr
 from ..training.devices import choose_gpu
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
@@ -26,7 +24,7 @@ def start_tensorflow(
         os.environ.setdefault("KERAS_BACKEND", "tensorflow")
         os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # For commands that choose no device.
         _keep_freed_memory()
-        with _held_stderr():
+        with held_stderr(shown_on_failure=True):
             import tensorflow as tf
 
             tf.get_logger().setLevel("ERROR")
@@ -72,22 +70,3 @@ def _keep_freed_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 256 << 20)
-
-
-@contextlib.contextmanager
-def _held_stderr() -> Iterator[None]:
-    """Holds back what C++ code writes to standard error, and shows it only if the block fails."""
-    sys.stderr.flush()
-    original = os.dup(2)
-    with tempfile.TemporaryFile() as held:
-        os.dup2(held.fileno(), 2)
-        try:
-            yield
-        except Exception:
-            held.seek(0)
-            os.write(original, held.read())
-            raise
-        finally:
-            sys.stderr.flush()
-            os.dup2(original, 2)
-            os.close(original)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import SparringError, check_count, check_positive
 from ..envs.registry import canonical_name
+from .checking import check_quickly
 from .gin_files import Preview, find_config
 from .players import Name
 from .runtime import start_tensorflow, use_device
@@ -43,18 +44,17 @@ def train(
     if seed is not None:
         check_count("seed", seed, low=0, high=2**32 - 1)
     folder = Path(run_dir).expanduser()
-    settings_in_use = _configured(config, game, steps, minutes, gin_files, gin_bindings, threads)
+    settings_in_use = open_config(config, game, steps, minutes, gin_files, gin_bindings, threads)
     device = use_device(device)
     with settings_in_use as settings:
         from ..training import run_folder
         from .assembly import assemble, training_env
 
+        check_quickly(settings.game)
         with run_folder.claim(folder) as record, closing(training_env(settings)) as env:
             seed = seed if seed is not None else int(record["seed"]) if record else 0
-            now = {**settings.bindings, "seed": seed}
-            changes = (
-                run_folder.changes({**record["bindings"], "seed": record["seed"]}, now) if record else []
-            )
+            now = run_folder.new_record(settings.name, settings.game, settings.bindings, seed, device)
+            changes = run_folder.record_changes(record, now) if record else []
             if record and changes and not allow_changes:
                 raise SparringError(
                     f"{folder} holds a run of {record['config']} with other settings:\n  "
@@ -72,8 +72,8 @@ def train(
                 _log("%s has no checkpoint yet, so the run starts from step 0.", folder)
             for change in changes:
                 _log("Changed %s", change)
-            run_folder.write_record(folder, settings.name, settings.bindings, settings.text, seed, device)
-            _log("Training %s on %s, on the %s.", settings.name, settings.game.name, device)
+            run_folder.write_record(folder, now, settings.text)
+            _log("Training %s on %s, on the %s.", settings.name, env.spec.name, device)
             signal = learner.learn(folder, show_progress)
 
     standing = learner.standing and dataclasses.asdict(learner.standing)
@@ -96,7 +96,7 @@ def describe_config(
     gin_bindings: Sequence[str] = (),
 ) -> str:
     """Every binding that `train` would use with these arguments, defaults included, as a gin file."""
-    with _configured(config, game, steps, minutes, gin_files, gin_bindings) as settings:
+    with open_config(config, game, steps, minutes, gin_files, gin_bindings) as settings:
         from .assembly import check_buildable
 
         check_buildable(settings)
@@ -112,7 +112,7 @@ def start_tensorflow_for(
     start_tensorflow(threads, preview.run.get("threads_per_op"), preview.run.get("onednn"))
 
 
-def _configured(
+def open_config(
     config: Name,
     game: str | None,
     steps: int | None,

@@ -100,7 +100,11 @@ def _play_quotas(
         tables.refuse_games_longer_than(MOST_GAME_STEPS)
         movers, moves = tables.last_moves
         for column in np.atleast_2d(moves.view(np.uint32).T):
-            so_far[movers] = (so_far[movers] + column + np.uint64(1)) * _HASH_FACTOR
+            by_seat = _HASH_FACTOR ** movers.seat.astype(np.uint64)  # Seats may move at once.
+            np.add.at(so_far, movers.table, (column + np.uint64(1)) * by_seat)
+            so_far[movers.table] = (
+                so_far[movers.table] ^ so_far[movers.table] >> np.uint64(32)
+            ) * _HASH_FACTOR
         counted = playing[finished.table] < games
         game = playing[finished.table[counted]]
         scores[game], fingerprints[game] = finished.score[counted], so_far[finished.table[counted]]

@@ -37,9 +37,11 @@ class Recorder:
 
     def pay(self, outcome: Outcome) -> None:
         self._unpaid += outcome.reward
+        if outcome.out is not None and self._columns:
+            _close(*np.nonzero(outcome.out), self._open, self._unpaid, *self._links())
         if outcome.terminated.any():
             if self._columns:
-                _close(np.flatnonzero(outcome.terminated), self._open, self._unpaid, *self._links())
+                _close(*self.waiting(outcome.terminated), self._open, self._unpaid, *self._links())
             self.forget(outcome.terminated)
 
     def waiting(self, tables: np.ndarray) -> Turns:
@@ -119,13 +121,16 @@ def _link(
 @numba.njit(cache=True)
 def _close(
     tables: np.ndarray,
+    seats: np.ndarray,
     open_rows: np.ndarray,
     unpaid: np.ndarray,
     reward: np.ndarray,
     successor: np.ndarray,
     valid: np.ndarray,
 ) -> None:
-    for table in tables:
-        for seat, row in enumerate(open_rows[table]):
-            if row != _NONE:
-                reward[row], successor[row], valid[row] = unpaid[table, seat], TERMINAL, True
+    for index in range(len(tables)):
+        seat = tables[index], seats[index]
+        row = open_rows[seat]
+        if row != _NONE:
+            reward[row], successor[row], valid[row] = unpaid[seat], TERMINAL, True
+            open_rows[seat], unpaid[seat] = _NONE, 0

@@ -39,7 +39,10 @@ class Tables:
         self._score = np.zeros(seating.shape)
         self._length = np.zeros(env.num_tables, np.int64)
         self.steps = 0
-        self.last_moves = np.zeros(0, np.int64), self._move_spec.zeros(0)  # Their tables, and the moves.
+        self.last_moves = (
+            env.turns.take(np.arange(0)),
+            self._move_spec.zeros(0),
+        )  # Who made them, and the moves.
 
     def step(self) -> Finished:
         """Makes every seat that is to act move once."""
@@ -49,7 +52,7 @@ class Tables:
             own_turns = turns.take(owned)
             moves[owned] = self._env.to_moves(player.view, own_turns, self._choose(player, own_turns))
         outcome = self._env.step(moves)
-        self.steps, self.last_moves = self.steps + len(moves), (turns.table, moves)
+        self.steps, self.last_moves = self.steps + len(moves), (turns, moves)
         self._length += np.bincount(turns.table, minlength=len(self._length))
         if self._recorder:
             self._recorder.pay(outcome)
@@ -61,7 +64,7 @@ class Tables:
         if self._length.max() > steps:
             raise SparringError(
                 f"A game of {self._env.spec.name} has not ended after {steps:,} steps, "
-                "so it cannot be scored. Give it a time limit (in Gymnasium, game.max_episode_steps)."
+                "so it cannot be scored. Give it a time limit with game.move_limit."
             )
 
     def state(self) -> State:

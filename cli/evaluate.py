@@ -14,6 +14,11 @@ flags.adopt_module_key_flags(game_flags)
 _GAMES = flags.DEFINE_integer("games", 1000, "How many games to play. Default: 1000.")
 _SEED = flags.DEFINE_integer("seed", 0, "Seeds the deals and the players' choices. Default: 0.")
 _VIDEO = flags.DEFINE_string("video", None, "Record one game to this .mp4, .webm or .gif file.")
+_EXPLOITABILITY = flags.DEFINE_bool(
+    "exploitability", False, "Also find what a best response gains on PLAYER."
+)
+_STEPS = flags.DEFINE_integer("steps", None, "Steps to train that response, where it cannot be computed.")
+_MINUTES = flags.DEFINE_float("minutes", None, "Or minutes to train it. Default: 2.")
 _JSON = flags.DEFINE_bool("json", False, "Print the result as one line of JSON.")
 
 
@@ -25,6 +30,9 @@ def main(arguments: list[str]) -> None:
         games=_GAMES.value,
         seed=_SEED.value,
         video=_VIDEO.value,
+        exploitability=_EXPLOITABILITY.value,
+        steps=_STEPS.value,
+        minutes=_MINUTES.value,
         show_progress=True,
         **game_flags.options(),
     )
@@ -38,6 +46,10 @@ def main(arguments: list[str]) -> None:
         interval = "{:+.2f} to {:+.2f}".format(*player["ci95"]) if player["ci95"] else "-"
         wins = "-" if player["win_rate"] is None else f"{player['win_rate']:.1%}"
         print(f"{player['name']:{width}}  {player['mean']:+9.2f}  {interval:>20}  {wins:>6}")
+    if gain := result.get("exploitability"):
+        interval = ", 95% interval {:+.4f} to {:+.4f}".format(*gain["ci95"]) if gain["ci95"] else ""
+        method = "exact" if gain["exact"] else f"a lower bound, from a trained response{interval}"
+        print(f"Exploitability: {gain['value']:.4f} a game ({method})")
 
 
 if __name__ == "__main__":

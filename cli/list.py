@@ -28,8 +28,9 @@ def main(arguments: Sequence[str]) -> None:
     for name, game in catalog["games"].items():
         players, encodings = ", ".join(game["players"]), ", ".join(game["encodings"])
         print(f"  {name:{width}}seats: {game['seats']}; players: {players}; encodings: {encodings}")
-    for name, example in catalog["families"].items():
-        print(f"  {name + ':NAME':{width}}such as {name}:{example}; needs the extra [{name}]")
+    for name, family in catalog["families"].items():
+        needs = f"; needs the extra [{family['extra']}]" if family["extra"] else ""
+        print(f"  {name + ':NAME':{width}}such as {name}:{family['example']}{needs}")
 
 
 if __name__ == "__main__":

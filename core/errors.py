@@ -5,7 +5,7 @@ import importlib
 import inspect
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any, cast
 
@@ -25,6 +25,15 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> SparringError:
     if nearest:
         return SparringError(f"Unknown {kind} {name!r}. Did you mean {by_lower[nearest[0]]!r}?")
     return SparringError(f"Unknown {kind} {name!r}. Known: {', '.join(sorted(by_lower.values())) or 'none'}.")
+
+
+def check_arguments(game: str, arguments: Iterable[str], maker: Callable[..., Any], positional: int) -> None:
+    """Requires that `maker` takes these `game.NAME` bindings after its first `positional` parameters."""
+    parameters = list(inspect.signature(maker).parameters.values())[positional:]
+    if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters):
+        known = [parameter.name for parameter in parameters]
+        for argument in sorted(set(arguments).difference(known)):
+            raise unknown(f"{game} argument", argument, [*known, "move_limit"])
 
 
 def check_number(name: str, value: Any, low: float = 0, high: float = math.inf) -> None:

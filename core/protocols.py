@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, Protocol
 
 import numpy as np
@@ -32,12 +33,21 @@ class Encoding:
 
 
 class Game(Protocol):
-    """Rules over an array of states, one for each table. A state holds its own source of chance."""
+    """Rules over an array of states, one for each table. A state holds its own source of chance.
+
+    A game subclasses this, for its defaults.
+    """
 
     name: str
     num_seats: int
     encodings: Sequence[Encoding]
-    baselines: Mapping[str, Policy]
+    baselines: Mapping[str, Policy] = MappingProxyType({})
+    hidden_information: bool  # Whether a seat may know what another does not.
+    move_limit: int | None = None  # The default of `game.move_limit`.
+
+    def has_chance(self) -> bool:
+        """Whether a move may have several results. A random start does not count."""
+        return False
 
     def start(self, seeds: np.ndarray) -> np.ndarray:
         """A new game for each uint64 seed."""
@@ -50,6 +60,10 @@ class Game(Protocol):
     def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
         """Makes one legal move in each state, in place."""
         ...
+
+    def score_at_cut(self, states: np.ndarray) -> np.ndarray:
+        """(R, S) points for games that the move limit ends. They are scored, but not learned from."""
+        return np.zeros((len(states), self.num_seats), np.float32)
 
     def move_name(self, state: Any, move: int) -> str: ...
 

@@ -22,6 +22,13 @@ def take(rows: Rows, index: np.ndarray) -> Rows:
     return {name: array.take(index, axis=0) for name, array in rows.items()}
 
 
+def copied(states: np.ndarray) -> np.ndarray:
+    """A Game's states, sharing nothing with the given ones. They are records, or objects with `copy`."""
+    if states.dtype != object:
+        return states.copy()
+    return np.fromiter((state.copy() for state in states), object, len(states))
+
+
 class Turns(NamedTuple):
     """Who is to act. A table has several rows when its seats move at once."""
 
@@ -40,6 +47,7 @@ class Outcome(NamedTuple):
     truncated: np.ndarray  # (T,) bool: it was cut short, so its future still has a value
     score: np.ndarray | None = None  # (T, S): points in the game's own units, if the reward is something else
     goes_on: np.ndarray | None = None  # (T,) bool: terminated only for learning, as at a lost life
+    out: np.ndarray | None = None  # (T, S) bool: the game has ended by its rules for these seats alone
 
 
 class View(NamedTuple):

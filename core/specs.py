@@ -85,12 +85,20 @@ class EnvSpec:
     num_seats: int
     encodings: tuple[EncodingSpec, ...]
     match_tables: int = 1024  # How many tables are worth setting up for a match.
+    hidden_information: bool = False  # Whether a seat may know what another does not.
 
     def encoding(self, name: str | None = None) -> EncodingSpec:
         for encoding in self.encodings:
             if name in (None, encoding.name):
                 return encoding
         raise unknown(f"{self.name} encoding", name, [encoding.name for encoding in self.encodings])
+
+
+def guess_layout(shape: tuple[int, ...]) -> str:
+    """A picture's channels are at whichever end is shorter."""
+    if len(shape) == 3:
+        return "channels_first" if shape[0] < min(shape[1:]) else "channels_last"
+    return "channels_last" if len(shape) == 2 and min(shape) >= 16 else "flat"
 
 
 def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:

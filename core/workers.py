@@ -5,9 +5,11 @@ import multiprocessing
 import multiprocessing.connection
 import os
 import signal
+import sys
 import threading
 import traceback
-from collections.abc import Callable, Sequence
+import types
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .errors import SparringError
@@ -17,6 +19,10 @@ _SECONDS_TO_CLOSE = 3
 
 class WorkerError(RuntimeError):
     """Code in a worker raised. The message is its own traceback."""
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers:
@@ -30,7 +36,8 @@ class Workers:
             for factory in factories:
                 ours, theirs = context.Pipe()
                 process = context.Process(target=_serve, args=(theirs, factory))
-                process.start()
+                with _main_script_hidden():
+                    process.start()
                 theirs.close()
                 self._pipes.append(ours)
                 self._processes.append(process)
@@ -66,6 +73,16 @@ class Workers:
                 raise error(result)
             results.append(result)
         return results
+
+
+@contextlib.contextmanager
+def _main_script_hidden() -> Iterator[None]:
+    """A spawned process would run the user's script again, and with it the call that started the workers."""
+    script, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = script
 
 
 def _serve(pipe: Any, factory: Callable[[], Any]) -> None:

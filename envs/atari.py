@@ -24,6 +24,7 @@ class AtariEnv(VectorAdapter):
         rom: str,
         num_tables: int,
         pictures: bool,
+        move_limit: int | None,
         threads: int,
         /,
         size: int = 84,
@@ -58,7 +59,7 @@ class AtariEnv(VectorAdapter):
             "noop_max": most_no_ops,
             "use_fire_reset": fire_at_start,
             "repeat_action_probability": float(sticky_actions),
-            "max_num_frames_per_episode": most_frames,
+            "max_num_frames_per_episode": min(most_frames, (move_limit or most_frames) * frame_skip),
             "reward_clipping": False,
         }
         self._ends_at_life_loss, self._clips = life_loss_ends_episode, clip_rewards

@@ -36,7 +36,7 @@ def read_hand_and_moves(request: Mapping[str, Any], most_moves: int) -> tuple[li
     if not isinstance(hand, list) or not isinstance(moves, list):
         raise SparringError('A request needs the lists "hand" (the cards held now) and "moves".')
     if len(moves) > most_moves:
-        raise SparringError(f"No game lasts {len(moves)} moves.")
+        raise SparringError(f"A request may hold at most {most_moves:,} moves, not {len(moves):,}.")
     return hand, moves
 
 

@@ -9,18 +9,21 @@ from .chance import next_seeds
 
 
 class GameEnv:
-    def __init__(self, game: Game, num_tables: int) -> None:
+    """A game that reaches `move_limit`, or else the game's own limit, is cut short."""
+
+    def __init__(self, game: Game, num_tables: int, move_limit: int | None = None) -> None:
         self.game: Game | None = game
         self.baselines = game.baselines
-        self.spec = EnvSpec(game.name, game.num_seats, tuple(each.spec for each in game.encodings))
+        specs = tuple(each.spec for each in game.encodings)
+        self.spec = EnvSpec(game.name, game.num_seats, specs, hidden_information=game.hidden_information)
         self.num_tables = num_tables
-        self._rules = game
+        self._rules, self._move_limit = game, move_limit or game.move_limit
         self._encodings = {each.spec.name: each for each in game.encodings}
         self._tables = np.arange(num_tables)
         self.reset(np.zeros(num_tables, np.uint64))
 
     def reset(self, seeds: np.ndarray) -> None:
-        self.restore({"seeds": seeds, "states": self._rules.start(seeds)})
+        self.restore({"seeds": seeds, "states": self._rules.start(seeds), "moves": np.zeros(len(seeds), int)})
 
     def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
         encoding = self._encodings[view.encoding]
@@ -37,11 +40,14 @@ class GameEnv:
 
     def step(self, moves: np.ndarray) -> Outcome:
         outcome = self._rules.play(self._states, moves)
+        self._moves += 1
+        if self._move_limit and (cut := (self._moves >= self._move_limit) & ~outcome.terminated).any():
+            outcome = self._cut_short(outcome, cut)
         if outcome.truncated.any():
             self._final_states = self._states.copy()
         ended = np.flatnonzero(outcome.terminated | outcome.truncated)
         if len(ended):
-            self._seeds[ended] = next_seeds(self._seeds[ended])
+            self._seeds[ended], self._moves[ended] = next_seeds(self._seeds[ended]), 0
             self._states[ended] = self._rules.start(self._seeds[ended])
         self.turns = Turns(self._tables, self._rules.mover(self._states))
         return outcome
@@ -50,12 +56,20 @@ class GameEnv:
         return self._rules.render(self._states[0])
 
     def state(self) -> State | None:
-        return {"seeds": self._seeds, "states": self._states}
+        if self._states.dtype == object:
+            return None
+        return {"seeds": self._seeds, "states": self._states, "moves": self._moves}
 
     def restore(self, state: State) -> None:
         self._seeds = state["seeds"].copy()  # (T,) uint64: the seed of each game in progress
+        self._moves = state["moves"].copy()  # (T,) made in each
         self._states = self._final_states = state["states"].copy()
         self.turns = Turns(self._tables, self._rules.mover(self._states))
 
     def close(self) -> None:
         pass
+
+    def _cut_short(self, outcome: Outcome, cut: np.ndarray) -> Outcome:
+        score = (outcome.reward if outcome.score is None else outcome.score).copy()
+        score[cut] += self._rules.score_at_cut(self._states[cut])
+        return outcome._replace(truncated=outcome.truncated | cut, score=score)

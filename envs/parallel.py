@@ -88,7 +88,9 @@ class ParallelEnv:
         parts = [(moves[rows], view_of_row[rows], self._views) for _, rows in self._split(self.turns)]
         reports = self._workers.call("step", parts)
         self._take_in(reports)
-        fields = zip(*(report.outcome for report in reports), strict=True)
+        outcomes = [report.outcome for report in reports]
+        outcomes = [each._replace(score=each.reward) if each.score is None else each for each in outcomes]
+        fields = zip(*outcomes, strict=True)
         return Outcome._make(None if field[0] is None else np.concatenate(field) for field in fields)
 
     def render(self) -> str | np.ndarray:

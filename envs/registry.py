@@ -1,30 +1,39 @@
 """Turns a game's name into an Env. A new game, or family of games, adds one line here."""
 
-import importlib
-import inspect
+import importlib.util
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.errors import SparringError, import_extra, unknown
+from ..core.errors import check_arguments, check_count, import_extra, unknown
 from ..core.protocols import Env
 from ..core.specs import GameId
+from ..core.user_code import source_checksum, split_name
 from .game_env import GameEnv
 from .parallel import ParallelEnv
 
 
 class Family(NamedTuple):
-    """Games named "prefix:NAME", from the extra that is named as the prefix is."""
+    """Games named "prefix:NAME". One that needs a package has an extra that is named as the prefix is."""
 
-    maker: str  # Takes NAME, the number of tables, `pictures`, `threads` if it has any, and the arguments.
-    package: str
+    # A Game's maker takes NAME. An Env's takes NAME, the number of tables, `pictures`, `move_limit`, and
+    # `threads` if it has any. Then come the game's arguments.
+    maker: str
+    package: str | None
     example: str
+    is_game: bool = False
     has_threads: bool = False  # It steps its tables in parallel by itself.
+    one_by_one: bool = False  # Python steps each table from its own seed, so workers change only the speed.
     spelling: Callable[[str], str] = str
+    imports_code: Callable[[str], bool] = lambda name: ":" in name
 
 
 def _rom_name(name: str) -> str:
     return name.lower().replace("-", "_").replace(" ", "_")
+
+
+def _absolute(name: str) -> str:
+    return "{}:{}".format(*split_name(f"python:{name}"))
 
 
 # Entries are "module:name" in this folder, imported on first use.
@@ -35,9 +44,21 @@ GAMES = {
     "snake": "snake.game:Snake",
 }
 FAMILIES = {
+    "python": Family(
+        "python_game:PythonGame", None, "rules.py:MyGame", is_game=True, one_by_one=True, spelling=_absolute
+    ),
     "atari": Family("atari:AtariEnv", "ale_py", "pong", has_threads=True, spelling=_rom_name),
     "gymnasium": Family("gymnasium.tasks:make_task", "gymnasium", "CartPole-v1"),
+    "openspiel": Family("openspiel:OpenSpielGame", "pyspiel", "leduc_poker", is_game=True, one_by_one=True),
+    "pettingzoo": Family(
+        "pettingzoo:PettingZooEnv",
+        "pettingzoo",
+        "pettingzoo.classic.tictactoe_v3",
+        one_by_one=True,
+        imports_code=lambda name: not name.startswith("pettingzoo."),
+    ),
 }
+MOST_MOVE_LIMIT = 10_000_000
 
 
 def canonical_name(name: str) -> str:
@@ -52,9 +73,31 @@ def canonical_name(name: str) -> str:
     )
 
 
+def family_of(name: str) -> Family | None:
+    return FAMILIES.get(name.partition(":")[0])
+
+
+def has_rules(name: str) -> bool:
+    """Whether a game is a Game, with all that it needs installed. Bots of others take only observations."""
+    if not (family := family_of(name)):
+        return True
+    return family.is_game and (family.package is None or importlib.util.find_spec(family.package) is not None)
+
+
+def identity(name: str) -> str:
+    """A canonical name less the path to its rules, which may move. An Env's spec has this name."""
+    return f"python:{name.rpartition(':')[2]}" if name.startswith("python:") else name
+
+
+def rules_checksum(name: str) -> str | None:
+    """Of the file that a canonical name holds, if it holds one."""
+    return source_checksum(split_name(name)[0]) if name.startswith("python:") else None
+
+
 def imports_user_code(name: str) -> bool:
     """Whether a name holds a module or file, as "gymnasium:module:Id" does."""
-    return name.count(":") > 1
+    family = family_of(name)
+    return family is not None and family.imports_code(name.partition(":")[2])
 
 
 def make_env(
@@ -65,30 +108,23 @@ def make_env(
     An env with threads of its own takes `workers` or else `threads` as their number.
     """
     prefix, _, name = canonical_name(game.name).partition(":")
-    family = FAMILIES.get(prefix)
+    family, arguments = FAMILIES.get(prefix), dict(game.arguments)
+    if (move_limit := arguments.pop("move_limit", None)) is not None:
+        check_count("game.move_limit", move_limit, high=MOST_MOVE_LIMIT)
     if workers and not (family and family.has_threads):
         return ParallelEnv(partial(make_env, game, pictures=pictures), num_tables, min(workers, num_tables))
+
+    def build(entry: str, *positional: Any) -> Any:
+        module, attribute = entry.split(":")
+        maker = getattr(importlib.import_module(f".{module}", __package__), attribute)
+        check_arguments(game.name, arguments, maker, len(positional))
+        return maker(*positional, **arguments)
+
     if not family:
-        return GameEnv(_build(GAMES[prefix], game), num_tables)
-    import_extra(family.package, prefix)
-    return _build(
-        family.maker,
-        game,
-        name,
-        num_tables,
-        pictures,
-        *([workers or threads or 0] if family.has_threads else []),
-    )
-
-
-def _build(entry: str, game: GameId, *positional: Any) -> Any:
-    module, name = entry.split(":")
-    maker = getattr(importlib.import_module(f".{module}", __package__), name)
-    parameters = list(inspect.signature(maker).parameters.values())[len(positional) :]
-    if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters):
-        known = [parameter.name for parameter in parameters]
-        for argument in game.arguments.keys() - known:
-            if not known:
-                raise SparringError(f"{game.name} takes no arguments, but was given game.{argument}.")
-            raise unknown(f"{game.name} argument", argument, known)
-    return maker(*positional, **game.arguments)
+        return GameEnv(build(GAMES[prefix]), num_tables, move_limit)
+    if family.package:
+        import_extra(family.package, prefix)
+    if family.is_game:
+        return GameEnv(build(family.maker, name), num_tables, move_limit)
+    own_threads = [workers or threads or 0] if family.has_threads else []
+    return build(family.maker, name, num_tables, pictures, move_limit, *own_threads)

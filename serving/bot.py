@@ -45,8 +45,13 @@ class Bot:
     def _read(self, request: Any) -> _Question:
         if not isinstance(request, Mapping):
             raise SparringError("A request must be a JSON object.")
-        if "observation" in request or self._game is None:
+        if "observation" in request:
             question = self._read_observation(request)
+        elif self._game is None:
+            raise SparringError(
+                'The request has no "observation". Any other form needs the game\'s rules: '
+                "if they are in a file of yours, name it with --game."
+            )
         else:
             question = self._read_position(self._game, request)
         if size := self._policy.memory_size:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sparring.core.actions import Discrete
-from sparring.core.protocols import Encoding
+from sparring.core.protocols import Encoding, Game
 from sparring.core.records import TERMINAL, Outcome, Progress
 from sparring.core.specs import ArraySpec, EncodingSpec, GameId
 from sparring.envs.game_env import GameEnv
@@ -28,6 +28,8 @@ REQUEST = {
     "hand": ["4C", "4H", "5D", "6S", "7D", "7C", "8H", "9S", "TD", "JC", "QH", "AS", "2D"],
     "moves": ["3D", "pass", "5H"],
 }
+EXAMPLES = Path(__file__).parent.parent / "examples"
+TIC_TAC_TOE, WHIST = f"python:{EXAMPLES}/tic_tac_toe.py:TicTacToe", f"python:{EXAMPLES}/whist.py:Whist"
 COMMAND = [sys.executable, "-c", "from sparring.cli.main import main; main()"]
 
 
@@ -46,10 +48,11 @@ def seeded_env(name, tables, seed=0, **arguments):
     return env
 
 
-class ScriptGame:
+class ScriptGame(Game):
     """Follows a script of (seat to move, every seat's reward), and shows the step's number."""
 
     name = "script"
+    hidden_information = False
 
     def __init__(self, script, cut=False, legal=None):
         self.num_seats, self.baselines = len(script[0][1]), {}

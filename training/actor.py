@@ -15,6 +15,7 @@ class LineUp(NamedTuple):
     players: Sequence[Policy]
     seats: Sequence[int]  # Each seat's index in `players`.
     learning: Sequence[bool]  # For each seat.
+    rotates: bool = False  # By one seat from each table to the next.
 
 
 class Experience(NamedTuple):
@@ -36,15 +37,13 @@ class Actor:
         rollout_games: int = 0,
     ) -> None:
         self._env, self._rollout_length, self._rollout_games = env, rollout_length, rollout_games
-        self._learning = np.array(line_up.learning)
+        seats = env.spec.num_seats
+        place = (np.arange(seats) - np.arange(env.num_tables)[:, None] * line_up.rotates) % seats  # (T, S)
+        self._learning = np.array(line_up.learning)[place]
         self.is_self_play = env.spec.num_seats > 1 and len(line_up.players) == 1
         self._rng = np.random.default_rng(seed)
-        every_table = (env.num_tables, 1)
-        capacity = env.num_tables * (rollout_length + env.spec.num_seats)
-        self._recorder = Recorder(np.tile(self._learning, every_table), capacity)
-        self._tables = Tables(
-            env, line_up.players, np.tile(line_up.seats, every_table), self._rng, self._recorder
-        )
+        self._recorder = Recorder(self._learning, env.num_tables * (rollout_length + seats))
+        self._tables = Tables(env, line_up.players, np.array(line_up.seats)[place], self._rng, self._recorder)
         self._deal()
 
     def collect(self, version: int) -> Experience:
@@ -57,10 +56,11 @@ class Actor:
         while games < self._rollout_games:
             finished.append(self._tables.step())
             games += len(finished[-1].table)
+        scores = np.concatenate([each.score[self._learning[each.table]] for each in finished])
         return Experience(
             self._recorder.rollout(),
             self._tables.steps - steps_before,
-            np.concatenate([each.score for each in finished])[:, self._learning],
+            scores.reshape(games, self._learning[0].sum()),
             np.concatenate([each.length for each in finished]),
         )
 

@@ -37,9 +37,10 @@ class Run:
     tables: int = 64  # Games played at once.
     rollout_length: int = 32  # Steps at each table between updates.
     rollout_games: int = 0  # A rollout also goes on until this many games have ended.
-    workers: int = 0  # Processes that step the games (for Atari, threads). 0: none (for Atari, one a core).
+    workers: int | None = None  # Processes that step the games (for Atari, threads). None: as many as help.
     players: Sequence[str] = (LEARNER,)  # By seat. The last fills the remaining seats.
     learning_seats: Sequence[int] | None = None  # None: all of the learner's.
+    rotate_seats: bool = False  # Moves the line-up round by one seat from each table to the next.
 
     steps: int | None = None  # The budget is one of these three.
     minutes: float | None = None
@@ -60,17 +61,15 @@ class Run:
 
     def __post_init__(self) -> None:
         check_callable("Run.agent", self.agent, "@PPO", instance=False)
-        if self.game is None:
-            raise SparringError("This config names no game: give one with --game.")
-        check_type("Run.game", self.game, str, "'big2'")
         check_count("Run.tables", self.tables, high=MOST_TABLES)
         check_count("Run.rollout_length", self.rollout_length)
         check_count("Run.rollout_games", self.rollout_games, low=0, high=MOST_GAMES)
-        check_count("Run.workers", self.workers, low=0, high=min(self.tables, MOST_WORKERS))
+        check_count("Run.workers", self.workers or 0, low=0, high=min(self.tables, MOST_WORKERS))
         check_type("Run.players", self.players, (list, tuple), "('learner', 'random')")
         for name in self.players:
             check_type("Each of Run.players", name, str, "'random'")
         check_type("Run.learning_seats", self.learning_seats or (), (list, tuple), "(0, 2)")
+        check_type("Run.rotate_seats", self.rotate_seats, bool, "True")
         if sum(budget is not None for budget in (self.steps, self.minutes, self.games)) != 1:
             raise SparringError(
                 "The budget is in steps, minutes or games: give one, and leave the others None."

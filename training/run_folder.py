@@ -11,6 +11,8 @@ import filelock
 
 from ..core import files
 from ..core.errors import SparringError
+from ..core.specs import GameId
+from ..envs.registry import identity, rules_checksum
 
 FORMAT_VERSION = 1
 _RECORD, _LOCK = "run.json", ".lock"
@@ -61,19 +63,37 @@ def changes(before: Mapping[str, object], now: Mapping[str, object]) -> list[str
     ]
 
 
-def write_record(
-    run_dir: Path, config: str, bindings: Mapping[str, str], text: str, seed: int, device: str
-) -> None:
-    """Writes run.json, and `text` as config.gin."""
+def record_changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """`changes`, with those of the seed, the game and its rules file. That file may move."""
+
+    def terms(record: Mapping[str, Any]) -> dict[str, object]:
+        own = {
+            "Run.game": repr(record.get("game")),
+            "the rules file's checksum": record.get("rules_checksum"),
+        }
+        return {**record["bindings"], **own, "seed": record["seed"]}
+
+    return changes(terms(before), terms(now))
+
+
+def new_record(
+    config: str, game: GameId, bindings: Mapping[str, str], seed: int, device: str
+) -> dict[str, Any]:
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
-    record = {
+    return {
         "format_version": FORMAT_VERSION,
         "config": config,
+        "game": identity(game.name),
+        "rules_checksum": rules_checksum(game.name),
         "seed": seed,
         "device": device,
         "versions": {"python": platform.python_version(), **versions},
         "bindings": bindings,
     }
+
+
+def write_record(run_dir: Path, record: Mapping[str, Any], text: str) -> None:
+    """Writes run.json, and `text` as config.gin."""
     files.write_json(run_dir / _RECORD, record)
     with files.new_file(run_dir / "config.gin") as draft:
         draft.write_text(text, encoding="utf-8")

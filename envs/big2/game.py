@@ -7,7 +7,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from ...core.protocols import Encoding, Policy
+from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
 from ..bits import count
 from ..card_games import binary_encoding
@@ -19,8 +19,9 @@ from .cards import strength
 _ACTION_NAMES = [f"positions {' '.join(map(str, each))}" if each else "pass" for each in POSITIONS]
 
 
-class Big2:
+class Big2(Game):
     name = "big2"
+    hidden_information = True
     num_seats = rules.SEATS
 
     def __init__(self) -> None:

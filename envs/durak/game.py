@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from ...core.errors import check_count, check_type
-from ...core.protocols import Encoding, Policy
+from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
 from ..card_games import binary_encoding
 from ..scripted import Scripted
@@ -17,27 +17,22 @@ from .notation import DECK
 from .rules import CARDS, NO_CARD, legal_moves
 
 
-class Durak:
-    """The loser scores -1, and so does each seat that still holds cards when the game is cut at `move_limit`.
+class Durak(Game):
+    """The loser scores -1, and so does each seat that still holds cards when the game is cut short.
 
     `original_reward` changes only what is learned from.
     """
 
     name = "durak"
+    hidden_information = True
+    move_limit = 500
 
-    def __init__(
-        self,
-        seats: int = 4,
-        turned_up_trump: bool = False,
-        move_limit: int = 500,
-        original_reward: bool = False,
-    ) -> None:
+    def __init__(self, seats: int = 4, turned_up_trump: bool = False, original_reward: bool = False) -> None:
         check_count("game.seats", seats, low=2, high=rules.MOST_SEATS)
-        check_count("game.move_limit", move_limit, high=100_000)
         check_type("game.turned_up_trump", turned_up_trump, bool, "True")
         check_type("game.original_reward", original_reward, bool, "True")
         self.num_seats, self._turned_up = seats, turned_up_trump
-        self._move_limit, self._original_reward = move_limit, original_reward
+        self._original_reward = original_reward
         hidden, actions = partial(encodings.other_hands, num_seats=seats), [*DECK.names, "pass or take"]
         self.encodings: Sequence[Encoding] = [
             binary_encoding(name, features, encodings.legal_masks, hidden, actions, self)
@@ -61,10 +56,10 @@ class Durak:
 
     def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
         losses, shaped, over = rules.play(states, moves, self.num_seats)
-        cut, score = (states["moves"] >= self._move_limit) & ~over, losses
-        if cut.any():
-            score = losses - (cut[:, None] & (states["hand"][:, : self.num_seats] != 0))
-        return Outcome(shaped if self._original_reward else losses, over, cut, score)
+        return Outcome(shaped if self._original_reward else losses, over, np.zeros_like(over), losses)
+
+    def score_at_cut(self, states: np.ndarray) -> np.ndarray:
+        return np.where(states["hand"][:, : self.num_seats] != 0, np.float32(-1), np.float32(0))
 
     def move_name(self, state: Any, move: int) -> str:
         if move == NO_CARD:
@@ -84,7 +79,7 @@ class Durak:
         )
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
-        return notation.read_request(request, self.num_seats, self._turned_up, self._move_limit)
+        return notation.read_request(request, self.num_seats, self._turned_up)
 
 
 @numba.njit(cache=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.errors import SparringError
 from ..deck import Deck, is_word, read_hand_and_moves
+from ..requests import MOST_MOVES
 from . import rules
 from .rules import CARDS, HAND_SIZE, NO_CARD
 
@@ -17,9 +18,9 @@ DECK = Deck(
 )
 
 
-def read_request(request: Mapping[str, Any], seats: int, turned_up: bool, move_limit: int) -> np.ndarray:
+def read_request(request: Mapping[str, Any], seats: int, turned_up: bool) -> np.ndarray:
     """Replays the moves. Unseen cards are dealt arbitrarily, and swapped in as they turn up."""
-    hand, moves = read_hand_and_moves(request, move_limit - 1)
+    hand, moves = read_hand_and_moves(request, MOST_MOVES)
     if turned_up and "trump" not in request:
         raise SparringError('A request needs "trump": the card that was turned up.')
     states = _any_deal(seats, DECK.read(request["trump"]) if turned_up else None)

@@ -22,7 +22,7 @@ STATE = np.dtype(
         ("defence", np.int64),
         ("discarded", np.int64),
         ("stock", np.int8, (CARDS,)),  # Drawn from the end, so that place 0 is the bottom.
-        *[(name, np.int32) for name in ("stock_size", "seats", "trump", "to_beat", "limit", "moves")],
+        *[(name, np.int32) for name in ("stock_size", "seats", "trump", "to_beat", "limit")],
         *[(name, np.int32) for name in ("attacker", "defender", "mover")],
     ],
     align=True,
@@ -83,7 +83,6 @@ def play(states: np.ndarray, moves: np.ndarray, seats: int) -> tuple[np.ndarray,
     for table in range(len(states)):
         state = states[table]
         mover = state.mover
-        state.moves += 1
         shaped[table, mover], round_is_over = _move(state, moves[table])
         if moves[table] != NO_CARD and state.hand[mover] == 0 and state.stock_size == 0:
             shaped[table, mover] = GOING_OUT

@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from ...core.actions import ActionSpec, Continuous, Discrete, MultiDiscrete
 from ...core.errors import SparringError
-from ...core.specs import ArraySpec
+from ...core.specs import ArraySpec, guess_layout
 
 MASK_KEY = "action_mask"
 MOST_CATEGORIES = 100_000  # In one part of an observation, or in an action.
@@ -71,20 +71,15 @@ def _leaf_spec(space: spaces.Space, path: tuple[Any, ...]) -> ArraySpec:
         return ArraySpec(space.shape, "uint8", binary=True)
     if isinstance(space, spaces.Box):
         if space.dtype != np.uint8:
-            return ArraySpec(space.shape, "float32", _layout(space.shape))
-        return ArraySpec(space.shape, "uint8", _layout(space.shape), divisor=float(max(space.high.max(), 1)))
+            return ArraySpec(space.shape, "float32", guess_layout(space.shape))
+        return ArraySpec(
+            space.shape, "uint8", guess_layout(space.shape), divisor=float(max(space.high.max(), 1))
+        )
     where = f" (at {'/'.join(map(str, path))})" if path else ""
     raise SparringError(
         f"The observation space {type(space).__name__}{where} is not supported: "
         "use Box, Discrete, MultiDiscrete, MultiBinary, Dict or Tuple."
     )
-
-
-def _layout(shape: tuple[int, ...]) -> str:
-    """A picture's channels are at whichever end is shorter."""
-    if len(shape) == 3:
-        return "channels_first" if shape[0] < min(shape[1:]) else "channels_last"
-    return "channels_last" if len(shape) == 2 and min(shape) >= 16 else "flat"
 
 
 def _categories(counts: Any, starts: Any, role: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -93,3 +88,15 @@ def _categories(counts: Any, starts: Any, role: str) -> tuple[tuple[int, ...], t
             f"The {role} space has {total:,.0f} categories; the limit is {MOST_CATEGORIES:,}."
         )
     return tuple(map(int, np.ravel(counts))), tuple(map(int, np.ravel(starts)))
+
+
+def flat_mask(mask: Any, rows: int, action: ActionSpec, game: str) -> np.ndarray:
+    """(rows, mask size) bool, from an array or from a tuple with one for each head."""
+    parts = mask if isinstance(mask, tuple) else [mask]
+    flat = np.concatenate([np.reshape(part, (rows, -1)) for part in parts], axis=1)
+    if flat.shape[1] != action.mask_size:
+        raise SparringError(
+            f"{game} gives an action mask of {flat.shape[1]} entries, "
+            f"but its action space has {action.mask_size} choices."
+        )
+    return flat != 0

@@ -1,8 +1,5 @@
 """Makes a batch of a registered Gymnasium task."""
 
-import importlib
-import sys
-from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -11,12 +8,17 @@ from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from ...core.errors import SparringError, unknown
+from ...core.user_code import import_module
 from .spaces import MASK_KEY
 from .vector import VectorAdapter
 
 
-def make_task(name: str, num_tables: int, pictures: bool, /, **arguments: Any) -> VectorAdapter:
+def make_task(
+    name: str, num_tables: int, pictures: bool, move_limit: int | None, /, **arguments: Any
+) -> VectorAdapter:
     """`name` is an id, or "module:id" for a task that importing the module registers."""
+    if move_limit:
+        arguments["max_episode_steps"] = move_limit
     try:
         vector = _make_vector(_find(name), num_tables, pictures, arguments)
     except gymnasium.error.Error as error:
@@ -37,12 +39,7 @@ def make_task(name: str, num_tables: int, pictures: bool, /, **arguments: Any) -
 def _find(name: str) -> Any:
     module, _, task = name.rpartition(":")
     if module:
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
-        try:
-            importlib.import_module(module)
-        except ImportError as error:
-            raise SparringError(f"Cannot import {module}: {error}.") from None
+        import_module(module)
     versions = [
         each for each in gymnasium.registry.values() if task in (each.id, each.id.rpartition("-v")[0])
     ]

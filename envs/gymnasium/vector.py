@@ -12,7 +12,7 @@ from ...core.errors import SparringError
 from ...core.protocols import Game, Policy
 from ...core.records import Outcome, Rows, State, Turns, View, take
 from ...core.specs import EncodingSpec, EnvSpec
-from .spaces import MASK_KEY, action_spec, has_mask_key, observation_specs
+from .spaces import MASK_KEY, action_spec, flat_mask, has_mask_key, observation_specs
 
 
 class VectorAdapter:
@@ -103,20 +103,11 @@ class VectorAdapter:
             source = observation if self._mask_is_observed else info
             if MASK_KEY in source:
                 given = np.flatnonzero(source.get(f"_{MASK_KEY}", np.ones(self.num_tables, bool)))
-                self._mask[given] = self._flat_mask(source[MASK_KEY])[given]
+                masks = flat_mask(source[MASK_KEY], self.num_tables, self._action, self.spec.name)
+                self._mask[given] = masks[given]
             rows["legal_mask"] = self._mask.copy()
         elif MASK_KEY in info:
             raise SparringError(
                 f'{self.spec.name} gives info["{MASK_KEY}"] from step, so reset must give it too.'
             )
         return rows
-
-    def _flat_mask(self, mask: Any) -> np.ndarray:
-        parts = mask if isinstance(mask, tuple) else [mask]
-        flat = np.concatenate([np.reshape(part, (self.num_tables, -1)) for part in parts], axis=1)
-        if flat.shape[1] != self._action.mask_size:
-            raise SparringError(
-                f"{self.spec.name} gives an action mask of {flat.shape[1]} entries, "
-                f"but its action space has {self._action.mask_size} choices."
-            )
-        return flat != 0

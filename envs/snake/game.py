@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.actions import Discrete
 from ...core.errors import SparringError, check_count
-from ...core.protocols import Encoding, Policy
+from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
 from ...core.specs import ArraySpec, EncodingSpec
 from ..scripted import Scripted
@@ -20,10 +20,11 @@ MOST_SIZE = 128
 _COLOURS = np.array([(24, 28, 36), (236, 240, 160), (232, 84, 72), (88, 176, 104)], np.uint8)
 
 
-class Snake:
+class Snake(Game):
     """A game is cut after `patience` steps without fruit; by default, as many as the board has cells."""
 
     name = "snake"
+    hidden_information = False
     num_seats = 1
 
     def __init__(self, size: int = 10, patience: int | None = None) -> None:
@@ -48,6 +49,9 @@ class Snake:
         self.baselines: Mapping[str, Policy] = {
             "greedy": Scripted("plane", lambda rows: _toward_fruit(rows["game_state"]))
         }
+
+    def has_chance(self) -> bool:
+        return True
 
     def start(self, seeds: np.ndarray) -> np.ndarray:
         states = rules.empty_boards(len(seeds), self._size)

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from ...core.errors import check_type
-from ...core.protocols import Encoding, Policy
+from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
 from ..bits import count
 from ..card_games import binary_encoding
@@ -17,10 +17,11 @@ from .notation import DECK
 from .rules import CARDS, COLOUR_SIZE, JOKERS, NO_COLOUR, SEATS, legal_cards, points, would_take
 
 
-class Witches:
+class Witches(Game):
     """`original_reward` changes only what is learned from: scores are always those of whole piles."""
 
     name = "witches"
+    hidden_information = True
     num_seats = SEATS
 
     def __init__(self, passing: bool = True, original_reward: bool = False) -> None:

@@ -152,3 +152,14 @@ def test_a_runs_bindings_can_be_previewed_through_includes_and_overrides():
     assert preview.run["onednn"] is True
     preview.read_overrides([], ["import absent_module", "Run.onednn = False"])
     assert preview.run["onednn"] is False
+
+
+def test_a_conditional_binding_holds_only_for_its_kind_of_game_and_can_be_overridden():
+    def tables(game, *bindings):
+        with configured("ppo", [], bindings, {"game": game}) as config:
+            return config.run.tables
+
+    assert [tables("snake"), tables("big2"), tables("big2", "Run.tables = 3")] == [16, 256, 3]
+    assert [tables(game, "if_pictures/Run.tables = 5") for game in ("snake", "big2")] == [5, 256]
+    with pytest.raises(SparringError, match="Did you mean 'if_hidden'"):
+        tables("big2", "if_hiden/Run.tables = 3")

@@ -81,3 +81,12 @@ def test_no_legal_action_names_the_game_seat_and_step():
     game = ScriptGame(SCRIPT, legal=[[step != 3] * 2 for step in range(6)])
     with pytest.raises(SparringError, match="script gives seat 2 no legal action at step 3"):
         self_play(game, Counter()).collect(0)
+
+
+def test_a_rotating_line_up_learns_in_every_seat():
+    env = GameEnv(ScriptGame([(0, [0, 0, 0]), (1, [0, 0, 0]), (2, [1, 2, 3])]), 3)
+    players = [RandomPlayer(env.spec.encoding()) for _ in range(2)]
+    line_up = LineUp(players, [0, 1, 1], [True, False, False], rotates=True)
+    experience = Actor(env, line_up, 3, np.random.SeedSequence(0)).collect(0)
+    assert experience.scores.tolist() == [[1], [2], [3]]
+    assert transitions(experience.rollout) == [(0, (1, None)), (1, (2, None)), (2, (3, None))]

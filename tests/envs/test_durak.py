@@ -5,10 +5,12 @@ from hypothesis import strategies as st
 
 from sparring import api
 from sparring.core.errors import SparringError
+from sparring.core.records import View
 from sparring.envs.durak import encodings
 from sparring.envs.durak.game import Durak
 from sparring.envs.durak.notation import DECK
 from tests.envs.plain_durak import plain_durak
+from tests.helpers import seeded_env
 
 CARDS = [*((value, suit) for value in range(6, 15) for suit in range(4)), None]
 HAND = ["6H", "7C", "9C", "TD", "QS", "AC"]
@@ -21,7 +23,7 @@ def held(cards):
 @settings(max_examples=200)
 @given(st.integers(0, 2**32), st.integers(2, 6), st.booleans())
 def test_random_games_agree_with_plain_rules(seed, seats, turned_up):
-    game, rng = Durak(seats, turned_up, move_limit=100_000), np.random.default_rng(seed)
+    game, rng = Durak(seats, turned_up), np.random.default_rng(seed)
     states = game.start(np.uint64([seed]))
     hands, stock = (
         [held(hand) for hand in states["hand"][0, :seats]],
@@ -76,7 +78,8 @@ def test_the_originals_reward_for_beating_the_last_card_allowed():
 
 
 def test_a_cut_game_is_scored_as_lost_but_not_learned_as_lost():
-    outcome = endgame(Durak(2, move_limit=2), "6C 9D", "7C 8C", "6C 7C")[-1]
+    env = seeded_env("durak", 1, seats=2, move_limit=1)
+    outcome = env.step(env.observe(View("basic"), env.turns)["legal_mask"].argmax(axis=1))
     assert (outcome.truncated[0], outcome.score.tolist(), outcome.reward.tolist()) == (
         True,
         [[-1, -1]],

@@ -67,7 +67,7 @@ def assert_all_end(processes):
 
 
 def test_a_game_that_raises_ends_the_run_with_its_traceback_and_leaves_no_process(tmp_path):
-    trainer, children = train_until_it_has_workers(tmp_path, "game.fault = 'raise'")
+    trainer, children = train_until_it_has_workers(tmp_path, "game.fault = 'raise in a worker'")
     errors = trainer.communicate(timeout=200)[1]
     assert trainer.returncode == 1
     assert 'tasks.py", line' in errors and "ZeroDivisionError: the third step is broken" in errors

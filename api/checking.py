@@ -1,0 +1,48 @@
+"""Checks that a game keeps the rules that training relies on."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..arena.conformance import check_game, random_play_rate
+from ..arena.match import MOST_GAMES, interval
+from ..core.errors import check_count
+from ..core.specs import GameId
+from ..envs.registry import canonical_name, make_env
+
+_SECONDS, _QUICK_SECONDS, _QUICK_GAMES = 20, 0.5, 20
+
+
+def check(
+    game: str, *, game_arguments: Mapping[str, Any] | None = None, games: int = 200, seed: int = 0
+) -> dict[str, Any]:
+    """Plays random games from the seeds `seed`, `seed` + 1, ..., but starts none after 20 seconds.
+
+    A broken rule raises `SparringError`. Otherwise returns "game", "games", "steps_per_second", "length"
+    (its "mean", "least" and "most") and "seats", where each has the "mean" and "ci95" of its score.
+    """
+    check_count("games", games, high=MOST_GAMES)
+    check_count("seed", seed, low=0, high=2**32 - 1)
+    game_id = GameId(canonical_name(game), dict(game_arguments or {}))
+    with closing(make_env(game_id, 1)) as env:
+        spec = env.spec
+    scores, lengths = check_game(partial(make_env, game_id), range(seed, seed + games), _SECONDS)
+    with closing(make_env(game_id, spec.match_tables)) as env:
+        rate = random_play_rate(env, seconds=0.5)
+    return {
+        "game": spec.name,
+        "games": len(lengths),
+        "steps_per_second": rate,
+        "length": {"mean": float(lengths.mean()), "least": int(lengths.min()), "most": int(lengths.max())},
+        "seats": [
+            {"mean": float(column.mean()), "ci95": interval(column, np.arange(len(column)))}
+            for column in scores.T
+        ],
+    }
+
+
+def check_quickly(game: GameId) -> None:
+    check_game(partial(make_env, game), range(_QUICK_GAMES), _QUICK_SECONDS, quick=True)

@@ -1,0 +1,37 @@
+"""sparring check GAME [flags]
+
+Plays seeded random games, and names the first rule that the game breaks, with the seed and the moves.
+If it breaks none, prints its speed, its length and each seat's score.
+"""
+
+import json
+
+from absl import flags
+
+from . import binary, game_arguments
+
+flags.adopt_module_key_flags(game_arguments)
+_GAMES = flags.DEFINE_integer("games", 200, "How many games to play, within 20 seconds. Default: 200.")
+_SEED = flags.DEFINE_integer("seed", 0, "The first game's seed. Default: 0.")
+_JSON = flags.DEFINE_bool("json", False, "Print the result as one line of JSON.")
+
+
+def main(arguments: list[str]) -> None:
+    from .. import api
+
+    result = api.check(
+        arguments[0], game_arguments=game_arguments.read(), games=_GAMES.value, seed=_SEED.value
+    )
+    if _JSON.value:
+        print(json.dumps(result))
+        return
+    print(f"{result['game']} broke no rule in {result['games']:,} random games.")
+    print(f"Speed: {result['steps_per_second']:,.0f} steps a second, with observations")
+    print("Length: {mean:,.1f} moves on average, from {least:,} to {most:,}".format(**result["length"]))
+    for number, seat in enumerate(result["seats"]):
+        interval = " (95% interval {:+.2f} to {:+.2f})".format(*seat["ci95"]) if seat["ci95"] else ""
+        print(f"Seat {number} scores {seat['mean']:+.2f}{interval}")
+
+
+if __name__ == "__main__":
+    binary.run(main, __doc__ or "", arguments=(1, 1))

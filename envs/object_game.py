@@ -1,0 +1,144 @@
+"""A Game whose states are Python objects, played one at a time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from ..core.actions import Discrete
+from ..core.errors import SparringError
+from ..core.protocols import Encoding, Game
+from ..core.records import Outcome, Rows
+from ..core.specs import ArraySpec, EncodingSpec, guess_layout
+
+MOST_SEATS = 64
+MOST_ACTIONS = 100_000
+
+
+class Position(Protocol):
+    """One game in progress. Its moves are numbered from 0."""
+
+    def mover(self) -> int: ...
+
+    def legal_moves(self) -> Sequence[int]: ...
+
+    def play(self, move: int) -> bool:
+        """Returns whether the game is over."""
+        ...
+
+    def scores(self) -> Sequence[float]:
+        """Each seat's points so far."""
+        ...
+
+    def observe(self, seat: int) -> Any: ...
+
+    def critic_view(self, seat: int) -> Any: ...
+
+    def move_name(self, move: int) -> str: ...
+
+    def render(self) -> str | np.ndarray: ...
+
+    def copy(self) -> Self: ...
+
+    paid: Sequence[float]  # The part of the scores that has been given as rewards.
+
+
+class ObjectGame(Game):
+    """A subclass sets the attributes of a Game, gives `position`, and calls `describe`."""
+
+    def position(self, seed: int) -> Position:
+        raise NotImplementedError
+
+    def layout(self, shape: tuple[int, ...]) -> tuple[tuple[int, ...], str]:
+        """The shape in which to show an observation of `shape`, and how a network should read it."""
+        return shape, guess_layout(shape)
+
+    def describe(self, num_moves: int, names: Sequence[str] | None, has_critic_view: bool) -> None:
+        """Reads the encoding's shapes off a sample position."""
+        if not 1 <= num_moves <= MOST_ACTIONS:
+            raise SparringError(f"{self.name} has {num_moves:,} moves: it needs from 1 to {MOST_ACTIONS:,}.")
+        self._num_moves, states = num_moves, self.start(np.zeros(1, np.uint64))
+        seat = self.mover(states)
+        self._shape, layout = self.layout(
+            self._numbers("observe", [states[0].observe(int(seat[0]))]).shape[1:]
+        )
+        observation = {"observation": ArraySpec(self._shape, "float32", layout)}
+        view = ArraySpec(self._critic_view(states, seat).shape[1:], "float32") if has_critic_view else None
+        spec = EncodingSpec("default", 1, observation, Discrete(num_moves), True, view)
+        self.encodings = [
+            Encoding(spec, self._observe, self._critic_view if has_critic_view else None, action_names=names)
+        ]
+
+    def start(self, seeds: np.ndarray) -> np.ndarray:
+        return np.fromiter(map(self.position, seeds.tolist()), object, len(seeds))
+
+    def mover(self, states: np.ndarray) -> np.ndarray:
+        seats = np.array([state.mover() for state in states.tolist()])
+        if (
+            seats.dtype.kind not in "iub"
+            or seats.ndim > 1
+            or seats.min() < 0
+            or seats.max() >= self.num_seats
+        ):
+            raise SparringError(
+                f"{self.name}: mover() must give a seat from 0 to {self.num_seats - 1}, "
+                f"not {np.unique(seats.astype(str))[:8].tolist()}."
+            )
+        return seats.astype(np.int64)
+
+    def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
+        positions = states.tolist()
+        over = np.array([bool(each.play(move)) for each, move in zip(positions, moves.tolist(), strict=True)])
+        scores = self._numbers("scores", [each.scores() for each in positions], np.float64)
+        if scores.shape[1:] != (self.num_seats,):
+            raise SparringError(
+                f"{self.name}: scores() must have the shape {(self.num_seats,)}, one number for each seat, "
+                f"not {scores.shape[1:]}."
+            )
+        reward = scores - np.array([each.paid for each in positions])
+        for row in np.flatnonzero(reward.any(axis=1)).tolist():
+            positions[row].paid = scores[row].tolist()
+        return Outcome(reward.astype(np.float32), over, np.zeros_like(over))
+
+    def move_name(self, state: Any, move: int) -> str:
+        return state.move_name(int(move))
+
+    def render(self, state: Any) -> str | np.ndarray:
+        return state.render()
+
+    def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
+        raise SparringError(
+            f'A list of moves cannot say what the mover knows in {self.name}: send an "observation" and a '
+            '"legal_mask".'
+        )
+
+    def _observe(self, states: np.ndarray, seats: np.ndarray) -> Rows:
+        positions = states.tolist()
+        seen = [each.observe(seat) for each, seat in zip(positions, seats.tolist(), strict=True)]
+        legal = [each.legal_moves() for each in positions]
+        mask = np.zeros((len(legal), self._num_moves), bool)
+        mask[np.arange(len(legal)).repeat([*map(len, legal)]), np.fromiter(chain(*legal), int)] = True
+        observations = self._numbers("observe", seen)
+        if observations.size == len(seen) * math.prod(self._shape):
+            observations = observations.reshape(-1, *self._shape)
+        return {"observation": observations, "legal_mask": mask}
+
+    def _critic_view(self, states: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        seen = [each.critic_view(seat) for each, seat in zip(states.tolist(), seats.tolist(), strict=True)]
+        return self._numbers("critic_view", seen).reshape(len(seen), -1)
+
+    def _numbers(self, method: str, results: list[Any], dtype: type = np.float32) -> np.ndarray:
+        try:
+            array = np.array(results)
+        except ValueError:
+            raise SparringError(
+                f"{self.name}: {method}() must always give the same shape, with rows of equal length."
+            ) from None
+        if array.dtype.kind not in "biuf":
+            raise SparringError(
+                f"{self.name}: {method}() gives the wrong type: it must hold only numbers, "
+                f"not {results[0]!r:.200}."
+            )
+        return array.astype(dtype)

@@ -1,0 +1,172 @@
+"""OpenSpiel's games. Chance plays out of sight, and simultaneous moves are made in turn, unseen."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pyspiel
+
+from ..core.errors import SparringError, unknown
+from ..core.quiet import held_stderr
+from .object_game import ObjectGame
+from .requests import find_move, read_moves
+
+MOST_HISTORIES = 1_000_000  # In a game that is solved exactly.
+_spiel: Any = pyspiel  # It ships no types.
+_TYPE = _spiel.GameType
+
+
+class OpenSpielGame(ObjectGame):
+    """`name` may hold parameters, as in "goofspiel(num_cards=4)"."""
+
+    def __init__(self, name: str, /, **arguments: Any) -> None:
+        self.name = f"openspiel:{name}"
+        self.rules = rules = _load(name, arguments)
+        kind = rules.get_type()
+        if kind.dynamics != _TYPE.Dynamics.SEQUENTIAL:
+            raise SparringError(f"{self.name} is a mean-field game, which has no seats to play at.")
+        if not (kind.provides_observation_tensor or kind.provides_information_state_tensor):
+            raise SparringError(f"{self.name} has no observation or information-state tensor to learn from.")
+        self.num_seats = rules.num_players()
+        self.hidden_information = (
+            self.num_seats > 1 and kind.information != _TYPE.Information.PERFECT_INFORMATION
+        )
+        self.shows_history = kind.provides_information_state_tensor and (
+            self.hidden_information or not kind.provides_observation_tensor
+        )
+        shape = [] if self.shows_history else rules.observation_tensor_shape()
+        self._board = tuple(shape[1:]) if len(shape) == 3 and shape[0] else ()
+        self.seat_features = np.eye(self.num_seats).repeat(np.prod(self._board, dtype=int), axis=1).tolist()
+        self.describe(rules.num_distinct_actions(), None, self.hidden_information)
+
+    def position(self, seed: int) -> "_Position":
+        position = _Position(self, self.rules.new_initial_state(), seed, [0] * self.num_seats)
+        for _ in range(1000):  # Chance alone may end a game, which then is not worth a table.
+            if not position.settle():
+                return position
+            position.state = self.rules.new_initial_state()
+        raise SparringError(f"{self.name} ends before anyone has moved.")
+
+    def has_chance(self) -> bool:
+        return self.rules.get_type().chance_mode != _TYPE.ChanceMode.DETERMINISTIC
+
+    def layout(self, shape: tuple[int, ...]) -> tuple[tuple[int, ...], str]:
+        if not self._board:
+            return shape, "flat"
+        return (shape[0] // int(np.prod(self._board)), *self._board), "channels_first"
+
+    def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
+        """The moves include what chance did, as OpenSpiel spells it."""
+        if self.hidden_information:
+            return super().read_request(request)
+        state = self.rules.new_initial_state()
+        for number, given in enumerate(read_moves(request), start=1):
+            legal = {state.action_to_string(action): action for action in state.legal_actions()}
+            state.apply_action(find_move(given, legal, number))
+        if not state.is_player_node():
+            raise SparringError("The game is over." if state.is_terminal() else "Chance is to move next.")
+        return self._array([state])
+
+    def decision_points(self) -> dict[str, Any] | None:
+        """A position for each information state, or None if the game cannot be solved exactly."""
+        kind = self.rules.get_type()
+        if (
+            not kind.provides_information_state_string
+            or kind.chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC
+        ):
+            return None
+        points, pending = {}, [self.rules.new_initial_state()]
+        for _ in range(MOST_HISTORIES):
+            if not pending:
+                return dict(zip(points, self._array(list(points.values())), strict=True))
+            state = pending.pop()
+            if len(pending) > 10_000 or state.move_number() > 100:  # Far too wide or deep: give up early.
+                break
+            if state.is_player_node():
+                points.setdefault(state.information_state_string(), state)
+            pending += [state.child(action) for action in state.legal_actions()]
+        return None
+
+    def exploitability(self, probabilities: Mapping[str, np.ndarray]) -> float:
+        """The mean over seats of what a best response gains on a policy, given for each decision point."""
+        table = {name: [*enumerate(row.tolist())] for name, row in probabilities.items()}
+        return _spiel.nash_conv(self.rules, table) / self.num_seats
+
+    def _array(self, states: Sequence[Any]) -> np.ndarray:
+        positions = (_Position(self, state, 0, state.returns()) for state in states)
+        return np.fromiter(positions, object, len(states))
+
+
+class _Position:
+    __slots__ = ("_game", "_seed", "paid", "state")
+
+    def __init__(self, game: OpenSpielGame, state: Any, seed: int, paid: Sequence[float]) -> None:
+        self._game, self.state, self._seed, self.paid = game, state, seed, paid
+
+    def settle(self) -> bool:
+        """Lets chance move, and returns whether the game is over."""
+        state = self.state
+        while state.is_chance_node():
+            draw = self._draw()
+            for action, probability in state.chance_outcomes():  # noqa: B007
+                if (draw := draw - probability) < 0:
+                    break
+            state.apply_action(action)  # type: ignore[possibly-unbound]
+        return state.is_terminal()
+
+    def mover(self) -> int:
+        return self.state.current_player()
+
+    def legal_moves(self) -> list[int]:
+        return self.state.legal_actions()
+
+    def play(self, move: int) -> bool:
+        self.state.apply_action(move)
+        return self.settle()
+
+    def scores(self) -> list[float]:
+        return self.state.returns()
+
+    def observe(self, seat: int) -> list[float]:
+        if self._game.shows_history:
+            return self.state.information_state_tensor(seat)
+        return self.state.observation_tensor(seat) + self._game.seat_features[seat]
+
+    def critic_view(self, seat: int) -> list[float]:
+        seats = self._game.num_seats
+        return [x for offset in range(1, seats) for x in self.observe((seat + offset) % seats)]
+
+    def move_name(self, move: int) -> str:
+        return self.state.action_to_string(move)
+
+    def render(self) -> str:
+        kind = self._game.rules.get_type()
+        if not self._game.hidden_information:
+            return str(self.state)
+        if kind.provides_information_state_string:
+            return self.state.information_state_string()
+        return self.state.observation_string() if kind.provides_observation_string else "(no text form)"
+
+    def copy(self) -> Self:
+        return type(self)(self._game, self.state.clone(), self._seed, self.paid)
+
+    def _draw(self) -> float:
+        """SplitMix64 in Python's integers: a call into numba would cost more."""
+        self._seed = mixed = (self._seed + 0x9E3779B97F4A7C15) % 2**64
+        mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB % 2**64
+        return (mixed >> 11) / 2**53
+
+
+def _load(name: str, arguments: Mapping[str, Any]) -> Any:
+    short = name.partition("(")[0]
+    if short not in _spiel.registered_names():
+        raise unknown("OpenSpiel game", short, _spiel.registered_names())
+    try:
+        with held_stderr(shown_on_failure=False):  # OpenSpiel prints each error as well as raising it.
+            parameters = _spiel.game_parameters_from_string(name) | dict(arguments)
+            rules = _spiel.load_game(parameters.pop("name"), parameters)
+    except (_spiel.SpielError, TypeError, ValueError, IndexError) as error:
+        raise SparringError(f"OpenSpiel cannot load {name}: {str(error).splitlines()[0]}") from None
+    is_simultaneous = rules.get_type().dynamics == _TYPE.Dynamics.SIMULTANEOUS
+    return _spiel.convert_to_turn_based(rules) if is_simultaneous else rules

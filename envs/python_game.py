@@ -1,0 +1,150 @@
+"""A user's plain Python class as a Game. docs/your-game.md describes the class."""
+
+import copy
+import inspect
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from ..core.errors import SparringError, check_arguments, check_count, check_type
+from ..core.user_code import describe_error, load_class
+from .object_game import MOST_SEATS, ObjectGame
+from .requests import replay
+
+_METHODS = ("mover", "legal_moves", "play", "observe", "scores", "is_over")
+_ATTRIBUTES = {"num_seats": "2", "moves": '["left", "right"]', "hidden_information": "False"}
+_PROBED_GAMES, _PROBED_MOVES = 200, 10_000
+
+
+class _Chance(random.Random):
+    """Counts its draws, and is copied in one step instead of number by number."""
+
+    draws = 0
+
+    def random(self) -> float:
+        self.draws += 1
+        return super().random()
+
+    def getrandbits(self, k: int, /) -> int:
+        self.draws += 1
+        return super().getrandbits(k)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = super().__new__(type(self))
+        twin.setstate(self.getstate())
+        return twin
+
+
+class PythonGame(ObjectGame):
+    def __init__(self, name: str, /, **arguments: Any) -> None:
+        self._class, self._arguments = load_class(name, _METHODS), arguments
+        self.name = f"python:{self._class.__name__}"
+        if not inspect.signature(self._class).parameters:
+            raise SparringError(f"{self.name} needs __init__(self, rng), even if it has no use for rng.")
+        check_arguments(self.name, arguments, self._class, 1)
+        self._uses_chance: tuple[bool, bool] | None = None
+        try:
+            self._read_attributes(self._class(_Chance(0), **arguments))
+            self.describe(len(self.moves), [*map(str, self.moves)], hasattr(self._class, "critic_view"))
+        except SparringError:
+            raise
+        except Exception as error:
+            raise SparringError(
+                f"{self.name} raises in its first position:\n{describe_error(error)}"
+            ) from None
+
+    def position(self, seed: int) -> "_Position":
+        return _Position(self, self._class(_Chance(seed), **self._arguments), [0] * self.num_seats)
+
+    def has_chance(self) -> bool:
+        return self._probe_chance()[1]
+
+    def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
+        states = self.start(np.zeros(1, np.uint64))
+        if hasattr(self._class, "read_request"):
+            try:
+                states[0].rules.read_request(request)
+            except (ValueError, TypeError, LookupError) as error:
+                raise SparringError(f"{self.name} refuses the request: {error!r}") from None
+            if states[0].rules.is_over() or not states[0].legal_moves():
+                raise SparringError("The game is over.")
+            return states
+        if self.hidden_information or any(self._probe_chance()):
+            return super().read_request(request)
+        return replay(self, states, request)
+
+    def _read_attributes(self, sample: Any) -> None:
+        for attribute, example in _ATTRIBUTES.items():
+            if not hasattr(sample, attribute):
+                raise SparringError(f"{self.name} needs an attribute such as `{attribute} = {example}`.")
+        check_count(f"{self.name}.num_seats", sample.num_seats, high=MOST_SEATS)
+        check_type(f"{self.name}.hidden_information", sample.hidden_information, bool, "False")
+        # A set's order may differ in the next process, and a bot would then mean other moves.
+        check_type(f"{self.name}.moves", sample.moves, Sequence, _ATTRIBUTES["moves"])
+        self.num_seats, self.hidden_information = int(sample.num_seats), sample.hidden_information
+        self.moves = list(sample.moves)
+        self.numbers = {move: number for number, move in enumerate(self.moves)}
+        if not len(self.moves) == len(self.numbers) == len({*map(str, self.moves)}):
+            raise SparringError(f"{self.name}.moves holds two moves that are equal, or are spelt alike.")
+
+    def _probe_chance(self) -> tuple[bool, bool]:
+        """Whether random games draw from their `rng` at the start, and later."""
+        if self._uses_chance is None:
+            choices, moves_left, at_start, later = random.Random(0), _PROBED_MOVES, False, False
+            for seed in range(_PROBED_GAMES):
+                rules = self._class(rng := _Chance(seed), **self._arguments)
+                first_draws = rng.draws
+                while moves_left and not rules.is_over():
+                    rules.play(choices.choice(list(rules.legal_moves())))
+                    moves_left -= 1
+                at_start, later = at_start or first_draws > 0, later or rng.draws > first_draws
+            self._uses_chance = at_start, later
+        return self._uses_chance
+
+
+class _Position:
+    __slots__ = ("_game", "paid", "rules")
+
+    def __init__(self, game: PythonGame, rules: Any, paid: Sequence[float]) -> None:
+        self._game, self.rules, self.paid = game, rules, paid
+
+    def mover(self) -> int:
+        return self.rules.mover()
+
+    def legal_moves(self) -> list[int]:
+        numbers, legal = self._game.numbers, list(self.rules.legal_moves())
+        try:
+            return [numbers[move] for move in legal]
+        except (KeyError, TypeError):
+            strange = next(move for move in legal if move not in self._game.moves)
+            raise SparringError(
+                f"{self._game.name}: legal_moves() gives {strange!r}, which is not in `moves`."
+            ) from None
+
+    def play(self, move: int) -> bool:
+        self.rules.play(self._game.moves[move])
+        return self.rules.is_over()
+
+    def scores(self) -> Sequence[float]:
+        return self.rules.scores()
+
+    def observe(self, seat: int) -> Any:
+        return self.rules.observe(seat)
+
+    def critic_view(self, seat: int) -> Any:
+        return self.rules.critic_view(seat)
+
+    def move_name(self, move: int) -> str:
+        return str(self._game.moves[move])
+
+    def render(self) -> str | np.ndarray:
+        seat = self.mover()
+        if hasattr(self.rules, "render"):
+            return self.rules.render(seat)
+        return f"Seat {seat} sees {np.asarray(self.observe(seat))}"
+
+    def copy(self) -> Self:
+        rules = self.rules.copy() if hasattr(self.rules, "copy") else copy.deepcopy(self.rules)
+        return type(self)(self._game, rules, self.paid)

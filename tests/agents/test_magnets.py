@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from sparring.core.records import Progress
+from tests.games import named
+from tests.helpers import WHIST, actor_for, agent_and_env, learn
+from tests.tasks import named as task
+
+
+def test_the_pull_toward_uniform_is_the_log_of_the_legal_count_less_the_entropy():
+    bindings = ["PPO.magnet = @UniformMagnet()", "UniformMagnet.weight = 0.7", "Run.tables = 16", "Run.workers = 0"]
+    one_step = ["Shuffled.epochs = 1", "DensePolicy.gain = 2", "PPO.entropy_weight = 0"]
+    with agent_and_env("ppo", *bindings, *one_step, game=WHIST) as (agent, env, _):
+        rollout = actor_for(env, agent.policy, 18).collect(0).rollout
+        figures = agent.update(rollout, Progress())
+    expected = np.log(rollout.rows["legal_mask"][rollout.valid].sum(axis=1)).mean() - figures["entropy"]
+    assert expected > 0.05 and figures["magnet_kl"] == pytest.approx(expected, abs=1e-5)
+    assert figures["loss"] == pytest.approx(
+        figures["policy_loss"] + 0.5 * figures["value_loss"] + 0.7 * expected, abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("game", [WHIST, "gymnasium:Pendulum-v1"], ids=["discrete", "continuous"])
+def test_a_moving_magnet_trails_the_network_and_is_stored(game):
+    bindings = ["PPO.magnet = @MovingMagnet()", "MovingMagnet.weight = 1", "MovingMagnet.rate = 0.25"]
+    with agent_and_env("ppo", *bindings, "Run.tables = 4", game=game) as (agent, env, _):
+        before, stored = agent.model.get_weights(), agent.state()
+        learn(agent, actor_for(env, agent.policy, 18), 1)
+    for magnet, old, new in zip(agent.magnet.variables, before, agent.model.get_weights(), strict=True):
+        np.testing.assert_allclose(magnet, 0.75 * old + 0.25 * new, atol=1e-6)
+    agent.restore(stored)
+    np.testing.assert_equal([each.numpy() for each in agent.magnet.variables], before)
+
+
+def test_the_general_config_takes_a_magnet_and_a_critic_only_where_cards_are_hidden():
+    for game, hidden in [(WHIST, True), (named("Nim"), False), (task("Count"), False)]:
+        with agent_and_env("ppo", "Run.tables = 2", game=game) as (agent, _, _):
+            assert (agent.magnet is not None, agent.model.wants_critic_view) == (hidden, hidden)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("weight", "low", "high"), [(1, 0, 0.1), (0, 0.3, 1)], ids=["magnet", "control"])
+def test_self_play_settles_at_a_mixed_equilibrium(weight, low, high):
+    bindings = [f"MovingMagnet.weight = {weight}", "MovingMagnet.rate = 0.1", "PPO.entropy_weight = 0"]
+    small = ["PPO.learning_rate = 3e-3", "tower/MLP.widths = (16,)", "Run.tables = 512", "Run.workers = 0"]
+    plain = "ActorCritic.normalize_observations = False"
+    inputs = {"observation": np.ones((1, 1), np.float32), "legal_mask": np.ones((1, 3), bool)}
+    with agent_and_env("ppo", *bindings, *small, plain, game=named("RockPaperScissors")) as (agent, env, _):
+        actor, misses = actor_for(env, agent.policy, 2), []
+        for _ in range(10):
+            learn(agent, actor, 25)
+            misses.append(np.abs(agent.serve(inputs)["probabilities"][0] - [0.25, 0.5, 0.25]).max())
+    assert low <= max(misses[5:]) <= high

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from pettingzoo.classic.tictactoe.tictactoe import env as tic_tac_toe
+
+from sparring import api
+from sparring.arena.players import RandomPlayer
+from sparring.core.errors import SparringError
+from sparring.core.records import View
+from tests.helpers import actor_for, seeded_env, transitions
+
+TIC_TAC_TOE = "pettingzoo:pettingzoo.classic.tictactoe_v3"
+
+
+@pytest.mark.parametrize("cut", [False, True])
+@pytest.mark.parametrize("parallel", [False, True])
+def test_each_seat_gets_its_own_rewards_and_only_cut_seats_are_bootstrapped(parallel, cut):
+    env = seeded_env("pettingzoo:tests.zoo", 1, parallel=parallel, cut=cut)
+    assert len(env.turns.seat) == (3 if parallel else 1)
+    experience = actor_for(env, RandomPlayer(env.spec.encoding()), 3 if parallel else 7).collect(0)
+    last = 3 if cut else None
+    expected = [(0, (1, None)), (0, (2, 1)), (0, (3, 1)), (1, (2, 2)), (1, (3, 2)), (2, (2, last)), (2, (3, last))]
+    assert transitions(experience.rollout) == expected
+    assert experience.scores.tolist() == [[1, 6, 9]] and experience.lengths.tolist() == [7]
+
+
+def test_tic_tac_toe_is_shown_and_scored_as_pettingzoo_does():
+    env, theirs, rng = seeded_env(TIC_TAC_TOE, 1), tic_tac_toe(), np.random.default_rng(0)
+    for _ in range(20):
+        theirs.reset()
+        while not any(theirs.terminations.values()):
+            rows, seen = env.observe(View("default"), env.turns), theirs.last()[0]
+            np.testing.assert_equal(rows, {"observation": [seen["observation"]], "legal_mask": [seen["action_mask"]]})
+            move = rng.choice(np.flatnonzero(seen["action_mask"]))
+            outcome = env.step(np.int32([move]))
+            theirs.step(move)
+        assert outcome.terminated[0] and outcome.reward[0].tolist() == list(theirs.rewards.values())
+
+
+def test_seats_whose_spaces_differ_are_refused_with_the_reason():
+    with pytest.raises(SparringError, match=r"action space of a is Discrete\(2.* that of c is Discrete\(3"):
+        seeded_env("pettingzoo:tests.zoo", 1, uneven=True)
+
+
+@pytest.mark.parametrize(
+    ("game", "arguments", "message"),
+    [("absent.module", {}, "Cannot import"), ("json", {}, "neither env"), ("tests.zoo", {"x": 1}, "refuses")],
+)
+def test_mistakes_are_explained(game, arguments, message):
+    with pytest.raises(SparringError, match=message):
+        api.check(f"pettingzoo:{game}", game_arguments=arguments)
+
+
+def test_games_that_differ_only_in_one_seats_simultaneous_move_are_distinct():
+    assert api.evaluate("random", game="pettingzoo:tests.zoo", games=2000)["distinct_games"] == 2**7
