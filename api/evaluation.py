@@ -36,7 +36,7 @@ def evaluate(
 
     Trained bots sample their moves unless `greedy`. With `video` (a .mp4, .webm or .gif path), one more game
     is played and recorded there. Returns {"game", "games", "distinct_games", "players"}, where each player
-    has "name", "mean", "ci95" and "win_rate", in the game's own units.
+    has "name", "mean", "ci95" (both in the game's own units), "win_rate" and "loss_rate".
 
     With `exploitability`, the result also has {"exploitability": {"value", "exact", "ci95"}}: the mean over
     seats of what a best response gains on the one player. Where that cannot be computed, a response is

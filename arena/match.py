@@ -11,11 +11,11 @@ from tqdm import tqdm
 
 from ..core.errors import SparringError
 from ..core.protocols import Env, Policy
+from ..envs.chance import extend_lines
 from .tables import Tables
 
 MOST_GAMES = 10_000_000
 MOST_GAME_STEPS = 200_000
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Standing:
     mean: float
     ci95: list[float] | None  # None when a single deal was played.
     win_rate: float | None  # How often it had the top score, ties shared. None in a game of one seat.
+    loss_rate: float | None  # How often another seat scored more. Likewise.
 
 
 class Match(NamedTuple):
@@ -66,8 +67,8 @@ def play_match(
     for index in range(len(players)):
         share = (held == index) / line_up.count(index)
         score = (scores * share).sum(axis=1)
-        win_rate = float((wins * share).sum() / games) if seats > 1 else None
-        standings.append(Standing(float(score.mean()), interval(score, game // seats), win_rate))
+        rates = [float((each * share).sum() / games) if seats > 1 else None for each in (wins, ~is_top)]
+        standings.append(Standing(float(score.mean()), interval(score, game // seats), *rates))
     return Match(standings, len(set(fingerprints.tolist())))
 
 
@@ -99,12 +100,7 @@ def _play_quotas(
         finished = tables.step()
         tables.refuse_games_longer_than(MOST_GAME_STEPS)
         movers, moves = tables.last_moves
-        for column in np.atleast_2d(moves.view(np.uint32).T):
-            by_seat = _HASH_FACTOR ** movers.seat.astype(np.uint64)  # Seats may move at once.
-            np.add.at(so_far, movers.table, (column + np.uint64(1)) * by_seat)
-            so_far[movers.table] = (
-                so_far[movers.table] ^ so_far[movers.table] >> np.uint64(32)
-            ) * _HASH_FACTOR
+        extend_lines(so_far, movers.table, moves)
         counted = playing[finished.table] < games
         game = playing[finished.table[counted]]
         scores[game], fingerprints[game] = finished.score[counted], so_far[finished.table[counted]]

@@ -21,16 +21,25 @@ class Figure(NamedTuple):
     games: int
     opponents: tuple[str, ...] = ("",)
     seeds: int = 1
+    evaluate: str = ""  # More flags for `sparring evaluate`.
 
 
+TIC_TAC_TOE = "python:examples/tic_tac_toe.py:TicTacToe"
 FIGURES = {
     "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
     "big2_short": Figure("big2_ppo --minutes=0.5", 0, ()),  # For its peak memory.
     "big2_original": Figure("big2_ppo_original --minutes=10", 20_000, ("random",)),
-    "witches": Figure("witches_ppo --steps=10000000", 20_000, ("random", "careful")),
+    "witches": Figure("witches_ppo", 20_000, ("random", "careful")),
     "witches_original": Figure("witches_ppo_original --minutes=1", 4000, ("random",)),
-    "durak": Figure("durak_ppo --steps=10000000", 20_000, ("defensive", "aggressive", "random")),
+    "durak": Figure("durak_ppo", 20_000, ("defensive", "aggressive", "random")),
     "durak_original": Figure("durak_ppo_original --minutes=1", 4000, ("random",)),
+    "kuhn": Figure("ppo --game=openspiel:kuhn_poker --minutes=2", 2, evaluate="--exploitability"),
+    "leduc": Figure("ppo --game=openspiel:leduc_poker --minutes=20", 2, evaluate="--exploitability"),
+    "pettingzoo": Figure(
+        "ppo --game=pettingzoo:pettingzoo.classic.tictactoe_v3 --minutes=2", 4000, ("random",), 1, "--greedy"
+    ),
+    "tic_tac_toe": Figure(f"ppo --game={TIC_TAC_TOE} --minutes=1", 4000, ("random",)),
+    "whist": Figure("ppo --game=python:examples/whist.py:Whist --minutes=2", 6000, ("random",)),
     "snake": Figure("snake_a2c", 2000),
     "snake_original": Figure("snake_a2c_original --minutes=2", 2000),
     "pong": Figure("atari_ppo", 32),
@@ -70,12 +79,17 @@ def measure(name: str, folder: Path, flags: list[str]) -> None:
                     print(f"  against reference: skipped. {reference.NO_DATA}")
                     continue
                 players[1] = str(reference.write_reference_bot(data, Path(tempfile.mkdtemp(dir=folder))))
-            result = sparring("evaluate", *players, f"--games={figure.games}", f"--seed={EVALUATION_SEED}")
-            mean, (_, high) = (result["players"][0][key] for key in ("mean", "ci95"))
-            print(
-                f"  {f'against {opponent}' if opponent else 'score'}: {mean:+.3f} ± {high - mean:.3f}",
-                flush=True,
-            )
+            terms = [f"--games={figure.games}", f"--seed={EVALUATION_SEED}", *figure.evaluate.split()]
+            result = describe(sparring("evaluate", *players, *terms))
+            print(f"  {f'against {opponent}' if opponent else 'alone'}: {result}", flush=True)
+
+
+def describe(result: dict) -> str:
+    if "exploitability" in result:
+        return f"exploitability {result['exploitability']['value']:.4f}"
+    player = result["players"][0]
+    losses = "" if player["loss_rate"] is None else f", not first in {player['loss_rate']:.2%}"
+    return f"{player['mean']:+.3f} ± {player['ci95'][1] - player['mean']:.3f}{losses}"
 
 
 if __name__ == "__main__":

@@ -39,3 +39,18 @@ def next_seeds(seeds: np.ndarray) -> np.ndarray:
     for index in range(len(seeds)):
         following[index] = scramble(~seeds[index])
     return following
+
+
+@numba.njit(cache=True)
+def followed_by(line: np.uint64, move: int) -> np.uint64:
+    """The hash of a line of play with one more move."""
+    return scramble(line ^ np.uint64(move))
+
+
+@numba.njit(cache=True)
+def extend_lines(lines: np.ndarray, tables: np.ndarray, moves: np.ndarray) -> None:
+    """Adds (R, ...) moves of 32-bit numbers to the (T,) hashes of their (R,) tables, in place."""
+    parts = moves.reshape(len(tables), moves.size // max(1, len(tables))).view(np.uint32)
+    for row, table in enumerate(tables):
+        for column in range(parts.shape[1]):
+            lines[table] = followed_by(lines[table], parts[row, column])

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..core.errors import SparringError, check_arguments, check_count, check_type
+from ..core.protocols import Game
 from ..core.user_code import describe_error, load_class
 from .object_game import MOST_SEATS, ObjectGame
 from .requests import replay
@@ -37,9 +38,20 @@ class _Chance(random.Random):
         return twin
 
 
+def load_game(name: str, /, **arguments: Any) -> Game:
+    """The game of "file.py:Class": a plain class, or one that is a batched Game already."""
+    loaded = load_class(name, ())
+    if Game not in loaded.__mro__:
+        return PythonGame(load_class(name, _METHODS), arguments)
+    check_arguments(f"python:{loaded.__name__}", arguments, loaded, 0)
+    game = loaded(**arguments)
+    game.name = f"python:{loaded.__name__}"
+    return game
+
+
 class PythonGame(ObjectGame):
-    def __init__(self, name: str, /, **arguments: Any) -> None:
-        self._class, self._arguments = load_class(name, _METHODS), arguments
+    def __init__(self, plain_class: type, arguments: Mapping[str, Any]) -> None:
+        self._class, self._arguments = plain_class, arguments
         self.name = f"python:{self._class.__name__}"
         if not inspect.signature(self._class).parameters:
             raise SparringError(f"{self.name} needs __init__(self, rng), even if it has no use for rng.")

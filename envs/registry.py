@@ -45,7 +45,7 @@ GAMES = {
 }
 FAMILIES = {
     "python": Family(
-        "python_game:PythonGame", None, "rules.py:MyGame", is_game=True, one_by_one=True, spelling=_absolute
+        "python_game:load_game", None, "rules.py:MyGame", is_game=True, one_by_one=True, spelling=_absolute
     ),
     "atari": Family("atari:AtariEnv", "ale_py", "pong", has_threads=True, spelling=_rom_name),
     "gymnasium": Family("gymnasium.tasks:make_task", "gymnasium", "CartPole-v1"),

@@ -1,5 +1,6 @@
 """Small Gymnasium tasks. Name one as gymnasium:tests.tasks:ID."""
 
+import multiprocessing
 import os
 
 import gymnasium
@@ -33,7 +34,8 @@ class Count(gymnasium.Env):
 
     def step(self, action):
         self._step += 1
-        if self._step == 3 and self._fault == "raise":
+        in_a_worker = self._fault == "raise in a worker" and multiprocessing.parent_process()
+        if self._step == 3 and (self._fault == "raise" or in_a_worker):
             raise ZeroDivisionError("the third step is broken")
         if self._step == 3 and self._fault == "exit":
             os._exit(7)

@@ -10,7 +10,7 @@ class Leavers(ParallelEnv):
     """Agent n earns n + 1 a step. "a" terminates after one step; the others end after three."""
 
     metadata = {"name": "leavers"}  # noqa: RUF012
-    possible_agents, render_mode = ["a", "b", "c"], None  # noqa: RUF012
+    possible_agents, render_mode = ["a", "b", "c"], None
 
     def __init__(self, cut, uneven):
         self.cut, self.uneven = cut, uneven

@@ -8,7 +8,12 @@ from tests.tasks import named as task
 
 
 def test_the_pull_toward_uniform_is_the_log_of_the_legal_count_less_the_entropy():
-    bindings = ["PPO.magnet = @UniformMagnet()", "UniformMagnet.weight = 0.7", "Run.tables = 16", "Run.workers = 0"]
+    bindings = [
+        "PPO.magnet = @UniformMagnet()",
+        "UniformMagnet.weight = 0.7",
+        "Run.tables = 16",
+        "Run.workers = 0",
+    ]
     one_step = ["Shuffled.epochs = 1", "DensePolicy.gain = 2", "PPO.entropy_weight = 0"]
     with agent_and_env("ppo", *bindings, *one_step, game=WHIST) as (agent, env, _):
         rollout = actor_for(env, agent.policy, 18).collect(0).rollout

@@ -37,7 +37,7 @@ def test_unrolling_repeats_what_each_seat_saw_step_by_step(core):
     prediction = agent.model(batch)
     log_probability = distribution(agent.spec.action, prediction.policy).log_prob(batch["action"])
     np.testing.assert_allclose(log_probability, batch["log_probability"], atol=1e-4)
-    np.testing.assert_allclose(prediction.values[0], batch["value"], atol=1e-4)
+    np.testing.assert_allclose(prediction.values[-1], batch["value"], atol=1e-4)
 
 
 @pytest.mark.slow

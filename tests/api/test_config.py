@@ -2,8 +2,10 @@ import pytest
 
 from sparring import api
 from sparring.api.catalog import shipped_configs
+from sparring.api.config import configured
 from sparring.api.gin_files import Preview
 from sparring.core.errors import SparringError
+from tests.helpers import TIC_TAC_TOE
 
 
 def describe(*bindings, **options):
@@ -12,9 +14,8 @@ def describe(*bindings, **options):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_a_shipped_config_prints_as_a_file_that_builds_the_same_run(name, tmp_path, caplog):
-    text = api.describe_config(
-        name, game=None if "_" in name.removesuffix("_lstm") else "gymnasium:CartPole-v1"
-    )
+    is_general = name in ("ppo", "ppo_lstm", "a2c", "alphazero", "dqn", "best_response")
+    text = api.describe_config(name, game=TIC_TAC_TOE if is_general else None)
     (tmp_path / "copy.gin").write_text(text)
     assert api.describe_config(tmp_path / "copy.gin") == text
     assert not caplog.text
@@ -62,7 +63,7 @@ def test_flags_override_bindings_which_override_files_and_defaults_are_shown(tmp
         ("Run.game = 'big3'", "Did you mean 'big2'"),
         ("Run.game = big2", "not gin syntax"),
         ("Run.tables = (1", "not gin syntax"),
-        ("game.jokers = 2", "takes no arguments"),
+        ("game.jokers = 2", "Unknown big2 argument"),
         ("Run.encoding = 'card'", "Did you mean 'cards'"),
         ("Run.encoding = 'slots'", "Big2MoveScorer needs"),
         ("Run.players = ('learner', 'gredy')", "Did you mean 'greedy'"),

@@ -53,7 +53,7 @@ def test_a_request_shows_the_mover_what_the_real_game_does(seed):
         ({"moves": ["3D", "KS KD"]}, "does not beat 3D"),
         ({"moves": ["3D", "3S KD"]}, "is no single, pair"),
         ({"moves": ["3D", "pass", "pass", "pass", "pass"]}, "with control must play"),
-        ({"moves": ["pass"] * 1000}, "No game lasts"),
+        ({"moves": ["pass"] * 1000}, "at most 208 moves"),
     ],
 )
 def test_impossible_requests_are_explained(change, message):

@@ -20,7 +20,9 @@ def deal_again(groups, rng):
 
 def swap_bits(state, fields, mover, known, rng, stock=()):
     places = [(field, seat) for field in fields for seat in range(len(state[field])) if seat != mover]
-    *groups, stock = deal_again([*(cards_in(state[field][seat] & ~known) for field, seat in places), stock], rng)
+    *groups, stock = deal_again(
+        [*(cards_in(state[field][seat] & ~known) for field, seat in places), stock], rng
+    )
     for (field, seat), cards in zip(places, groups, strict=True):
         state[field][seat] = state[field][seat] & known | sum(1 << card for card in cards)
     return stock
@@ -35,8 +37,12 @@ def hide_witches(state, mover, rng):
 
 
 def hide_durak(state, mover, rng):
-    unseen = [place for place in range(state["stock_size"]) if not state["shown"] >> int(state["stock"][place]) & 1]
-    state["stock"][unseen] = swap_bits(state, ["hand"], mover, state["shown"], rng, state["stock"][unseen].tolist())
+    unseen = [
+        place for place in range(state["stock_size"]) if not state["shown"] >> int(state["stock"][place]) & 1
+    ]
+    state["stock"][unseen] = swap_bits(
+        state, ["hand"], mover, state["shown"], rng, state["stock"][unseen].tolist()
+    )
 
 
 def hide_whist(state, mover, rng):

@@ -26,7 +26,10 @@ def test_a_simultaneous_move_is_not_shown_to_the_other_seat():
 
 
 def test_a_board_is_shown_as_planes_with_one_more_for_each_seat():
-    env, state = seeded_env("openspiel:connect_four", 1), pyspiel.load_game("connect_four").new_initial_state()
+    env, state = (
+        seeded_env("openspiel:connect_four", 1),
+        pyspiel.load_game("connect_four").new_initial_state(),
+    )
     env.step(np.int32([3]))
     planes = env.observe(View("default"), env.turns)["observation"][0]
     assert planes[:3].ravel().tolist() == state.child(3).observation_tensor(1)

@@ -18,7 +18,15 @@ def test_each_seat_gets_its_own_rewards_and_only_cut_seats_are_bootstrapped(para
     assert len(env.turns.seat) == (3 if parallel else 1)
     experience = actor_for(env, RandomPlayer(env.spec.encoding()), 3 if parallel else 7).collect(0)
     last = 3 if cut else None
-    expected = [(0, (1, None)), (0, (2, 1)), (0, (3, 1)), (1, (2, 2)), (1, (3, 2)), (2, (2, last)), (2, (3, last))]
+    expected = [
+        (0, (1, None)),
+        (0, (2, 1)),
+        (0, (3, 1)),
+        (1, (2, 2)),
+        (1, (3, 2)),
+        (2, (2, last)),
+        (2, (3, last)),
+    ]
     assert transitions(experience.rollout) == expected
     assert experience.scores.tolist() == [[1, 6, 9]] and experience.lengths.tolist() == [7]
 
@@ -29,7 +37,9 @@ def test_tic_tac_toe_is_shown_and_scored_as_pettingzoo_does():
         theirs.reset()
         while not any(theirs.terminations.values()):
             rows, seen = env.observe(View("default"), env.turns), theirs.last()[0]
-            np.testing.assert_equal(rows, {"observation": [seen["observation"]], "legal_mask": [seen["action_mask"]]})
+            np.testing.assert_equal(
+                rows, {"observation": [seen["observation"]], "legal_mask": [seen["action_mask"]]}
+            )
             move = rng.choice(np.flatnonzero(seen["action_mask"]))
             outcome = env.step(np.int32([move]))
             theirs.step(move)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from sparring.api.assembly import training_env
 from sparring.api.config import configured
 from sparring.arena.players import RandomPlayer
 from sparring.core.errors import SparringError
+from sparring.core.masks import random_legal
+from sparring.core.records import View
 from sparring.core.specs import GameId
 from sparring.envs.parallel import ParallelEnv
 from sparring.envs.registry import make_env
@@ -38,8 +41,15 @@ def test_points_scored_during_the_game_are_paid_once():
 
 @pytest.mark.parametrize(
     "game",
-    ["big2", named("Endless"), "openspiel:chess", "gymnasium:Acrobot-v1", "gymnasium:CartPole-v1", "atari:pong"]
-    + ["pettingzoo:pettingzoo.classic.tictactoe_v3"],
+    [
+        "big2",
+        named("Endless"),
+        "openspiel:chess",
+        "gymnasium:Acrobot-v1",
+        "gymnasium:CartPole-v1",
+        "atari:pong",
+        "pettingzoo:pettingzoo.classic.tictactoe_v3",
+    ],
     ids=lambda game: game.partition(":")[0],
 )
 def test_any_game_can_be_cut_at_a_move_limit(game):
@@ -78,7 +88,9 @@ def test_requests():
     bot = api.load_bot("random", game=TIC_TAC_TOE)
     assert set(bot.move({"moves": [5, " 1", "9"]})["probabilities"]) == set("234678")
     answers = bot.moves([{"moves": [5, 5]}, {"moves": [1, 4, 2, 5, 3]}, {}, {"moves": [[1]]}])
-    for answer, message in zip(answers, ["Move 2 (5) is not", "over after move 5", "needs", "Move 1"], strict=True):
+    for answer, message in zip(
+        answers, ["Move 2 (5) is not", "over after move 5", "needs", "Move 1"], strict=True
+    ):
         assert message in answer["error"]
     whist = api.load_bot("random", game=WHIST)
     assert whist.move({"hand": ["9C", "AS"], "trick": ["KC"], "gone": []})["move"] == "9C"
@@ -137,3 +149,27 @@ def test_the_example_learns_from_the_command_line(tmp_path):
     flags = f"--game={TIC_TAC_TOE}", f"--run_dir={tmp_path}", "--steps=150000", "--threads=1", "--json"
     assert json.loads(sparring("train", "ppo", *flags).stdout)["evaluation"]["mean"] > 0.5
     assert abs(api.evaluate("random", "random", game=TIC_TAC_TOE)["players"][0]["mean"]) < 0.1
+
+
+def test_the_numba_example_is_the_plain_one():
+    plain, fast = seeded_env(TIC_TAC_TOE, 64), seeded_env(TIC_TAC_TOE.replace("/tic", "/fast_tic"), 64)
+    assert plain.spec == fast.spec
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        rows = plain.observe(View("default"), plain.turns)
+        np.testing.assert_equal(fast.observe(View("default"), fast.turns), rows)
+        assert fast.render() == plain.render()
+        moves = random_legal(rows["legal_mask"], rng.random(64))
+        np.testing.assert_equal(fast.step(moves), plain.step(moves))
+
+
+@pytest.mark.slow
+def test_the_guide_leads_from_an_empty_file_to_a_bot(tmp_path, monkeypatch):
+    guide = (EXAMPLES.parent / "docs" / "your-game.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "nim.py").write_text(re.findall("```python\n(.*?)```", guide, re.S)[0])
+    for line in re.findall("```sh\n(.*?)```", guide, re.S)[0].splitlines():
+        request, _, command = line.rpartition(" | ")
+        result = sparring(*command.split()[1:], stdin=request.removeprefix("echo ").strip("'"))
+        assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["move"] == "1"
