@@ -42,12 +42,22 @@ class TensorNorm:
 
 
 @gin.register
-def adam(beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float = 1e-5) -> keras.optimizers.Optimizer:
-    """Keras's Adam. The agent sets its learning rate before each step."""
+def unclipped(gradients: list[tf.Tensor]) -> list[tf.Tensor]:
+    return gradients
+
+
+@gin.register
+def adam(
+    beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float = 1e-5, weight_decay: float = 0.0
+) -> keras.optimizers.Optimizer:
+    """Keras's Adam, with decoupled weight decay. The agent sets its learning rate before each step."""
+    check_number("adam.weight_decay", weight_decay)
     check_number("adam.beta_1", beta_1, high=0.999999)
     check_number("adam.beta_2", beta_2, high=0.999999)
     check_positive("adam.epsilon", epsilon)
-    return keras.optimizers.Adam(beta_1=beta_1, beta_2=beta_2, epsilon=epsilon)
+    return keras.optimizers.Adam(
+        beta_1=beta_1, beta_2=beta_2, epsilon=epsilon, weight_decay=weight_decay or None
+    )
 
 
 class Descent:
@@ -83,8 +93,8 @@ class Rollback:
         self._most_in_a_row = most_in_a_row
         copies = [tf.Variable(variable, trainable=False) for variable in variables]
         floats = [variable for variable in variables if variable.dtype.is_floating]
-        self.keep = tf.function(lambda: _copy(variables, copies), autograph=False)
-        self._undo = tf.function(lambda: _copy(copies, variables), autograph=False)
+        self.keep = tf.function(lambda: copy_variables(variables, copies), autograph=False)
+        self._undo = tf.function(lambda: copy_variables(copies, variables), autograph=False)
         self._all_finite = tf.function(
             lambda: tf.math.is_finite(
                 tf.add_n([tf.reduce_sum(tf.cast(each, tf.float32)) for each in floats])
@@ -108,6 +118,6 @@ class Rollback:
         return False
 
 
-def _copy(sources: Sequence[tf.Variable], targets: Sequence[tf.Variable]) -> None:
+def copy_variables(sources: Sequence[tf.Variable], targets: Sequence[tf.Variable]) -> None:
     for source, target in zip(sources, targets, strict=True):
         target.assign(source)

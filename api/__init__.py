@@ -7,6 +7,7 @@ from .catalog import catalog
 from .checking import check
 from .evaluation import evaluate
 from .train import describe_config, train
+from .uci import uci
 
 __all__ = [
     "Bot",
@@ -18,4 +19,5 @@ __all__ = [
     "export",
     "load_bot",
     "train",
+    "uci",
 ]

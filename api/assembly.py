@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
-import psutil
 
+from ..agents.search.policy import SearchPolicy
 from ..arena.conformance import random_play_rate
-from ..arena.match import Standing, play_match
+from ..arena.match import Match, Standing, play_match
 from ..core.errors import SparringError, check_count
+from ..core.memory import check_memory
 from ..core.protocols import Agent, Env, Policy
 from ..core.records import Progress, Rows, View
 from ..core.specs import EncodingSpec
@@ -20,12 +22,14 @@ from ..serving.manifest import Manifest
 from ..serving.writer import BotWriter
 from ..training.actor import Actor, LineUp
 from ..training.checkpoints import Checkpoints
+from ..training.gate import Gatekeeper
 from ..training.learner import Learner
 from ..training.run import LEARNER, MOST_WORKERS, Run
 from .config import Config
 from .players import Player, action_names, fill_seats
 
-_ACTING, _EVALUATING = range(2)  # Separate random streams: evaluating must not change what is learned.
+# Separate random streams: evaluating must not change what is learned.
+_ACTING, _EVALUATING, _GATING = range(3)
 _SAMPLES = 3
 _SECONDS_FOR_EACH_WORKER = 0.002
 
@@ -42,7 +46,7 @@ def assemble(
 ) -> Learner:
     """`opponents` gives more names that `Run.players` may use."""
     run = config.run
-    agent = run.agent(env.spec.encoding(run.encoding), seed)
+    agent = run.agent(env.spec.encoding(run.encoding), seed, env.game)
     training = {"config": config.name, "seed": seed}
     manifest = Manifest(
         config.game,
@@ -51,6 +55,7 @@ def assemble(
         action_names(env, agent.spec),
         config.bindings,
         training,
+        player.method.to_json() if isinstance(player := agent.evaluation_policy, SearchPolicy) else None,
     )
     checkpoints = Checkpoints(run_dir, BotWriter(agent, _samples(env, agent)), manifest, run.checkpoints_kept)
     actor = Actor(
@@ -59,8 +64,11 @@ def assemble(
         run.rollout_length,
         np.random.SeedSequence([seed, _ACTING]),
         run.rollout_games,
+        run.whole_games,
+        run.opening_moves,
     )
-    return Learner(run, agent, actor, checkpoints, _evaluator(config, env, agent, seed))
+    evaluate = _evaluator(config, env, agent, seed)
+    return Learner(run, agent, actor, checkpoints, evaluate, _gatekeeper(config, env, agent, seed))
 
 
 def check_buildable(config: Config) -> None:
@@ -68,9 +76,10 @@ def check_buildable(config: Config) -> None:
     run = config.run
     with closing(make_env(config.game, 1)) as env:
         _check_memory(run, env.spec.encoding(run.encoding))
-        agent = run.agent(env.spec.encoding(run.encoding), 0)
+        agent = run.agent(env.spec.encoding(run.encoding), 0, env.game)
         _line_up(run, env, {LEARNER: agent.policy})
         _evaluator(config, env, agent, 0)
+        _gatekeeper(config, env, agent, 0)
 
 
 def _helpful_workers(config: Config) -> int:
@@ -87,11 +96,7 @@ def _helpful_workers(config: Config) -> int:
 
 def _check_memory(run: Run, spec: EncodingSpec) -> None:
     needed = run.tables * run.rollout_length * sum(each.zeros(1).nbytes for each in spec.inputs.values())
-    if needed > (total := psutil.virtual_memory().total):
-        raise SparringError(
-            f"A rollout needs {needed:,} bytes, and this machine has {total:,}: "
-            "lower Run.tables or Run.rollout_length."
-        )
+    check_memory("A rollout", needed, "Run.tables or Run.rollout_length")
 
 
 def _line_up(run: Run, env: Env, known: Mapping[str, Policy]) -> LineUp:
@@ -113,7 +118,7 @@ def _line_up(run: Run, env: Env, known: Mapping[str, Policy]) -> LineUp:
 
 
 def _evaluator(config: Config, env: Env, agent: Agent, seed: int) -> Callable[[Progress], Standing]:
-    run, players = config.run, [agent.policy]
+    run, players = config.run, [agent.evaluation_policy]
     if env.spec.num_seats > 1:
         players.append(Player.named(run.evaluation_opponent).policy(env))
     line_up = fill_seats(len(players), env)
@@ -124,6 +129,24 @@ def _evaluator(config: Config, env: Env, agent: Agent, seed: int) -> Callable[[P
         return play_match(config.make_env, players, line_up, games, same_deals, most_tables).standings[0]
 
     return evaluate
+
+
+def _gatekeeper(config: Config, env: Env, agent: Any, seed: int) -> Gatekeeper | None:
+    if (gate := config.run.gate) is None:
+        return None
+    if not hasattr(agent, "contest") or env.spec.num_seats == 1:
+        raise SparringError(
+            "Run.gate needs a game of several seats, and an agent with a contender, as @AlphaZero is."
+        )
+
+    def play(players: list[Policy], games: int, number: int) -> Match:
+        deals = np.random.SeedSequence([seed, _GATING, number])
+        line_up, opening = fill_seats(2, env), gate.opening_moves
+        return play_match(
+            config.make_env, players, line_up, games, deals, env.spec.match_tables, opening_moves=opening
+        )
+
+    return Gatekeeper(gate, agent.contest(), play)
 
 
 def _samples(env: Env, agent: Agent) -> Rows:

@@ -11,7 +11,7 @@ from ..core.errors import SparringError, check_count, unknown
 from ..envs.registry import has_rules, make_env
 from ..serving import manifest
 from ..serving.bot import Bot
-from .players import Name, Player, choose_game
+from .players import Name, Player, check_simulations, choose_game
 
 _FORMATS = ("savedmodel",)
 
@@ -43,21 +43,22 @@ def load_bot(
     game: str | None = None,
     game_arguments: Mapping[str, Any] | None = None,
     greedy: bool = False,
+    simulations: int = 0,
     seed: int | None = None,
 ) -> Bot:
     """A bot that answers `move` requests. It samples its moves unless `greedy`.
+
+    With `simulations`, a bot that AlphaZero trained searches before each move.
 
     A model is a program: load only bots that you trust.
     """
     if seed is not None:
         check_count("seed", seed, low=0)
     named = Player.named(player)
-    if (
-        named.manifest
-        and game is None
-        and not (has_rules(named.manifest.game.name) and named.may_load_its_game)
-    ):
+    check_simulations(simulations, [named])
+    own_game = named.manifest.game.name if named.manifest and game is None and not simulations else None
+    if named.manifest and own_game and not (has_rules(own_game) and named.may_load_its_game):
         return Bot(named.saved_policy(greedy), named.manifest.encoding, None, seed)
     with closing(make_env(choose_game(game, game_arguments, [named]), 1)) as env:
-        policy = named.policy(env, greedy)
+        policy = named.policy(env, greedy, simulations)
         return Bot(policy, env.spec.encoding(policy.view.encoding), env.game, seed)

@@ -11,7 +11,7 @@ from typing import Any
 import gin
 from gin import config as gin_config
 
-from ..agents import a2c, ppo
+from ..agents import a2c, alphazero, ppo
 from ..core.errors import SparringError, check_type, unknown
 from ..core.protocols import Env
 from ..core.specs import EnvSpec, GameId
@@ -21,7 +21,7 @@ from ..training.run import Run, game_arguments
 from .gin_files import Key, Reader, find_config, find_configurable, parameters
 
 # Importing a module makes its names known to gin. A new agent or network is added here.
-_REGISTERED = (a2c, ppo, big2_moves, recurrent)
+_REGISTERED = (a2c, alphazero, ppo, big2_moves, recurrent)
 
 
 @dataclass(frozen=True)

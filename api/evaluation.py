@@ -11,12 +11,14 @@ import numpy as np
 
 from ..arena.exploitability import exact_exploitability
 from ..arena.match import MOST_GAMES, Match, Standing, play_match
+from ..arena.openings import MOST_OPENING_MOVES
 from ..arena.video import record_game
+from ..core import files
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Policy
 from ..envs.registry import make_env
 from .best_response import train_best_response
-from .players import Name, Player, choose_game, fill_seats
+from .players import Name, Player, check_simulations, choose_game, fill_seats
 
 
 def evaluate(
@@ -26,7 +28,10 @@ def evaluate(
     games: int = 1000,
     seed: int = 0,
     greedy: bool = False,
+    simulations: int = 0,
+    opening_moves: int | None = None,
     video: Name | None = None,
+    pgn: Name | None = None,
     exploitability: bool = False,
     steps: int | None = None,
     minutes: float | None = None,
@@ -34,9 +39,11 @@ def evaluate(
 ) -> dict[str, Any]:
     """Plays `games` games, with seats rotated over the same deals. The last player fills the remaining seats.
 
-    Trained bots sample their moves unless `greedy`. With `video` (a .mp4, .webm or .gif path), one more game
-    is played and recorded there. Returns {"game", "games", "distinct_games", "players"}, where each player
-    has "name", "mean", "ci95" (both in the game's own units), "win_rate" and "loss_rate".
+    Trained bots sample their moves unless `greedy`. With `simulations`, those that AlphaZero trained search.
+    Each deal starts with `opening_moves` random moves; by default, only if all would otherwise go alike.
+    `pgn` is a file for the games of a chess match. With `video` (a .mp4, .webm or .gif path), one more game
+    is played and recorded there. Returns {"game", "games", "distinct_games", "opening_moves", "players"},
+    where each player has "name", "mean", "ci95" (in the game's own units), "win_rate" and "loss_rate".
 
     With `exploitability`, the result also has {"exploitability": {"value", "exact", "ci95"}}: the mean over
     seats of what a best response gains on the one player. Where that cannot be computed, a response is
@@ -44,17 +51,24 @@ def evaluate(
     """
     check_count("games", games, high=MOST_GAMES)
     check_count("seed", seed, low=0)
+    check_count("opening_moves", opening_moves or 0, low=0, high=MOST_OPENING_MOVES)
     if not players:
         raise SparringError("Name at least one player.")
     if exploitability and len(players) > 1:
         raise SparringError("Exploitability is that of one player: name only one.")
+    if exploitability and opening_moves:
+        raise SparringError("Exploitability is that of whole games: leave out the opening moves.")
     if not exploitability and (steps is not None or minutes is not None):
         raise SparringError("Steps and minutes are a best response's budget: they need --exploitability.")
     named = [Player.named(name) for name in players]
+    check_simulations(simulations, named)
     game_id = choose_game(game, game_arguments, named)
     with closing(make_env(game_id, 1)) as env:
         line_up = fill_seats(len(named), env)
-        policies = [player.policy(env, greedy) for player in named]
+        write_pgn = getattr(env.game, "pgn", None)
+        if pgn is not None and write_pgn is None:
+            raise SparringError(f"PGN is a format for chess, not for {env.spec.name}.")
+        policies = [player.policy(env, greedy, simulations) for player in named]
         if exploitability and env.spec.num_seats == 1:
             raise SparringError(f"{env.spec.name} has one seat, so there is nobody to exploit a player.")
     if video is not None:  # First, so that a bad path is refused before a long match.
@@ -64,9 +78,19 @@ def evaluate(
     def play(policies: list[Policy]) -> Match:
         tables, deals = partial(make_env, game_id), np.random.SeedSequence(seed)
         line_up = fill_seats(len(policies), env)
-        return play_match(tables, policies, line_up, games, deals, env.spec.match_tables, show_progress)
+        terms = {"opening_moves": 0 if exploitability else opening_moves, "keep_moves": pgn is not None}
+        return play_match(
+            tables, policies, line_up, games, deals, env.spec.match_tables, show_progress, **terms
+        )
 
-    match, more = play(policies), {}
+    if pgn is None or write_pgn is None:
+        match = play(policies)
+    else:  # Opened first, like the video.
+        with files.new_file(Path(pgn).expanduser()) as path, path.open("w", encoding="utf-8") as stream:
+            match = play(policies)
+            for index, (moves, seats) in enumerate(zip(match.moves, match.seating, strict=True)):
+                stream.write(write_pgn(moves, [named[each].name for each in seats], index + 1))
+    more = {}
     if exploitability:
         exact = exact_exploitability(env.game, policies[0], greedy and named[0].manifest is not None)
         more["exploitability"] = {"value": exact, "exact": True, "ci95": None}
@@ -77,6 +101,7 @@ def evaluate(
         "game": env.spec.name,
         "games": games,
         "distinct_games": match.distinct_games,
+        "opening_moves": match.opening_moves,
         "players": [
             {"name": player.name, **dataclasses.asdict(standing)}
             for player, standing in zip(named, match.standings, strict=True)

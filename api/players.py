@@ -1,19 +1,21 @@
 """Turns the names of players into policies."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..agents.search.methods import MOST_SIMULATIONS
 from ..arena.players import PythonPlayer, RandomPlayer
-from ..core.errors import SparringError, unknown
+from ..core.errors import SparringError, check_count, unknown
 from ..core.protocols import Env, Policy
+from ..core.records import Rows
 from ..core.specs import EncodingSpec, GameId
 from ..core.user_code import load_class
 from ..envs.registry import canonical_name, identity, imports_user_code
 from ..serving.manifest import Manifest, find_bot, read_manifest
-from ..serving.saved_policy import SavedPolicy
+from ..serving.saved_policy import SavedPolicy, saved_search
 from .runtime import start_tensorflow
 
 Name = str | os.PathLike[str]
@@ -37,15 +39,22 @@ class Player:
         return cls(text, folder, read_manifest(folder)[0])
 
     @property
+    def searches(self) -> bool:
+        return bool(self.manifest and self.manifest.search)
+
+    @property
     def may_load_its_game(self) -> bool:
         """A game that imports code is loaded only for a bot in a run folder, which is the user's own."""
         assert self.folder and self.manifest
         is_in_a_run = (self.folder.resolve().parent.parent / "run.json").exists()
         return is_in_a_run or not imports_user_code(self.manifest.game.name)
 
-    def policy(self, env: Env, greedy: bool = False) -> Policy:
-        if self.folder and self.manifest:
-            self._check_fit(self.manifest, env)
+    def policy(self, env: Env, greedy: bool = False, simulations: int = 0) -> Policy:
+        """Only a bot that was trained with search makes use of `simulations`."""
+        if self.manifest:
+            self.check_fit(env)
+            if simulations and self.searches:
+                return saved_search(self.model(), self.manifest, env.game, simulations, greedy)
             return self.saved_policy(greedy)
         if self.name.startswith("python:"):
             player = load_class(self.name, methods=["act"])()
@@ -56,13 +65,21 @@ class Player:
         return built_in[self.name.strip().lower()]
 
     def saved_policy(self, greedy: bool) -> Policy:
-        assert self.folder and self.manifest
+        assert self.manifest
+        return SavedPolicy(self.model(), self.manifest, greedy)
+
+    def model(self) -> Callable[[Rows], Rows]:
+        assert self.folder
         start_tensorflow()
         from ..serving.loader import SavedModel
 
-        return SavedPolicy(SavedModel(self.folder), self.manifest, greedy)
+        return SavedModel(self.folder)
 
-    def _check_fit(self, manifest: Manifest, env: Env) -> None:
+    def check_fit(self, env: Env) -> None:
+        """Raises what `policy` would of a player that cannot play this game, without loading a model."""
+        if not (manifest := self.manifest):
+            self.policy(env)
+            return
         if identity(manifest.game.name) != env.spec.name:
             raise SparringError(f"{self.name} plays {identity(manifest.game.name)}, not {env.spec.name}.")
         names = action_names(env, env.spec.encoding(manifest.encoding.name))
@@ -93,6 +110,12 @@ def choose_game(name: str | None, arguments: Mapping[str, Any] | None, players: 
         names = " or ".join(dict.fromkeys(repr(player.name) for player in players))
         raise SparringError(f"No folder named {names} holds a trained bot, so name the game with --game.")
     return GameId(game.name, {**game.arguments, **(arguments or {})})
+
+
+def check_simulations(simulations: int, players: Sequence[Player]) -> None:
+    check_count("simulations", simulations, low=0, high=MOST_SIMULATIONS)
+    if simulations and not any(player.searches for player in players):
+        raise SparringError("Simulations need a bot that AlphaZero trained, and no player here is one.")
 
 
 def fill_seats(num_players: int, env: Env) -> list[int]:

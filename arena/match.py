@@ -1,9 +1,10 @@
 """A fair match: seats rotate over the same deals, and every table plays a fixed number of games."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -11,7 +12,10 @@ from tqdm import tqdm
 
 from ..core.errors import SparringError
 from ..core.protocols import Env, Policy
+from ..core.records import View
 from ..envs.chance import extend_lines
+from .openings import Openings
+from .players import legal_mask
 from .tables import Tables
 
 MOST_GAMES = 10_000_000
@@ -31,6 +35,17 @@ class Standing:
 class Match(NamedTuple):
     standings: list[Standing]  # For each player.
     distinct_games: int  # Different series of moves. Players without chance may repeat one game.
+    opening_moves: int
+    margins: np.ndarray  # (G,): the first player's score, less the mean over the other seats
+    seating: np.ndarray  # (G, S): each seat's player
+    moves: list[list[Any]]  # Of each game, if they were to be kept.
+
+
+class _Games(NamedTuple):
+    scores: np.ndarray  # (G, S)
+    lengths: np.ndarray  # (G,)
+    lines: np.ndarray  # (G,) uint64: a hash of the moves
+    moves: list[list[Any]]
 
 
 def play_match(
@@ -41,35 +56,65 @@ def play_match(
     seed: np.random.SeedSequence,
     most_tables: int,
     show_progress: bool = False,
+    *,
+    opening_moves: int | None = None,
+    keep_moves: bool = False,
 ) -> Match:
-    """Plays exactly `games` games. `line_up` gives an index in `players` for each seat."""
+    """Plays exactly `games` games. `line_up` gives an index in `players` for each seat.
+
+    Each deal starts with `opening_moves` random moves. With None there are none, unless every deal then goes
+    alike in a game with nothing hidden: that match is played again, with enough of them to vary it.
+    """
     seats = len(line_up)
     deals = -(-games // seats)
     groups = min(deals, max(1, most_tables // seats))  # A group of tables plays each rotation of one deal.
     group, rotation = np.divmod(np.arange(groups * seats), seats)
     seating = np.array([np.roll(line_up, turn) for turn in rotation])  # (T, S)
-
     rng = np.random.default_rng(seed)
+    seeds = rng.integers(2**64, size=groups, dtype=np.uint64)[group]
+
+    def play(env: Env, opening: int) -> _Games:
+        env.reset(seeds)
+        tables = Tables(
+            env, players, seating, rng, None, Openings(~seeds, opening, opening) if opening else None
+        )
+        hidden = None if show_progress else True
+        with tqdm(total=games, unit=" games", delay=3, leave=False, disable=hidden) as bar:
+            return _play_quotas(tables, seating.shape, games, bar, keep_moves)
+
     with closing(make_env(len(seating))) as env:
-        env.reset(rng.integers(2**64, size=groups, dtype=np.uint64)[group])
-        with tqdm(
-            total=games, unit=" games", delay=3, leave=False, disable=None if show_progress else True
-        ) as bar:
-            scores, fingerprints = _play_quotas(Tables(env, players, seating, rng), seating.shape, games, bar)
-    if not np.isfinite(scores).all():
+        played = play(env, opening_moves or 0)
+        if opening_moves is None and (opening_moves := _opening_needed(env, played)):
+            played = play(env, opening_moves)
+    if not np.isfinite(played.scores).all():
         raise SparringError(f"{env.spec.name} gave a score that is not a finite number.")
 
-    game = np.arange(games)
-    held = seating[game % len(seating)]  # (games, S)
+    held = seating[np.arange(games) % len(seating)]
+    standings = [_standing(played.scores, held == index) for index in range(len(players))]
+    margins = np.zeros(games)
+    if len(players) > 1:
+        margins = played.scores.mean(axis=1, where=held == 0) - played.scores.mean(axis=1, where=held != 0)
+    return Match(standings, len(np.unique(played.lines)), opening_moves, margins, held, played.moves)
+
+
+def _standing(scores: np.ndarray, held: np.ndarray) -> Standing:
+    """Of the player that held these of the (G, S) seats."""
+    games, seats = scores.shape
     is_top = scores == scores.max(axis=1, keepdims=True)
-    wins = is_top / is_top.sum(axis=1, keepdims=True)
-    standings = []
-    for index in range(len(players)):
-        share = (held == index) / line_up.count(index)
-        score = (scores * share).sum(axis=1)
-        rates = [float((each * share).sum() / games) if seats > 1 else None for each in (wins, ~is_top)]
-        standings.append(Standing(float(score.mean()), interval(score, game // seats), *rates))
-    return Match(standings, len(set(fingerprints.tolist())))
+    wins, score = is_top / is_top.sum(axis=1, keepdims=True), scores.mean(axis=1, where=held)
+    rates = [float(each[held].mean()) if seats > 1 else None for each in (wins, ~is_top)]
+    return Standing(float(score.mean()), interval(score, np.arange(games) // seats), *rates)
+
+
+def _opening_needed(env: Env, played: _Games) -> int:
+    """0 if the deals went differently. Otherwise enough moves to tell most apart, up to a third of a game."""
+    (games, seats), spec = played.scores.shape, env.spec.encoding()
+    all_alike = all((each[seats:] == each[:-seats]).all() for each in (played.lines, played.scores))
+    if seats == 1 or games <= seats or env.spec.hidden_information or not all_alike:
+        return 0
+    env.reset(np.zeros(env.num_tables, np.uint64))
+    choices = spec.action.count_legal(legal_mask(spec, env.observe(View(spec.name), env.turns)))[0]
+    return max(1, min(math.ceil(math.log(2 * games, max(2, choices))), int(played.lengths.mean()) // 3))
 
 
 def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
@@ -86,24 +131,27 @@ def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
     return [float(scores.mean() - margin), float(scores.mean() + margin)]
 
 
-def _play_quotas(
-    tables: Tables, shape: tuple[int, ...], games: int, bar: tqdm
-) -> tuple[np.ndarray, np.ndarray]:
-    """(games, S) scores and a (games,) hash of each game's moves.
-
-    Table t plays games t, t + T, ..., so that short games are not favoured.
-    """
+def _play_quotas(tables: Tables, shape: tuple[int, ...], games: int, bar: tqdm, keep_moves: bool) -> _Games:
+    """Table t plays games t, t + T, ..., so that short games are not favoured."""
     num_tables, seats = shape
-    scores, fingerprints = np.zeros((games, seats)), np.zeros(games, np.uint64)
-    playing, so_far = np.arange(num_tables), np.zeros(num_tables, np.uint64)
+    moves = [[] for _ in range(games * keep_moves)]
+    played = _Games(np.zeros((games, seats)), np.zeros(games, int), np.zeros(games, np.uint64), moves)
+    playing, lines = np.arange(num_tables), np.zeros(num_tables, np.uint64)
     while playing.min() < games:
         finished = tables.step()
         tables.refuse_games_longer_than(MOST_GAME_STEPS)
-        movers, moves = tables.last_moves
-        extend_lines(so_far, movers.table, moves)
+        movers, made = tables.last_moves
+        extend_lines(lines, movers.table, made)
+        if keep_moves:
+            for game, move in zip(playing[movers.table], made.tolist(), strict=True):
+                if game < games:
+                    moves[game].append(move)
         counted = playing[finished.table] < games
         game = playing[finished.table[counted]]
-        scores[game], fingerprints[game] = finished.score[counted], so_far[finished.table[counted]]
-        playing[finished.table], so_far[finished.table] = playing[finished.table] + num_tables, 0
+        played.scores[game], played.lengths[game] = finished.score[counted], finished.length[counted]
+        played.lines[game] = lines[finished.table[counted]]
+        playing[finished.table], lines[finished.table] = playing[finished.table] + num_tables, 0
+        if len(game):
+            tables.idle = playing >= games
         bar.update(len(game))
-    return scores, fingerprints
+    return played

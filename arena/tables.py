@@ -8,6 +8,8 @@ import numpy as np
 from ..core.errors import SparringError
 from ..core.protocols import Env, Policy
 from ..core.records import Outcome, Rows, State, Turns, take
+from .openings import Openings
+from .players import RandomPlayer
 from .recorder import Recorder
 
 
@@ -20,7 +22,10 @@ class Finished(NamedTuple):
 
 
 class Tables:
-    """Makes `players` play at the tables of `env`. `seating` (T, S) gives each seat's index in `players`."""
+    """Makes `players` play at the tables of `env`. `seating` (T, S) gives each seat's index in `players`.
+
+    The moves of `openings` are made for the players, unseen and unrecorded.
+    """
 
     def __init__(
         self,
@@ -29,9 +34,11 @@ class Tables:
         seating: np.ndarray,
         rng: np.random.Generator,
         recorder: Recorder | None = None,
+        openings: Openings | None = None,
     ) -> None:
-        self._env, self._players, self._seating = env, players, seating
-        self._rng, self._recorder = rng, recorder
+        self._env, self._seating = env, seating
+        self._players = [*players, RandomPlayer(env.spec.encoding())]
+        self._rng, self._recorder, self._openings = rng, recorder, openings
         self._move_spec = env.spec.encoding().action
         self._actions = {each.name: each.action for each in env.spec.encodings}
         memory_size = max(player.memory_size for player in players)
@@ -39,16 +46,21 @@ class Tables:
         self._score = np.zeros(seating.shape)
         self._length = np.zeros(env.num_tables, np.int64)
         self.steps = 0
-        self.last_moves = (
-            env.turns.take(np.arange(0)),
-            self._move_spec.zeros(0),
-        )  # Who made them, and the moves.
+        self.idle = np.zeros(env.num_tables, bool)  # Tables whose games no longer count: they play at random.
+        # Who made them, and the moves.
+        self.last_moves = env.turns.take(np.arange(0)), self._move_spec.zeros(0)
 
     def step(self) -> Finished:
         """Makes every seat that is to act move once."""
         turns = self._env.turns
         moves = self._move_spec.zeros(len(turns.table))
-        for player, owned in self._by_player(turns):
+        owners, plies = self._seating[turns], self._length[turns.table]
+        if self._openings and len(opening := np.flatnonzero(self._openings.cover(turns, plies))):
+            moves[opening] = self._openings.moves(self._env, turns.take(opening), plies[opening])
+            owners[opening] = -1
+        if self.idle.any():
+            owners[self.idle[turns.table] & (owners >= 0)] = len(self._players) - 1
+        for player, owned in self._by_player(owners):
             own_turns = turns.take(owned)
             moves[owned] = self._env.to_moves(player.view, own_turns, self._choose(player, own_turns))
         outcome = self._env.step(moves)
@@ -68,14 +80,16 @@ class Tables:
             )
 
     def state(self) -> State:
-        return {"memory": self._memory, "score": self._score, "length": self._length}
+        openings = {"openings": self._openings.seeds} if self._openings else {}
+        return {"memory": self._memory, "score": self._score, "length": self._length, **openings}
 
     def restore(self, state: State) -> None:
         self._memory[:], self._score[:], self._length[:] = state["memory"], state["score"], state["length"]
+        if self._openings:
+            self._openings.seeds[:] = state["openings"]
 
-    def _by_player(self, turns: Turns) -> list[tuple[Policy, np.ndarray]]:
-        owner = self._seating[turns]
-        groups = [(player, (owner == index).nonzero()[0]) for index, player in enumerate(self._players)]
+    def _by_player(self, owners: np.ndarray) -> list[tuple[Policy, np.ndarray]]:
+        groups = [(player, (owners == index).nonzero()[0]) for index, player in enumerate(self._players)]
         return [(player, owned) for player, owned in groups if len(owned)]
 
     def _choose(self, player: Policy, turns: Turns) -> np.ndarray:
@@ -100,6 +114,8 @@ class Tables:
 
     def _observe(self, player: Policy, turns: Turns, *, final: bool = False) -> Rows:
         rows = self._env.observe(player.view, turns, final=final)
+        if player.view.game_state:
+            rows |= {"ply": self._length[turns.table], "table": turns.table, "seat": turns.seat}
         if player.memory_size:
             rows["state"] = self._memory[turns.table, turns.seat, : player.memory_size]
         return rows
@@ -115,7 +131,7 @@ class Tables:
     def _record_final_rows(self, recorder: Recorder, cut: np.ndarray) -> None:
         """A cut game's future still counts, so each waiting seat values its last observation."""
         waiting = recorder.waiting(cut)
-        for player, owned in self._by_player(waiting):
+        for player, owned in self._by_player(self._seating[waiting]):
             turns = waiting.take(owned)
             rows = self._observe(player, turns, final=True)
             recorder.record(turns, rows, player.act(rows, self._rng), final=True)
@@ -128,4 +144,6 @@ class Tables:
         finished = Finished(ended, self._score[ended], self._length[ended])
         if len(ended):
             self._score[ended] = self._length[ended] = self._memory[ended] = 0
+            if self._openings:
+                self._openings.start_anew(ended)
         return finished

@@ -89,7 +89,8 @@ def describe(result: dict) -> str:
         return f"exploitability {result['exploitability']['value']:.4f}"
     player = result["players"][0]
     losses = "" if player["loss_rate"] is None else f", not first in {player['loss_rate']:.2%}"
-    return f"{player['mean']:+.3f} ± {player['ci95'][1] - player['mean']:.3f}{losses}"
+    means = [f"{each['mean']:+.3f} ± {each['ci95'][1] - each['mean']:.3f}" for each in result["players"]]
+    return " to ".join(means) + losses
 
 
 if __name__ == "__main__":

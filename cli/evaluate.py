@@ -13,6 +13,10 @@ from . import binary, game_flags
 flags.adopt_module_key_flags(game_flags)
 _GAMES = flags.DEFINE_integer("games", 1000, "How many games to play. Default: 1000.")
 _SEED = flags.DEFINE_integer("seed", 0, "Seeds the deals and the players' choices. Default: 0.")
+_OPENING = flags.DEFINE_integer(
+    "opening_moves", None, "Random first moves. Default: some if all games go alike."
+)
+_PGN = flags.DEFINE_string("pgn", None, "Write a chess match's games to this file.")
 _VIDEO = flags.DEFINE_string("video", None, "Record one game to this .mp4, .webm or .gif file.")
 _EXPLOITABILITY = flags.DEFINE_bool(
     "exploitability", False, "Also find what a best response gains on PLAYER."
@@ -29,6 +33,8 @@ def main(arguments: list[str]) -> None:
         *arguments,
         games=_GAMES.value,
         seed=_SEED.value,
+        opening_moves=_OPENING.value,
+        pgn=_PGN.value,
         video=_VIDEO.value,
         exploitability=_EXPLOITABILITY.value,
         steps=_STEPS.value,
@@ -40,7 +46,10 @@ def main(arguments: list[str]) -> None:
         print(json.dumps(result))
         return
     width = max(len(name) for name in [*arguments, "player"])
-    print(f"{result['game']}, {result['games']:,} games, {result['distinct_games']:,} of them distinct")
+    opening = f", each after {result['opening_moves']} random move(s)" if result["opening_moves"] else ""
+    print(
+        f"{result['game']}, {result['games']:,} games, {result['distinct_games']:,} of them distinct{opening}"
+    )
     print(f"{'player':{width}}  {'mean':>9}  {'95% interval':>20}  {'wins':>6}")
     for player in result["players"]:
         interval = "{:+.2f} to {:+.2f}".format(*player["ci95"]) if player["ci95"] else "-"

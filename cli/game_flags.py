@@ -9,7 +9,15 @@ from . import game_arguments
 _GAME = flags.DEFINE_string("game", None, "The game. A trained player knows its own.")
 flags.adopt_module_key_flags(game_arguments)
 _GREEDY = flags.DEFINE_bool("greedy", False, "Trained bots play their best move instead of sampling.")
+_SIMULATIONS = flags.DEFINE_integer(
+    "simulations", 0, "AlphaZero's bots search this much for a move. Default: 0."
+)
 
 
 def options() -> dict[str, Any]:
-    return {"game": _GAME.value, "game_arguments": game_arguments.read(), "greedy": _GREEDY.value}
+    return {
+        "game": _GAME.value,
+        "game_arguments": game_arguments.read(),
+        "greedy": _GREEDY.value,
+        "simulations": _SIMULATIONS.value,
+    }

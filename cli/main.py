@@ -11,6 +11,7 @@ COMMANDS = {
     "evaluate": "Score players against each other.",
     "export": "Write a trained bot as a SavedModel.",
     "move": "Answer JSON requests with moves, a line each.",
+    "uci": "Play chess as an engine, in a chess program.",
     "check": "Test a game's rules with seeded random play.",
     "config": "Print every binding of a config.",
     "list": "Show the shipped configs, games and players.",

@@ -37,7 +37,7 @@ def nth_legal(mask: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     return actions
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def list_legal(mask: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """(R, A) bool, (N,) int -> (P, 2) int32 pairs of (place in `rows`, legal action), in order."""
     pairs = np.empty((16 * len(rows) + mask.shape[1], 2), np.int32)

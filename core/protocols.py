@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,6 +21,13 @@ class Policy(Protocol):
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision: ...
 
 
+class Symmetry(NamedTuple):
+    """A way to turn or mirror a position that changes nothing of its worth."""
+
+    observation: Mapping[str, np.ndarray]  # For each flattened part: entry i becomes what entry [i] was.
+    action: np.ndarray  # (A,): action a becomes action [a].
+
+
 @dataclass(frozen=True)
 class Encoding:
     """An observation and an action map. Each function takes R states."""
@@ -30,6 +37,7 @@ class Encoding:
     critic_view: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # (states, seats) -> (R, ...)
     to_moves: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda states, actions: actions
     action_names: Sequence[str] | None = None  # What each action means, whatever the state.
+    symmetries: Sequence[Symmetry] = ()  # Besides leaving all as it is.
 
 
 class Game(Protocol):
@@ -44,6 +52,8 @@ class Game(Protocol):
     baselines: Mapping[str, Policy] = MappingProxyType({})
     hidden_information: bool  # Whether a seat may know what another does not.
     move_limit: int | None = None  # The default of `game.move_limit`.
+    # If all points come at a game's end: the least and the most. With it, search can prove a win early.
+    score_range: tuple[float, float] | None = None
 
     def has_chance(self) -> bool:
         """Whether a move may have several results. A random start does not count."""
@@ -114,11 +124,23 @@ class Env(Protocol):
     def close(self) -> None: ...
 
 
+class Contest(NamedTuple):
+    """What a gate needs of an agent that keeps its best network apart from the one that learns."""
+
+    contender: Policy
+    best: Policy
+    promote: Callable[[], None]
+
+
 class Agent(Protocol):
-    """A learning algorithm. It is built from an `EncodingSpec` and a seed."""
+    """A learning algorithm. It is built from an `EncodingSpec`, a seed, and the `Game` if there is one.
+
+    To work with a gate it also has `contest()`, after which only the `Contest` changes the best network.
+    """
 
     spec: EncodingSpec
-    policy: Policy  # Plays with the current weights.
+    policy: Policy  # Plays the games that it learns from.
+    evaluation_policy: Policy  # Plays to win. Using it changes nothing of training.
     variables: Sequence[Any]  # The TensorFlow variables that `serve` reads.
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:

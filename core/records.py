@@ -9,8 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 # Named arrays with one entry for each row. A policy's inputs have the names that an export takes:
-# "observation", "legal_mask" and "state" (its memory), and on request "critic_view" and "game_state".
+# "observation", "legal_mask" and "state" (its memory), and on request "critic_view".
 Rows = dict[str, np.ndarray]
+
+# What comes on request for search and scripted players, and is never recorded: the state, a uint64 hash of
+# the game's seed and moves, how many moves those are, and where the row sits.
+POSITION = ("game_state", "line", "ply", "table", "seat")
 
 # What an object needs to go on after a restart: nested dicts of arrays and JSON values.
 State = dict[str, Any]
@@ -55,14 +59,15 @@ class View(NamedTuple):
 
     encoding: str
     critic_view: bool = False
-    game_state: bool = False
+    game_state: bool = False  # And the rest of POSITION.
 
 
 class Decision(NamedTuple):
     """A policy's answer for R rows."""
 
     action: np.ndarray  # (R, ...)
-    extras: Rows  # Any of "value", "log_probability", and "probabilities" (R, A) up to a factor.
+    # Any of "value", "log_probability", "probabilities" (R, A) up to a factor, and "seat_values" (R, S).
+    extras: Rows
     memory: np.ndarray | None = None  # (R, memory_size) float32
 
 
@@ -72,7 +77,9 @@ class Rollout(NamedTuple):
     A transition runs from a seat's decision to its next one. The links chain them into per-seat sequences.
     """
 
-    rows: Rows  # The policy's inputs and extras, "action", and the "version" of the weights that chose it.
+    # The policy's inputs and extras, "action", the "version" of the weights that chose it, its "table", and
+    # "seat_rewards" (R, S): what each seat, from this one on, earned between this decision and the next.
+    rows: Rows
     reward: np.ndarray  # (R,) float32: all that the seat earned until its next decision
     successor: np.ndarray  # (R,) int64: that decision's row, always a later one, or TERMINAL
     valid: np.ndarray  # (R,) bool: False for rows that only lend their value (still open, or after a cut)

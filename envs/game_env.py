@@ -5,7 +5,7 @@ import numpy as np
 from ..core.protocols import Game
 from ..core.records import Outcome, Rows, State, Turns, View
 from ..core.specs import EnvSpec
-from .chance import next_seeds
+from .chance import extend_lines, next_seeds
 
 
 class GameEnv:
@@ -23,7 +23,8 @@ class GameEnv:
         self.reset(np.zeros(num_tables, np.uint64))
 
     def reset(self, seeds: np.ndarray) -> None:
-        self.restore({"seeds": seeds, "states": self._rules.start(seeds), "moves": np.zeros(len(seeds), int)})
+        states, moves = self._rules.start(seeds), np.zeros(len(seeds), int)
+        self.restore({"seeds": seeds, "states": states, "moves": moves, "lines": seeds})
 
     def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
         encoding = self._encodings[view.encoding]
@@ -32,7 +33,8 @@ class GameEnv:
         if view.critic_view and encoding.critic_view:
             rows["critic_view"] = encoding.critic_view(states, turns.seat)
         if view.game_state:
-            rows["game_state"] = states
+            lines = self._final_lines if final else self._lines
+            rows |= {"game_state": states, "line": lines[turns.table]}
         return rows
 
     def to_moves(self, view: View, turns: Turns, actions: np.ndarray) -> np.ndarray:
@@ -41,13 +43,15 @@ class GameEnv:
     def step(self, moves: np.ndarray) -> Outcome:
         outcome = self._rules.play(self._states, moves)
         self._moves += 1
+        extend_lines(self._lines, self._tables, np.ascontiguousarray(moves))
         if self._move_limit and (cut := (self._moves >= self._move_limit) & ~outcome.terminated).any():
             outcome = self._cut_short(outcome, cut)
         if outcome.truncated.any():
-            self._final_states = self._states.copy()
+            self._final_states, self._final_lines = self._states.copy(), self._lines.copy()
         ended = np.flatnonzero(outcome.terminated | outcome.truncated)
         if len(ended):
             self._seeds[ended], self._moves[ended] = next_seeds(self._seeds[ended]), 0
+            self._lines[ended] = self._seeds[ended]
             self._states[ended] = self._rules.start(self._seeds[ended])
         self.turns = Turns(self._tables, self._rules.mover(self._states))
         return outcome
@@ -58,11 +62,12 @@ class GameEnv:
     def state(self) -> State | None:
         if self._states.dtype == object:
             return None
-        return {"seeds": self._seeds, "states": self._states, "moves": self._moves}
+        return {"seeds": self._seeds, "states": self._states, "moves": self._moves, "lines": self._lines}
 
     def restore(self, state: State) -> None:
         self._seeds = state["seeds"].copy()  # (T,) uint64: the seed of each game in progress
         self._moves = state["moves"].copy()  # (T,) made in each
+        self._lines = self._final_lines = state["lines"].copy()  # (T,) a hash of each one's seed and moves
         self._states = self._final_states = state["states"].copy()
         self.turns = Turns(self._tables, self._rules.mover(self._states))
 

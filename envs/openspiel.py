@@ -31,6 +31,8 @@ class OpenSpielGame(ObjectGame):
         self.hidden_information = (
             self.num_seats > 1 and kind.information != _TYPE.Information.PERFECT_INFORMATION
         )
+        if kind.reward_model == _TYPE.RewardModel.TERMINAL:
+            self.score_range = rules.min_utility(), rules.max_utility()
         self.shows_history = kind.provides_information_state_tensor and (
             self.hidden_information or not kind.provides_observation_tensor
         )

@@ -2,8 +2,10 @@
 
 import copy
 import inspect
+import math
 import random
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +18,7 @@ from .requests import replay
 
 _METHODS = ("mover", "legal_moves", "play", "observe", "scores", "is_over")
 _ATTRIBUTES = {"num_seats": "2", "moves": '["left", "right"]', "hidden_information": "False"}
+_IMMUTABLE = {int, float, bool, str, type(None)}
 _PROBED_GAMES, _PROBED_MOVES = 200, 10_000
 
 
@@ -96,6 +99,13 @@ class PythonGame(ObjectGame):
         # A set's order may differ in the next process, and a bot would then mean other moves.
         check_type(f"{self.name}.moves", sample.moves, Sequence, _ATTRIBUTES["moves"])
         self.num_seats, self.hidden_information = int(sample.num_seats), sample.hidden_information
+        self.score_range = bounds = getattr(sample, "score_range", None)
+        if bounds is not None:
+            is_pair = (
+                isinstance(bounds, Sequence) and [isinstance(each, Real) for each in bounds] == [True] * 2
+            )
+            if not (is_pair and -math.inf < bounds[0] < bounds[1] < math.inf):
+                raise SparringError(f"{self.name}.score_range must be the least and the most, as in (-1, 1).")
         self.moves = list(sample.moves)
         self.numbers = {move: number for number, move in enumerate(self.moves)}
         if not len(self.moves) == len(self.numbers) == len({*map(str, self.moves)}):
@@ -158,5 +168,14 @@ class _Position:
         return f"Seat {seat} sees {np.asarray(self.observe(seat))}"
 
     def copy(self) -> Self:
-        rules = self.rules.copy() if hasattr(self.rules, "copy") else copy.deepcopy(self.rules)
-        return type(self)(self._game, rules, self.paid)
+        return type(self)(self._game, _copy_of(self.rules), self.paid)
+
+
+def _copy_of(rules: Any) -> Any:
+    if hasattr(rules, "copy"):
+        return rules.copy()
+    # deepcopy walks a list item by item, which is most of a search's time. It skips what the memo has.
+    flat = [each for each in getattr(rules, "__dict__", {}).values() if type(each) is list]
+    return copy.deepcopy(
+        rules, {id(each): each[:] for each in flat if _IMMUTABLE.issuperset(map(type, each))}
+    )

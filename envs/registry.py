@@ -42,6 +42,8 @@ GAMES = {
     "witches": "witches.game:Witches",
     "durak": "durak.game:Durak",
     "snake": "snake.game:Snake",
+    "connect4": "connect4.game:ConnectFour",
+    "chess": "chess.game:Chess",
 }
 FAMILIES = {
     "python": Family(

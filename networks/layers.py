@@ -1,12 +1,13 @@
 """Stacks of layers for torsos and towers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import gin
 import keras
 
-from ..core.errors import SparringError, check_count, check_positive, check_type, unknown
+from ..core.errors import SparringError, check_callable, check_count, check_positive, check_type, unknown
 
 _ACTIVATIONS = ("relu", "leaky_relu", "tanh", "elu", "gelu", "silu", "linear")
 # The least side of a picture, and the filters, kernels and strides that suit it.
@@ -19,8 +20,11 @@ _CONVOLUTIONS: dict[int, tuple[Sequence[int], Sequence[int], Sequence[int]]] = {
 }
 
 
-def initializer(gain: float | None) -> Any:
-    """Orthogonal with this gain, or Keras's default (Glorot uniform) for None."""
+def initializer(gain: float | None, spread: float | None = None) -> Any:
+    """Normal, if there is a `spread`; else orthogonal with this gain, or Glorot uniform for None."""
+    if spread is not None:
+        check_positive("A layer's spread", spread)
+        return keras.initializers.RandomNormal(stddev=spread)
     if gain is None:
         return keras.initializers.GlorotUniform()
     check_positive("A layer's gain", gain)
@@ -28,18 +32,15 @@ def initializer(gain: float | None) -> Any:
 
 
 @gin.register
-class MLP(keras.layers.Layer):
-    """Dense layers of these widths, each followed by the activation."""
+class Chain(keras.layers.Layer):
+    """Several layers, one after the other."""
 
-    def __init__(
-        self, widths: Sequence[int] = (), activation: str = "relu", gain: float | None = 2**0.5
-    ) -> None:
+    def __init__(self, layers: Sequence[keras.layers.Layer]) -> None:
         super().__init__()
-        _check_sizes("MLP.widths", widths, 16_384)
-        _check_activation(activation)
-        self.stack = [
-            keras.layers.Dense(width, activation, kernel_initializer=initializer(gain)) for width in widths
-        ]
+        check_type("Chain.layers", layers, (list, tuple), "(@first/MLP(), @second/MLP())")
+        for layer in layers:
+            check_callable("Each of Chain.layers", layer, "@MLP()", instance=True)
+        self.stack = list(layers)
 
     def call(self, features: Any) -> Any:
         for layer in self.stack:
@@ -48,10 +49,33 @@ class MLP(keras.layers.Layer):
 
 
 @gin.register
-class CNN(keras.layers.Layer):
+class MLP(Chain):
+    """Dense layers of these widths, each followed by the activation, or by a batch norm and then that."""
+
+    def __init__(
+        self,
+        widths: Sequence[int] = (),
+        activation: str = "relu",
+        gain: float | None = 2**0.5,
+        spread: float | None = None,
+        batch_norm: bool = False,
+    ) -> None:
+        super().__init__([])
+        _check_sizes("MLP.widths", widths, 16_384)
+        self.stack = [
+            layer
+            for width in widths
+            for layer in _activated(
+                partial(keras.layers.Dense, width), activation, initializer(gain, spread), batch_norm
+            )
+        ]
+
+
+@gin.register
+class CNN(Chain):
     """Unpadded convolutions over a (H, W, C) picture. With no `filters`, they are chosen from its size.
 
-    `scale_and_shift` follows each with a batch norm that never leaves inference mode.
+    A `batch_norm` comes before each activation. `scale_and_shift` puts one after, in inference mode for good.
     """
 
     def __init__(
@@ -62,9 +86,11 @@ class CNN(keras.layers.Layer):
         strides: Sequence[int] = (),
         activation: str = "relu",
         gain: float | None = 2**0.5,
+        spread: float | None = None,
+        batch_norm: bool = False,
         scale_and_shift: bool = False,
     ) -> None:
-        super().__init__()
+        super().__init__([])
         side = min(shape[:2])
         check_type("CNN.scale_and_shift", scale_and_shift, bool, "True")
         if filters is None:
@@ -75,31 +101,35 @@ class CNN(keras.layers.Layer):
             _check_sizes(f"CNN.{name}", sizes, 4096)
         if not len(filters) == len(kernels) == len(strides):
             raise SparringError("CNN.filters, CNN.kernels and CNN.strides must be of one length.")
-        _check_activation(activation)
         stack = []
         for count, kernel, stride in zip(filters, kernels, strides, strict=True):
             if (side := (side - kernel) // stride + 1) < 1:
                 raise SparringError(f"A picture of {shape[0]} x {shape[1]} is too small for CNN.kernels.")
-            stack.append(
-                keras.layers.Conv2D(
-                    count, kernel, stride, activation=activation, kernel_initializer=initializer(gain)
-                )
-            )
-            stack += [keras.layers.BatchNormalization()] if scale_and_shift else []
+            convolution = partial(keras.layers.Conv2D, count, kernel, stride)
+            stack += _activated(convolution, activation, initializer(gain, spread), batch_norm)
+            stack += [_ScaleAndShift()] if scale_and_shift else []
         self.stack = stack
 
-    def call(self, pictures: Any) -> Any:
-        for layer in self.stack:
-            pictures = layer(pictures, training=False)
-        return pictures
+
+class _ScaleAndShift(keras.layers.BatchNormalization):
+    def call(self, inputs: Any, training: bool | None = None, mask: Any = None) -> Any:
+        return super().call(inputs, training=False)
+
+
+def _activated(layer: Callable[..., Any], activation: str, kernel: Any, batch_norm: bool) -> list[Any]:
+    if activation not in _ACTIVATIONS:
+        raise unknown("activation", activation, _ACTIVATIONS)
+    check_type("A layer's batch_norm", batch_norm, bool, "True")
+    if not batch_norm:
+        return [layer(activation=activation, kernel_initializer=kernel)]
+    return [
+        layer(kernel_initializer=kernel),
+        keras.layers.BatchNormalization(),
+        keras.layers.Activation(activation),
+    ]
 
 
 def _check_sizes(name: str, sizes: Sequence[int], most: int) -> None:
     check_type(name, sizes, (list, tuple), "(64, 32)")
     for size in sizes:
         check_count(f"Each of {name}", size, high=most)
-
-
-def _check_activation(activation: str) -> None:
-    if activation not in _ACTIVATIONS:
-        raise unknown("activation", activation, _ACTIVATIONS)

@@ -64,7 +64,13 @@ class Bot:
         encoding = next(each for each in game.encodings if each.spec.name == self._spec.name)
         rows = encoding.observe(states, game.mover(states))
         if self._policy.view.game_state:
-            rows["game_state"] = states
+            moves = request.get("moves")
+            rows |= {
+                "game_state": states,
+                "line": self._rng.bit_generator.random_raw(1),  # No request continues another.
+                "ply": np.array([len(moves) if isinstance(moves, list) else 0]),
+                "seat": game.mover(states),
+            }
         return _Question(
             rows, lambda action: game.move_name(states[0], encoding.to_moves(states, action[None])[0])
         )
@@ -85,6 +91,8 @@ class Bot:
 
     def _answer(self, questions: list[_Question]) -> list[dict[str, Any]]:
         rows = {name: np.concatenate([each.rows[name] for each in questions]) for name in questions[0].rows}
+        if self._policy.view.game_state:
+            rows["table"] = np.arange(len(questions))
         decision = self._policy.act(rows, self._rng)
         return [self._describe(question, decision, row) for row, question in enumerate(questions)]
 

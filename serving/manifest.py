@@ -25,6 +25,7 @@ class Manifest:
     action_names: list[str] | None
     config: Mapping[str, str]  # Every binding as text, for people to read. It is never parsed.
     training: Mapping[str, Any]  # The config's name, the seed, and how far the run had come.
+    search: Mapping[str, Any] | None = None  # How to search with it, if it gives "seat_values".
 
     def write(self, folder: Path) -> None:
         """Describes the files that are in `folder` now."""
@@ -33,6 +34,7 @@ class Manifest:
             "game": {"name": self.game.name, "arguments": self.game.arguments},
             "encoding": self.encoding.to_json(),
             "state_size": self.state_size,
+            "search": self.search,
             "training": self.training,
             "config": self.config,
             "files": files.checksums(folder),
@@ -47,9 +49,8 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
     try:
         game = GameId(str(data["game"]["name"]), dict(data["game"]["arguments"]))
         encoding = EncodingSpec.from_json(data["encoding"])
-        manifest = Manifest(
-            game, encoding, int(data["state_size"]), data["action_names"], data["config"], data["training"]
-        )
+        described = (data[name] for name in ("action_names", "config", "training", "search"))
+        manifest = Manifest(game, encoding, int(data["state_size"]), *described)
         checksums = dict(data["files"])
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise files.DamagedError(f"{folder / FILE_NAME} is damaged: {error!r}.") from None

@@ -1,9 +1,12 @@
-"""A stored bot as a player."""
+"""A stored bot as a player, alone or with search."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from ..agents.search.methods import method_from_json
+from ..agents.search.policy import SearchPolicy
+from ..core.protocols import Game
 from ..core.records import Decision, Rows, View
 from .manifest import Manifest
 
@@ -21,3 +24,18 @@ class SavedPolicy:
         outputs = self._model(rows)
         best, memory = self._actions.from_game(outputs.pop("action")), outputs.pop("state", None)
         return Decision(best if self._greedy else self._actions.sample(outputs, rng), outputs, memory)
+
+
+def saved_search(
+    model: Callable[[Rows], Rows], manifest: Manifest, game: Game | None, simulations: int, greedy: bool
+) -> SearchPolicy:
+    """Search as the bot's config set it for play. If `greedy`, it always makes its best move."""
+
+    def evaluate(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        outputs = model(rows)
+        return np.log(outputs["probabilities"] + np.float32(1e-30)), outputs["seat_values"]
+
+    changes = {"simulations": simulations} | ({"temperatures": ((0, 0.0),)} if greedy else {})
+    return SearchPolicy(
+        game, manifest.encoding.name, evaluate, method_from_json(manifest.search or {}, **changes)
+    )

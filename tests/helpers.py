@@ -96,7 +96,7 @@ def agent_and_env(config, *bindings, **overrides):
     from sparring.api.config import configured
 
     with configured(config, [], bindings, overrides) as settings, closing(training_env(settings)) as env:
-        yield settings.run.agent(env.spec.encoding(settings.run.encoding), 0), env, settings
+        yield settings.run.agent(env.spec.encoding(settings.run.encoding), 0, env.game), env, settings
 
 
 def transitions(rollout):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arena.openings import Openings
 from ..arena.recorder import Recorder
 from ..arena.tables import Tables
 from ..core.protocols import Env, Policy
@@ -35,6 +36,8 @@ class Actor:
         rollout_length: int,
         seed: np.random.SeedSequence,
         rollout_games: int = 0,
+        whole_games: bool = False,
+        opening_moves: int = 0,
     ) -> None:
         self._env, self._rollout_length, self._rollout_games = env, rollout_length, rollout_games
         seats = env.spec.num_seats
@@ -42,8 +45,12 @@ class Actor:
         self._learning = np.array(line_up.learning)[place]
         self.is_self_play = env.spec.num_seats > 1 and len(line_up.players) == 1
         self._rng = np.random.default_rng(seed)
-        self._recorder = Recorder(self._learning, env.num_tables * (rollout_length + seats))
-        self._tables = Tables(env, line_up.players, np.array(line_up.seats)[place], self._rng, self._recorder)
+        self._recorder = Recorder(self._learning, env.num_tables * (rollout_length + seats), whole_games)
+        self._openings = (
+            Openings(np.zeros(env.num_tables, np.uint64), 0, opening_moves) if opening_moves else None
+        )
+        seating = np.array(line_up.seats)[place]
+        self._tables = Tables(env, line_up.players, seating, self._rng, self._recorder, self._openings)
         self._deal()
 
     def collect(self, version: int) -> Experience:
@@ -81,4 +88,7 @@ class Actor:
             self._deal()
 
     def _deal(self) -> None:
-        self._env.reset(self._rng.integers(2**64, size=self._env.num_tables, dtype=np.uint64))
+        seeds = self._rng.integers(2**64, size=self._env.num_tables, dtype=np.uint64)
+        self._env.reset(seeds)
+        if self._openings:
+            self._openings.seeds[:] = ~seeds

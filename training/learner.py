@@ -13,6 +13,7 @@ from ..core.protocols import Agent
 from ..core.records import Progress, State
 from .actor import Actor
 from .checkpoints import Checkpoints
+from .gate import Gatekeeper
 from .progress_bar import ProgressBar
 from .run import Run
 from .summaries import Summaries
@@ -25,6 +26,7 @@ class Learner:
     actor: Actor
     checkpoints: Checkpoints
     evaluate: Callable[[Progress], Standing]  # Must not touch training's random streams.
+    gatekeeper: Gatekeeper | None = None
     progress: Progress = dataclasses.field(default_factory=Progress)
     standing: Standing | None = None  # From the latest evaluation.
 
@@ -33,12 +35,15 @@ class Learner:
             "progress": dataclasses.asdict(self.progress),
             "agent": self.agent.state(),
             "actor": self.actor.state(),
+            "promotions": self.gatekeeper.promotions if self.gatekeeper else 0,
         }
 
     def restore(self, state: State, *, games_in_progress: bool) -> None:
         self.progress = Progress(**state["progress"])
         self.agent.restore(state["agent"])
         self.actor.restore(state["actor"], games_in_progress=games_in_progress)
+        if self.gatekeeper:
+            self.gatekeeper.promotions = state["promotions"]
 
     def learn(self, run_dir: Path, show_progress: bool) -> int | None:
         """Trains until the budget is spent. Returns the signal that ended it sooner, after saving, if any."""
@@ -105,6 +110,9 @@ class Learner:
         if games:
             scores = {"game/score": experience.scores.mean(), "game/length": experience.lengths.mean()}
             summaries.add(scores, weight=games)
+        if self.gatekeeper and (verdict := self.gatekeeper.judge(self.progress.updates)):
+            summaries.add({f"gate/{name}": value for name, value in verdict.items()})
+            summaries.add({"time/gate": time.monotonic() - updated})
 
     def _evaluate(self, summaries: Summaries) -> None:
         self.standing = standing = self.evaluate(self.progress)

@@ -8,10 +8,12 @@ from typing import Any
 import gin
 
 from ..arena.match import MOST_GAMES
+from ..arena.openings import MOST_OPENING_MOVES
 from ..core.errors import SparringError, check_callable, check_count, check_positive, check_type
-from ..core.protocols import Agent
+from ..core.protocols import Agent, Game
 from ..core.records import Progress
 from ..core.specs import EncodingSpec
+from .gate import Gate
 
 LEARNER = "learner"  # In `Run.players`: the agent that is being trained.
 MOST_TABLES = 65_536
@@ -30,26 +32,28 @@ def game_arguments(**arguments: Any) -> dict[str, Any]:
 @gin.register
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    agent: Callable[[EncodingSpec, int], Agent]
+    agent: Callable[[EncodingSpec, int, Game | None], Agent]
     game: str | None = None
     encoding: str | None = None  # None: the game's first.
 
     tables: int = 64  # Games played at once.
     rollout_length: int = 32  # Steps at each table between updates.
     rollout_games: int = 0  # A rollout also goes on until this many games have ended.
+    whole_games: bool = False  # Learns from no move until its game has ended.
+    opening_moves: int = 0  # Each game starts with up to this many random moves, which nobody learns from.
     workers: int | None = None  # Processes that step the games (for Atari, threads). None: as many as help.
     players: Sequence[str] = (LEARNER,)  # By seat. The last fills the remaining seats.
     learning_seats: Sequence[int] | None = None  # None: all of the learner's.
     rotate_seats: bool = False  # Moves the line-up round by one seat from each table to the next.
+    gate: Gate | None = None
 
     steps: int | None = None  # The budget is one of these three.
     minutes: float | None = None
     games: int | None = None
 
     threads_per_op: int | None = None  # 1 leaves the cores to an agent's shards. None: all of them.
-    onednn: bool | None = (
-        None  # It speeds up convolutions, but can slow dense layers. None: TensorFlow's choice.
-    )
+    # It speeds up convolutions, but can slow dense layers. None: TensorFlow's choice.
+    onednn: bool | None = None
 
     log_seconds: float = 5
     checkpoint_seconds: float | None = 120
@@ -64,6 +68,9 @@ class Run:
         check_count("Run.tables", self.tables, high=MOST_TABLES)
         check_count("Run.rollout_length", self.rollout_length)
         check_count("Run.rollout_games", self.rollout_games, low=0, high=MOST_GAMES)
+        check_type("Run.whole_games", self.whole_games, bool, "True")
+        check_count("Run.opening_moves", self.opening_moves, low=0, high=MOST_OPENING_MOVES)
+        check_type("Run.gate", self.gate, (Gate, type(None)), "@Gate()")
         check_count("Run.workers", self.workers or 0, low=0, high=min(self.tables, MOST_WORKERS))
         check_type("Run.players", self.players, (list, tuple), "('learner', 'random')")
         for name in self.players:

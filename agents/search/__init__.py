@@ -1,0 +1,1 @@
+"""Tree search for any Game. It imports no TensorFlow."""

@@ -1,0 +1,223 @@
+"""Search trees in preallocated arrays, and what changes them. They know no game.
+
+Shapes name T trees, N nodes and E edges in each, S seats, and L leaves. Node 0 is a tree's root. A node's
+edges lie side by side, and both nodes and edges come after their parents.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from ...envs.chance import followed_by
+
+NONE = -1
+NODE = np.dtype(
+    [
+        ("line", np.uint64),  # A hash of the moves that lead here, by which the next search finds its root.
+        ("parent", np.int32),
+        ("edge", np.int32),  # From the parent.
+        ("first", np.int32),  # Of its own edges.
+        ("count", np.int32),
+        ("mover", np.int32),
+        ("visits", np.int32),  # 0 while it waits for the network.
+        ("plies", np.int32),  # To the game's end, if its value is exact; otherwise NONE.
+        ("guess", np.float32),  # The network's value for the mover.
+    ]
+)
+EDGE = np.dtype(
+    [
+        ("action", np.int32),
+        ("child", np.int32),
+        ("visits", np.int32),
+        ("prior", np.float32),
+        ("value", np.float32),  # For the seat that takes it: the reward, and the child's value.
+        ("waiting", np.int16),  # Leaves below it that wait for the network.
+        ("exact", np.bool_),
+    ],
+    align=True,
+)
+TREE = np.dtype([("nodes", np.int32), ("edges", np.int32), ("spent", np.int32), ("scale", np.float32)])
+
+
+class Forest(NamedTuple):
+    trees: np.ndarray  # (T,): how much is in use, this search's simulations, and the size of a typical value
+    nodes: np.ndarray  # (T, N)
+    edges: np.ndarray  # (T, E)
+    reward: np.ndarray  # (T, N, S) float32: for the move into a node
+    value: np.ndarray  # (T, N, S) float32: all that is still to come there, as a mean over visits or exactly
+
+
+class Proof(NamedTuple):
+    """Whether exact values are passed up, and the worst and best that a move can lead to."""
+
+    enabled: bool
+    worst: float
+    best: float
+
+
+def empty_forest(trees: int, nodes: int, edges: int, seats: int) -> Forest:
+    by_seat = [np.zeros((trees, nodes, seats), np.float32) for _ in range(2)]
+    return Forest(
+        np.zeros(trees, TREE), np.zeros((trees, nodes), NODE), np.zeros((trees, edges), EDGE), *by_seat
+    )
+
+
+@numba.njit(cache=True, nogil=True)
+def plant(forest: Forest, trees: np.ndarray, lines: np.ndarray, most_kept: int) -> np.ndarray:
+    """Makes each line its tree's root, and keeps the subtree that it already has, if that is small enough.
+
+    Returns (T', N): the old place of each node that was kept, then NONE.
+    """
+    origins = np.full((len(trees), max(most_kept, 1)), NONE, np.int32)
+    places = np.empty(forest.nodes.shape[1], np.int32)
+    for row, tree in enumerate(trees):
+        nodes, info, kept = forest.nodes[tree], forest.trees[tree], 0
+        for old in range(info.nodes if most_kept else 0):
+            is_inside = places[nodes[old].parent] != NONE if kept else nodes[old].line == lines[row]
+            places[old] = kept if is_inside else NONE
+            if is_inside and kept < most_kept:
+                origins[row, kept] = old
+            kept += is_inside
+        info.spent = 0
+        if 0 < kept <= most_kept and nodes[origins[row, 0]].count:
+            _compact(forest, tree, origins[row, :kept], places)
+        else:
+            origins[row], info.nodes, info.edges, info.scale = NONE, 1, 0, 0
+            start_node(nodes, 0, NONE, NONE)
+            nodes[0].line = lines[row]
+    return origins
+
+
+@numba.njit(cache=True)
+def _compact(forest: Forest, tree: int, origins: np.ndarray, places: np.ndarray) -> None:
+    nodes, edges, used = forest.nodes[tree], forest.edges[tree], 0
+    for new, old in enumerate(origins):
+        nodes[new] = nodes[old]
+        forest.reward[tree, new], forest.value[tree, new] = forest.reward[tree, old], forest.value[tree, old]
+        node = nodes[new]
+        for offset in range(node.count):
+            edges[used + offset] = edges[node.first + offset]
+            edge = edges[used + offset]
+            if edge.child != NONE:
+                nodes[edge.child].parent, nodes[edge.child].edge = new, used + offset
+                edge.child = places[edge.child]
+        node.first, used = used, used + node.count
+    nodes[0].parent = NONE
+    forest.trees[tree].nodes, forest.trees[tree].edges = len(origins), used
+
+
+@numba.njit(cache=True, inline="always")
+def start_node(nodes: np.ndarray, index: int, parent: int, edge: int) -> None:
+    node = nodes[index]
+    node.parent, node.edge, node.count, node.visits, node.plies = parent, edge, 0, 0, NONE
+
+
+@numba.njit(cache=True, nogil=True)
+def arrive(
+    forest: Forest, leaves: np.ndarray, moves: np.ndarray, reward: np.ndarray, over: np.ndarray, proof: Proof
+) -> None:
+    """Notes what the moves into (L,) new leaves gave, and backs up those that ended the game."""
+    returns = np.empty(reward.shape[1], np.float32)
+    for row, leaf in enumerate(leaves):
+        tree, index = divmod(leaf, forest.nodes.shape[1])
+        node = forest.nodes[tree, index]
+        node.line = followed_by(forest.nodes[tree, node.parent].line, np.uint32(moves[row]))
+        for seat in range(len(returns)):
+            forest.reward[tree, index, seat], forest.value[tree, index, seat] = reward[row, seat], 0
+        if over[row]:
+            node.plies = 0
+            back_up(forest, tree, index, 1, proof, returns)
+
+
+@numba.njit(cache=True, nogil=True)
+def expand(
+    forest: Forest,
+    leaves: np.ndarray,
+    movers: np.ndarray,
+    legal: np.ndarray,
+    logits: np.ndarray,
+    values: np.ndarray,
+    proof: Proof,
+) -> None:
+    """Gives (L,) leaves an edge for each of their ordered (P, 2) pairs of row and legal action, and backs up.
+
+    Priors are a softmax over the legal ones of the (L, A) logits. The (L, S) values start at the mover's.
+    """
+    seats, pair = values.shape[1], 0
+    returns = np.empty(seats, np.float32)
+    for row, leaf in enumerate(leaves):
+        tree, index = divmod(leaf, forest.nodes.shape[1])
+        node, info, start, top = forest.nodes[tree, index], forest.trees[tree], pair, np.float32(-np.inf)
+        while pair < len(legal) and legal[pair, 0] == row:
+            top, pair = max(top, logits[row, legal[pair, 1]]), pair + 1
+        node.first, node.count, node.mover = info.edges, pair - start, movers[row]
+        info.edges += node.count
+        total = np.float32(0)
+        for offset in range(node.count):
+            edge, action = forest.edges[tree, node.first + offset], legal[start + offset, 1]
+            edge.action, edge.child, edge.visits, edge.waiting, edge.exact = action, NONE, 0, 0, False
+            gap = logits[row, action] - top
+            edge.prior = np.exp(gap if gap > -60 else np.float32(-60))  # Never 0, and never NaN.
+            total += edge.prior
+        for offset in range(node.count):
+            forest.edges[tree, node.first + offset].prior /= total
+        for seat in range(seats):
+            value = values[row, seat] if np.isfinite(values[row, seat]) else 0
+            forest.value[tree, index, (node.mover + seat) % seats] = value
+        node.guess = forest.value[tree, index, node.mover]
+        back_up(forest, tree, index, 1, proof, returns)
+
+
+@numba.njit(cache=True, inline="always")
+def back_up(forest: Forest, tree: int, index: int, waited: int, proof: Proof, returns: np.ndarray) -> None:
+    """Adds a visit with the node's value all the way up, where each seat keeps its own return."""
+    nodes, edges, reward, value = forest.nodes, forest.edges, forest.reward, forest.value
+    nodes[tree, index].visits += 1
+    for seat in range(len(returns)):
+        returns[seat] = value[tree, index, seat]
+    while index:
+        node = nodes[tree, index]
+        parent, edge = nodes[tree, node.parent], edges[tree, node.edge]
+        edge.visits, edge.waiting, edge.exact = edge.visits + 1, edge.waiting - waited, node.plies != NONE
+        edge.value = reward[tree, index, parent.mover] + value[tree, index, parent.mover]
+        forest.trees[tree].scale = max(forest.trees[tree].scale, abs(edge.value))
+        parent.visits += 1
+        if proof.enabled and edge.exact and parent.plies == NONE:
+            _prove(nodes[tree], edges[tree], reward[tree], value[tree], node.parent, proof.best)
+        for seat in range(len(returns)):
+            if parent.plies == NONE:
+                returns[seat] += reward[tree, index, seat]
+                value[tree, node.parent, seat] += (
+                    returns[seat] - value[tree, node.parent, seat]
+                ) / parent.visits
+            else:
+                returns[seat] = value[tree, node.parent, seat]
+        index = node.parent
+
+
+@numba.njit(cache=True)
+def best_exact_edge(nodes: np.ndarray, edges: np.ndarray, index: int) -> int:
+    """Of equals, the quickest way to a gain, or else the slowest."""
+    chosen, best = NONE, (np.float32(-np.inf), 0)
+    for place in range(nodes[index].first, nodes[index].first + nodes[index].count):
+        if edges[place].exact:
+            value, plies = edges[place].value, np.int64(nodes[edges[place].child].plies)
+            merit = (value, -plies if value > 0 else plies)
+            if chosen == NONE or merit > best:
+                chosen, best = place, merit
+    return chosen
+
+
+@numba.njit(cache=True)
+def _prove(
+    nodes: np.ndarray, edges: np.ndarray, reward: np.ndarray, value: np.ndarray, index: int, best: float
+) -> None:
+    """A node's value is exact once all its moves' are, or one move is known to give the best there is."""
+    node, edge = nodes[index], edges[best_exact_edge(nodes, edges, index)]
+    if edge.value < best:
+        for place in range(node.first, node.first + node.count):
+            if not edges[place].exact:
+                return
+    node.plies = nodes[edge.child].plies + 1
+    value[index] = reward[edge.child] + value[edge.child]

@@ -1,0 +1,24 @@
+"""sparring uci PLAYER [flags]
+
+Makes a chess player an engine: give this command line to a chess program that speaks UCI.
+"""
+
+import io
+import sys
+
+from absl import flags
+
+from . import binary
+
+_SEED = flags.DEFINE_integer("seed", None, "Seeds a player that uses chance.")
+
+
+def main(arguments: list[str]) -> None:
+    from .. import api
+
+    commands = io.TextIOWrapper(sys.stdin.buffer, "utf-8", errors="replace")
+    api.uci(arguments[0], commands, sys.stdout, seed=_SEED.value)
+
+
+if __name__ == "__main__":
+    binary.run(main, __doc__ or "", arguments=(1, 1))

@@ -1,0 +1,84 @@
+"""Chess as a Game."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core.actions import Discrete
+from ...core.errors import SparringError
+from ...core.protocols import Encoding, Game
+from ...core.records import Outcome, Rows
+from ...core.specs import ArraySpec, EncodingSpec
+from ..requests import read_moves
+from ..scripted import Scripted
+from . import encodings, notation, rules
+from .material import best_moves
+from .pgn import write_pgn
+
+_MATERIAL_DEPTH = 2
+
+
+class Chess(Game):
+    name = "chess"
+    num_seats = 2
+    hidden_information = False
+    score_range = (-1, 1)
+
+    def __init__(self) -> None:
+        self._start = notation.read_fen(notation.START)
+        full = ArraySpec((8, 8, encodings.FULL_PLANES), "uint8", "channels_last", binary=True)
+        basic = ArraySpec((5, 8, 8), "uint8", "channels_first", binary=True)
+        self.encodings = [
+            Encoding(
+                EncodingSpec("full", 1, {"observation": full}, Discrete(len(encodings.FULL_MOVES)), True),
+                lambda states, seats: _rows(*encodings.full(states, seats)),
+                to_moves=encodings.full_moves,
+                action_names=[notation.uci(move) for move in encodings.FULL_MOVES.tolist()],
+            ),
+            Encoding(
+                EncodingSpec("basic", 1, {"observation": basic}, Discrete(4096), True),
+                lambda states, seats: _rows(*encodings.basic(states)),
+                to_moves=encodings.basic_moves,
+                action_names=[source + target for source in notation.SQUARES for target in notation.SQUARES],
+            ),
+        ]
+        self.baselines = {"material": Scripted("full", _by_material)}
+
+    def start(self, seeds: np.ndarray) -> np.ndarray:
+        return self._start.repeat(len(seeds))
+
+    def mover(self, states: np.ndarray) -> np.ndarray:
+        return states["ply"] & 1
+
+    def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
+        reward, over = rules.play(states, moves)
+        return Outcome(reward, over, np.zeros_like(over))
+
+    def move_name(self, state: Any, move: int) -> str:
+        return notation.uci(int(move))
+
+    def render(self, state: Any) -> str:
+        lines = [f"{8 - index} {' '.join(rank)}" for index, rank in enumerate(notation.ranks(state))]
+        return "\n".join([*lines, "  a b c d e f g h", notation.write_fen(state)])
+
+    def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
+        """{"moves": [...]} in UCI, from the usual start or from a "fen"."""
+        has_fen = request.get("fen") is not None
+        states = notation.read_fen(request["fen"]) if has_fen else self._start.copy()
+        notation.play_named(states[0], read_moves({"moves": [], **request} if has_fen else request))
+        if not notation.legal_moves(states[0]):
+            raise SparringError("The game is over: there is no legal move.")
+        return states
+
+    def pgn(self, moves: Sequence[int], players: Sequence[str], number: int) -> str:
+        return write_pgn(moves, players, number)
+
+
+def _rows(observation: np.ndarray, legal_mask: np.ndarray) -> Rows:
+    return {"observation": observation, "legal_mask": legal_mask}
+
+
+def _by_material(rows: Rows) -> np.ndarray:
+    states = rows["game_state"]
+    return encodings.full_actions(states, best_moves(states, rows["line"], _MATERIAL_DEPTH))

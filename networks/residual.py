@@ -1,0 +1,53 @@
+"""Residual stacks (He et al. 2016). Each block starts near the identity, so they need no batch norm."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import gin
+import keras
+
+from ..core.errors import check_count
+from .layers import initializer
+
+
+class _Residual(keras.layers.Layer):
+    """A first layer, then blocks of x -> relu(x + second(relu(first(x))))."""
+
+    def __init__(self, layer: Callable[..., keras.layers.Layer], blocks: int) -> None:
+        super().__init__()
+        check_count(f"{type(self).__name__}.blocks", blocks, low=0, high=64)
+        self.stem = layer(activation="relu", kernel_initializer=initializer(2**0.5))
+        self.firsts = [
+            layer(activation="relu", kernel_initializer=initializer(2**0.5)) for _ in range(blocks)
+        ]
+        self.seconds = [layer(kernel_initializer=initializer(0.1)) for _ in range(blocks)]
+
+    def call(self, features: Any) -> Any:
+        features = self.stem(features)
+        for first, second in zip(self.firsts, self.seconds, strict=True):
+            features = keras.ops.relu(features + second(first(features)))
+        return features
+
+
+@gin.register
+class ResidualMLP(_Residual):
+    def __init__(self, width: int = 192, blocks: int = 2) -> None:
+        check_count("ResidualMLP.width", width, high=16_384)
+        super().__init__(partial(keras.layers.Dense, width), blocks)
+
+
+@gin.register
+class ResidualCNN(_Residual):
+    """Padded 3 x 3 convolutions over a (H, W, C) board, narrowed at last to `outputs` features a cell."""
+
+    def __init__(self, shape: tuple[int, ...], filters: int = 32, blocks: int = 2, outputs: int = 8) -> None:
+        check_count("ResidualCNN.filters", filters, high=4096)
+        check_count("ResidualCNN.outputs", outputs, high=4096)
+        super().__init__(partial(keras.layers.Conv2D, filters, 3, padding="same"), blocks)
+        self.narrow = keras.layers.Conv2D(
+            outputs, 1, activation="relu", kernel_initializer=initializer(2**0.5)
+        )
+
+    def call(self, features: Any) -> Any:
+        return self.narrow(super().call(features))

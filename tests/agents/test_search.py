@@ -1,0 +1,233 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+from sparring.agents.search.methods import PUCT, Gumbel, halving_schedule
+from sparring.agents.search.policy import SearchPolicy
+from sparring.agents.search.search import Search
+from sparring.arena.tables import Tables
+from sparring.core.errors import SparringError
+from sparring.envs.connect4.game import ConnectFour
+from sparring.envs.python_game import PythonGame
+from tests.helpers import WHIST, seeded_env
+
+
+class Nim:
+    """Take 1 to 3 stones, and move again after taking 2. The last stone wins; the next seat is 2nd."""
+
+    moves, hidden_information = (1, 2, 3), False
+
+    def __init__(self, rng, seats=2, stones=7, tolls=False):
+        self.num_seats, self.stones, self.seat, self.points, self.tolls = (
+            seats,
+            stones,
+            0,
+            [0.0] * seats,
+            tolls,
+        )
+
+    def mover(self):
+        return self.seat
+
+    def legal_moves(self):
+        return [move for move in self.moves if move <= self.stones]
+
+    def play(self, move):
+        self.stones -= move
+        if self.tolls:  # Points on the way, and on others' turns, that leave no two lines of equal worth.
+            for seat in range(self.num_seats):
+                self.points[seat] += np.sin(self.stones + 3 * move + 7 * seat) / 4
+        if not self.stones:
+            for place, points in enumerate(np.linspace(1, -1, self.num_seats)):
+                self.points[(self.seat + place) % self.num_seats] += points
+        self.seat = (self.seat + (move != 2)) % self.num_seats
+
+    def is_over(self):
+        return not self.stones
+
+    def scores(self):
+        return self.points
+
+    def observe(self, seat):
+        return [self.stones]
+
+
+def exhaustive(seats, stones, tolls):
+    """Each first move's scores, if every seat then does its best for itself."""
+
+    @cache
+    def outcomes(stones, seat):
+        results = {}
+        for move in (1, 2, 3)[:stones]:
+            game = Nim(None, seats, stones, tolls)
+            game.seat = seat
+            game.play(move)
+            rest = max(outcomes(game.stones, game.seat).values(), key=lambda each: each[game.seat], default=0)
+            results[move] = np.array(game.points) + rest
+        return results
+
+    return outcomes(stones, 0)
+
+
+def blank(game, logits=None):
+    """A network that knows nothing, and lists the size of each call."""
+
+    def evaluate(rows):
+        evaluate.calls.append(len(rows["observation"]))
+        row = np.zeros(rows["legal_mask"].shape[1]) if logits is None else logits
+        return np.float32([row] * evaluate.calls[-1]), np.zeros(
+            (evaluate.calls[-1], game.num_seats), np.float32
+        )
+
+    evaluate.calls = []
+    return evaluate
+
+
+def search(game, method, states=None, evaluate=None, seed=0, ply=0):
+    states = game.start(np.zeros(1, np.uint64)) if states is None else states
+    count = len(states)
+    return Search(game, game.encodings[0], evaluate or blank(game), method, count).run(
+        np.arange(count), states, np.zeros(count, np.uint64), np.full(count, ply), np.random.default_rng(seed)
+    )
+
+
+@pytest.mark.parametrize(("seats", "tolls"), [(2, False), (2, True), (3, True)])
+@pytest.mark.parametrize(
+    "method", [PUCT(simulations=3000), PUCT(simulations=3000, prove=False), Gumbel(simulations=3000)]
+)
+def test_search_agrees_with_exhaustive_search(method, seats, tolls):
+    for stones in range(1, 7):
+        truth = exhaustive(seats, stones, tolls)
+        best = max(truth.values(), key=lambda each: each[0])
+        found = search(PythonGame(Nim, {"seats": seats, "stones": stones, "tolls": tolls}), method)
+        assert truth[found.action[0] + 1][0] == pytest.approx(best[0], abs=0.02)
+        np.testing.assert_allclose(found.values[0], best, atol=0.15)
+
+
+def test_puct_visits_are_those_of_a_plain_transcription():
+    game = ConnectFour()
+    weights = np.random.default_rng(0).normal(0, 0.3, (84, 8)).astype(np.float32)
+
+    def evaluate(rows):
+        outputs = (rows["observation"].reshape(-1, 84, 1) * weights).sum(axis=1)
+        return outputs[:, :7].copy(), np.tanh(outputs[:, 7:]) * np.float32([1, -1])
+
+    tree = {}
+
+    def simulate(states, line):
+        """The value for the mover."""
+        if line not in tree:
+            rows = game.encodings[0].observe(states, game.mover(states))
+            logits, values = evaluate(rows)
+            prior = np.exp(logits[0]) * rows["legal_mask"][0]
+            tree[line] = prior / prior.sum(), np.zeros(7), np.zeros(7)
+            return values[0, 0]
+        prior, visits, total = tree[line]
+        scores = total / np.maximum(visits, 1) + 2**0.5 * prior * np.sqrt(1 + visits.sum()) / (1 + visits)
+        move = np.where(prior > 0, scores, -np.inf).argmax()
+        outcome = game.play(states, np.int32([move]))
+        value = outcome.reward.max() if outcome.terminated[0] else -simulate(states, (*line, move))
+        visits[move] += 1
+        total[move] += value
+        return value
+
+    start = game.read_request({"moves": list("44353")})
+    for _ in range(151):
+        simulate(start.copy(), ())
+    method = PUCT(simulations=150, exploration=2**0.5, unvisited_drop=None, prove=False)
+    found = search(game, method, start.repeat(16), evaluate)  # So many trees take one leaf each at a time.
+    np.testing.assert_allclose(150 * found.policy, [tree[()][1]] * 16, atol=1e-3)
+
+
+def test_a_huge_logit_on_an_illegal_move_leaves_the_legal_prior_whole():
+    game = ConnectFour()
+    states, logits = game.read_request({"moves": list("111111")}), [1e4, 0, 0, 0, 0, 0, np.log(5)]
+    found = search(game, Gumbel(simulations=2), states, blank(game, logits))  # All values are 0.
+    np.testing.assert_allclose(found.policy[0], [0, 0.1, 0.1, 0.1, 0.1, 0.1, 0.5], atol=1e-6)
+
+
+def test_a_network_that_gives_nan_still_yields_a_legal_move():
+    game = ConnectFour()
+    states = game.read_request({"moves": list("111111")})
+    found = search(game, PUCT(simulations=20), states, blank(game, [np.nan] * 7))
+    assert found.action[0] != 0 and found.policy.sum() == pytest.approx(1)
+
+
+def test_a_proof_ends_the_search_with_the_quickest_win_and_the_slowest_loss():
+    game = ConnectFour()
+    evaluate = blank(game)
+    found = search(game, PUCT(simulations=5000), game.read_request({"moves": list("4455")}), evaluate)
+    assert found.action[0] in (2, 5) and found.values.tolist() == [[1, -1]] and sum(evaluate.calls) < 2500
+    found = search(game, PUCT(simulations=5000), game.read_request({"moves": list("12121")}))
+    assert found.action[0] == 0 and found.policy[0, 0] == 1
+
+
+def test_one_position_is_searched_in_batches_and_many_with_one_call_a_simulation():
+    game = ConnectFour()
+    one, many = blank(game), blank(game)
+    search(game, PUCT(simulations=320), evaluate=one)
+    search(game, PUCT(simulations=20), game.start(np.zeros(50)), many)
+    assert sum(one.calls) == 321 and len(one.calls) < 40
+    assert many.calls == [50] * 21
+
+
+def test_noise_and_temperature_vary_play_until_the_schedule_ends():
+    game = ConnectFour()
+    states, cooling = game.start(np.zeros(200)), PUCT(simulations=30, temperatures=((0, 1.0), (5, 0.0)))
+    warm = search(game, cooling, states, blank(game, [0, 0, 0, 2, 0, 0, 0]), ply=4)
+    assert np.mean(warm.action == 3) == pytest.approx(warm.policy[0, 3], abs=0.1) and warm.policy[0, 3] < 0.8
+    assert set(search(game, cooling, states, blank(game, [0, 0, 0, 2, 0, 0, 0]), ply=5).action) == {3}
+    assert len(np.unique(warm.policy, axis=0)) == 1
+    assert len(np.unique(search(game, PUCT(simulations=30, noise_share=0.25), states).policy, axis=0)) > 100
+
+
+def test_gumbel_halves_its_moves_and_samples_the_prior_when_values_tie():
+    assert halving_schedule(4, 16)[4].tolist() == [0] * 4 + [1] * 4 + [2, 2, 3, 3, 4, 4, 5, 5]
+    game, prior = ConnectFour(), np.array([1, 1, 2, 10, 3, 2, 1]) / 20
+    found = search(
+        game, Gumbel(simulations=8, considered=4), game.start(np.zeros(3000)), blank(game, np.log(prior))
+    )
+    np.testing.assert_allclose(np.bincount(found.action) / 3000, prior, atol=0.03)
+
+
+@pytest.mark.parametrize("shards", [1, 2])
+def test_a_reused_tree_adds_to_what_it_found_and_never_leaks_into_another_game(shards):
+    env, shares = seeded_env("connect4", 40), {}
+    for reuse in (False, True):
+        method = PUCT(simulations=20, reuse=reuse, prove=False, temperatures=((0, 1.0),))
+        player = SearchPolicy(
+            env.game, "stones", blank(env.game, [0, 0, 1, 2, 1, 0, 0]), method, shards=shards
+        )
+        act, seen = player.act, []
+
+        def watched(rows, rng, act=act, seen=seen):
+            decision = act(rows, rng)
+            assert not decision.extras["probabilities"][~rows["legal_mask"]].any()
+            of_twenty = np.isclose(20 * decision.extras["probabilities"] % 1, 0, atol=1e-4).all(axis=1)
+            assert of_twenty[rows["ply"] == 0].all()
+            seen.extend(of_twenty[rows["ply"] > 0])
+            return decision
+
+        player.act = watched
+        env.reset(np.arange(40, dtype=np.uint64))
+        tables = Tables(env, [player], np.zeros((40, 2), int), np.random.default_rng(0))
+        assert sum(len(tables.step().table) for _ in range(60)) > 40
+        shares[reuse] = np.mean(seen)
+    assert shares[False] == 1 and shares[True] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("game", "reason"),
+    [
+        ("big2", "search would peek"),
+        (WHIST, "search would peek"),
+        ("openspiel:pig", "chance"),
+        ("snake", "chance"),
+        ("gymnasium:CartPole-v1", "needs the game's rules"),
+    ],
+)
+def test_a_game_that_search_would_cheat_at_is_refused(game, reason):
+    env = seeded_env(game, 1)
+    with pytest.raises(SparringError, match=reason):
+        SearchPolicy(env.game, env.spec.encoding().name, None, PUCT())

@@ -1,0 +1,62 @@
+"""Lets a contender replace the best network only by beating it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import gin
+import numpy as np
+
+from ..arena.match import MOST_GAMES, Match
+from ..arena.openings import MOST_OPENING_MOVES
+from ..core.errors import check_count, check_type
+from ..core.protocols import Contest, Policy
+
+
+@gin.register
+@dataclass(frozen=True)
+class Gate:
+    """After every so many `updates`, the contender needs `percent` of the points from `games` games."""
+
+    updates: int = 10
+    games: int = 100
+    percent: int = 55
+    draws_count_half: bool = True  # Otherwise they count against the contender.
+    opening_moves: int | None = None  # Random ones. None: as for `evaluate`.
+
+    def __post_init__(self) -> None:
+        check_count("Gate.updates", self.updates)
+        check_count("Gate.games", self.games, high=MOST_GAMES)
+        check_count("Gate.percent", self.percent, high=100)
+        check_type("Gate.draws_count_half", self.draws_count_half, bool, "True")
+        check_count("Gate.opening_moves", self.opening_moves or 0, low=0, high=MOST_OPENING_MOVES)
+
+    def passes(self, wins: int, draws: int) -> bool:
+        """In whole numbers, since 0.55 x 100 is a little over 55 in floats."""
+        return 100 * (2 * wins + draws * self.draws_count_half) >= 2 * self.percent * self.games
+
+
+@dataclass
+class Gatekeeper:
+    gate: Gate
+    contest: Contest
+    play: Callable[[list[Policy], int, int], Match]  # (players, games, a number for the match's seed)
+    promotions: int = 0
+
+    def judge(self, updates: int) -> dict[str, float]:
+        """Holds a match if one is due after so many updates, and gives its figures."""
+        if updates % self.gate.updates:
+            return {}
+        margins = self.play([self.contest.contender, self.contest.best], self.gate.games, updates).margins
+        wins, draws = int(np.sum(margins > 0)), int(np.sum(margins == 0))
+        promoted = self.gate.passes(wins, draws)
+        if promoted:
+            self.contest.promote()
+            self.promotions += 1
+        losses = len(margins) - wins - draws
+        return {
+            "wins": wins,
+            "draws": draws,
+            "losses": losses,
+            "promoted": promoted,
+            "promotions": self.promotions,
+        }
