@@ -17,6 +17,7 @@ EXTRAS = {
     "gymnasium": ["gymnasium[box2d,classic-control]>=1.4"],
     "openspiel": ["open-spiel>=2"],
     "pettingzoo": ["pettingzoo>=1.28", "pygame-ce>=2.3"],
+    "ray": ["ray==2.61.*"],  # Keeping it off the network relies on this version's switches.
     "video": ["imageio-ffmpeg>=0.6", "pillow>=10.1"],
 }
 
@@ -47,8 +48,18 @@ setup(
     ],
     extras_require={
         **EXTRAS,
+        # scripts/build_football.sh installs these, and builds the engine itself.
+        "football": ["gym==0.25.2", "opencv-python-headless>=4.10", "pygame-ce>=2.3", "six"],
         "gpu": ["tensorflow[and-cuda]>=2.22,<3"],
-        "dev": [*chain(*EXTRAS.values()), "hypothesis", "pyright[nodejs]", "pytest", "pytest-xdist", "ruff"],
+        "dev": [
+            *chain(*EXTRAS.values()),
+            "chess",
+            "hypothesis",
+            "pyright[nodejs]",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+        ],
     },
     entry_points={"console_scripts": ["sparring = sparring.cli.main:main"]},
 )

@@ -13,7 +13,7 @@ from ..core.errors import check_callable, check_count, check_number, check_type
 from ..core.masks import list_legal
 from ..core.memory import check_memory
 from ..core.protocols import Contest
-from ..core.records import Progress, Rollout, Rows, State
+from ..core.records import Progress, Rollout, Rows, State, Weights
 from ..core.specs import EncodingSpec
 from ..networks.policy_value import PolicyValue
 from .graphs import Batch, Graph
@@ -93,6 +93,10 @@ class AlphaZero(LearningAgent):
         if not self._is_gated:
             self._promote()
         return {**figures, "replay_size": len(self.replay)}
+
+    def load_weights(self, weights: Weights) -> None:
+        super().load_weights(weights)
+        self._forget_trees()
 
     def serve(self, inputs: Batch) -> Batch:
         logits, values = self.best(inputs)

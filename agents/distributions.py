@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_probability as tfp
 
-from ..core.actions import ActionSpec, Continuous, Discrete, MultiDiscrete
+from ..core.actions import ActionSpec, Continuous, Discrete, Functions, MultiDiscrete
 from ..networks.heads import Choices, Factors, Gaussian, Parameters
 
 _ILLEGAL = -1e30  # Finite, so that no infinity ever meets a zero.
@@ -87,6 +87,54 @@ class IndependentCategoricals:
         }
 
 
+class FunctionAndArguments:
+    """P(action) = P(function) x the product of P(argument) over the arguments that it uses."""
+
+    def __init__(self, spec: Functions, factors: Factors) -> None:
+        self._spec, self._counted = spec, tf.constant(spec.counted, tf.float32)
+        self._logits = tf.split(factors.logits, list(spec.flat.counts), axis=1)
+        if factors.legal is not None:
+            self._logits[0] = tf.where(factors.legal, self._logits[0], _ILLEGAL)
+        self._heads = [tfp.distributions.Categorical(logits=each) for each in self._logits]
+
+    def sample(self, seed: tf.Tensor) -> tf.Tensor:
+        seeds = tf.unstack(tfp.random.split_seed(seed, tf.constant(len(self._heads))), len(self._heads))
+        return self._action([head.sample(seed=own) for head, own in zip(self._heads, seeds, strict=True)])
+
+    def log_prob(self, action: tf.Tensor) -> tf.Tensor:
+        each = tf.stack([head.log_prob(action[:, index]) for index, head in enumerate(self._heads)], axis=1)
+        return tf.reduce_sum(each * tf.gather(self._counted, action[:, 0]), axis=1)
+
+    def entropy(self) -> tf.Tensor:
+        return self._expected([head.entropy() for head in self._heads])
+
+    def argument_entropies(self) -> dict[str, tf.Tensor]:
+        return {
+            name: head.entropy()
+            for name, head in zip(self._spec.argument_names, self._heads[1:], strict=True)
+        }
+
+    def kl_divergence(self, other: Self) -> tf.Tensor:
+        return self._expected(
+            [ours.kl_divergence(theirs) for ours, theirs in zip(self._heads, other._heads, strict=True)]
+        )
+
+    def outputs(self) -> dict[str, tf.Tensor]:
+        return {
+            "action": self._action([tf.argmax(each, axis=1, output_type=tf.int32) for each in self._logits]),
+            "probabilities": tf.concat([head.probs_parameter() for head in self._heads], axis=1),
+        }
+
+    def _action(self, choices: list[tf.Tensor]) -> tf.Tensor:
+        return tf.stack(choices, axis=1) * tf.gather(self._spec.counted.astype(np.int32), choices[0])
+
+    def _expected(self, by_head: list[tf.Tensor]) -> tf.Tensor:
+        """The sum of each head's (R,) figure, times the chance that the head counts."""
+        return tf.reduce_sum(
+            tf.stack(by_head, axis=1) * (self._heads[0].probs_parameter() @ self._counted), axis=1
+        )
+
+
 class DiagonalNormal:
     """Independent Gaussians in the game's units. The network's -1 and 1 are the action's bounds."""
 
@@ -122,14 +170,22 @@ class DiagonalNormal:
 _DISTRIBUTIONS: dict[type, Any] = {
     Discrete: LegalCategorical,
     MultiDiscrete: IndependentCategoricals,
+    Functions: FunctionAndArguments,
     Continuous: DiagonalNormal,
 }
 
 
-def distribution(
-    spec: ActionSpec, parameters: Parameters
-) -> LegalCategorical | IndependentCategoricals | DiagonalNormal:
+Distribution = LegalCategorical | IndependentCategoricals | FunctionAndArguments | DiagonalNormal
+
+
+def distribution(spec: ActionSpec, parameters: Parameters) -> Distribution:
     return _DISTRIBUTIONS[type(spec)](spec, parameters)
+
+
+def argument_figures(policy: Distribution) -> dict[str, tf.Tensor]:
+    """The mean entropy of each argument's head, if the action has arguments."""
+    entropies = policy.argument_entropies() if isinstance(policy, FunctionAndArguments) else {}
+    return {f"{name}_entropy": tf.reduce_mean(each) for name, each in entropies.items()}
 
 
 def finite_or_uniform(parameters: Parameters) -> tuple[Parameters, tf.Tensor]:

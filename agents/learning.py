@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from ..core.errors import SparringError, check_callable, check_count
 from ..core.protocols import Game
-from ..core.records import Progress, Rows, State
+from ..core.records import Progress, Rows, State, Weights
 from ..core.specs import EncodingSpec
 from .graphs import Batch
 from .minibatches import Minibatches
@@ -37,6 +37,13 @@ class LearningAgent:
         keras.utils.set_random_seed(self.seed)
         self._rng = np.random.default_rng(self.seed)
         self._gradient_steps = 0
+        self.variables: list[tf.Variable] = []  # Those that its policies and `serve` read.
+
+    def weights(self) -> Weights:
+        return [each.numpy() for each in self.variables]
+
+    def load_weights(self, weights: Weights) -> None:
+        assign_all(self.variables, weights)
 
     def state(self) -> State:
         return {

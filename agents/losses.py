@@ -1,6 +1,6 @@
 """Losses and advantage scaling. All arguments are (R,), and each loss is a mean over rows."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import gin
 import tensorflow as tf
@@ -38,6 +38,27 @@ def clipped_squared_error(
     """max((V - G)^2, (V_old + clip(V - V_old, -e, e) - G)^2) / 2: moving V further than e earns nothing."""
     clipped = old_value + tf.clip_by_value(value - old_value, -clip_range, clip_range)
     return 0.5 * tf.reduce_mean(tf.maximum(tf.square(value - target), tf.square(clipped - target)))
+
+
+@gin.register
+def huber_error(
+    value: tf.Tensor, old_value: tf.Tensor, target: tf.Tensor, clip_range: tf.Tensor
+) -> tf.Tensor:
+    """d^2 / 2 while d = |V - G| is below 1, and d - 1/2 beyond."""
+    distance = tf.abs(value - target)
+    near = tf.minimum(distance, 1.0)
+    return tf.reduce_mean(near * (distance - near / 2))
+
+
+@gin.register
+def exact_entropy(policy: Any, log_probability: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_mean(policy.entropy())
+
+
+@gin.register
+def sampled_entropy(policy: Any, log_probability: tf.Tensor) -> tf.Tensor:
+    """-log pi(a) of the actions that were taken. On policy, its gradient is 0 on average."""
+    return -tf.reduce_mean(log_probability)
 
 
 @gin.register

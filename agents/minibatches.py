@@ -61,13 +61,15 @@ class WithReplacement:
 @gin.register
 @dataclass(frozen=True)
 class Consecutive:
-    """One pass with no shuffling, game after game, `size` rows at a time."""
+    """Passes with no shuffling, game after game, `size` rows at a time."""
 
     size: int
+    epochs: int = 1
 
     def __post_init__(self) -> None:
         check_count("Consecutive.size", self.size)
+        check_count("Consecutive.epochs", self.epochs)
 
     def __call__(self, sequences: int, rows: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
         stride = max(1, self.size * sequences // rows)
-        yield from np.split(np.arange(sequences), range(stride, sequences, stride))
+        yield from np.split(np.arange(sequences), range(stride, sequences, stride)) * self.epochs

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from ..core.errors import check_callable, check_count, check_number, check_positive, check_type
-from ..core.records import Progress, Rollout, State
+from ..core.records import Progress, Rollout, Rows, State
 from ..core.specs import ArraySpec, EncodingSpec
 from ..networks.actor_critic import ActorCritic
 from ..networks.moments import RunningMoments
@@ -19,11 +19,12 @@ from .learning import LearningAgent
 from .losses import standardized
 from .network_policy import NetworkPolicy
 from .optimizers import Descent
-from .returns import GAE, Advantages
+from .returns import GAE, Advantages, VTrace
 from .schedules import Schedule, check_scheduled
 from .sequences import cut_sequences, gather_sequences
 
 _NOT_LEARNED_FROM = ("seat_rewards", "table", "version")
+_MOST_REASSESSED_ROWS = 4096  # In one call, roughly.
 _MOST_TRACKED_ROWS = 256  # Of a rollout, for the statistics of observations.
 
 
@@ -32,6 +33,8 @@ class OnPolicyAgent(LearningAgent):
     """A subclass gives `_loss`. Each shard of a batch scales its own advantages."""
 
     advantages: Advantages
+    value_targets: Advantages | None = None  # The value learns V plus these. None: the advantages.
+    recompute_values: bool = False  # With the learner's weights, not the actor's. V-trace always does.
     network: Callable[[EncodingSpec], keras.Model] = ActorCritic
     scale_advantages: Callable[[tf.Tensor], tf.Tensor] = standardized
     discount: float = 0.99  # For each of a seat's own decisions.
@@ -59,27 +62,28 @@ class OnPolicyAgent(LearningAgent):
         self._guard([*self.variables, *optimizer_variables, *self._build_helpers()])
         self._track_returns = Graph(self._tracked_reward_scale)
         self._track_observations = Graph(self.model.track)
-        self._step = Graph(self._gradient_step)
+        self._step, self._reassess = Graph(self._gradient_step), Graph(self._assessment)
+        self._sequences_seen = 0
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
         if not rollout.valid.any():
             return {}
-        value, reward = rollout.rows["value"], self._scaled_rewards(rollout)
-        advantage = self.advantages(reward, value, rollout.successor, rollout.valid, self.discount)
-        recorded = {name: array for name, array in rollout.rows.items() if name not in _NOT_LEARNED_FROM}
-        rows = {**recorded, "advantage": advantage, "target": advantage + value}
+        rows = {name: array for name, array in rollout.rows.items() if name not in _NOT_LEARNED_FROM}
+        rows |= self._estimates(rollout, rows)
         sequences = cut_sequences(rollout, self.sequence_length if self.policy.memory_size else 1)
 
         results = []
         for chosen in self.minibatches(len(sequences), int(rollout.valid.sum()), self._rng):
+            self._sequences_seen += len(chosen)
             clocks, parts = self._next_clocks(progress), self._split(sequences[chosen])
             results.append(
                 self._step(*({**gather_sequences(rows, part), "clocks": clocks} for part in parts))
             )
         if self.model.normalizes_observations:  # Only now, so that the update saw what the players saw.
-            stride = -(-len(value) // _MOST_TRACKED_ROWS)
+            stride = -(-len(rollout.valid) // _MOST_TRACKED_ROWS)
             self._track_observations({name: rows[name][::stride] for name in self.spec.observation})
-        return {**self._settle(results), "non_finite_rows": self.policy.non_finite_rows}
+        counts = {"step": self._sequences_seen, "non_finite_rows": self.policy.non_finite_rows}
+        return {**self._settle(results), **counts}
 
     def serve(self, inputs: Batch) -> Batch:
         prediction = self.model(served_inputs(inputs))
@@ -88,11 +92,12 @@ class OnPolicyAgent(LearningAgent):
         return {**outputs, "value": prediction.values[0] * self._reward_scale(), **prediction.memory}
 
     def state(self) -> State:
-        return {**super().state(), "non_finite_rows": self.policy.non_finite_rows}
+        counts = {"sequences_seen": self._sequences_seen, "non_finite_rows": self.policy.non_finite_rows}
+        return {**super().state(), **counts}
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self.policy.non_finite_rows = state["non_finite_rows"]
+        self._sequences_seen, self.policy.non_finite_rows = state["sequences_seen"], state["non_finite_rows"]
 
     def _loss(self, batch: Batch) -> Batch:
         """The "loss" of some rows, and other scalars to log. Beside what was recorded, the batch has
@@ -101,6 +106,30 @@ class OnPolicyAgent(LearningAgent):
 
     def _gradient_step(self, *shards: Batch) -> Batch:
         return self._descend(self._descents[0], self._loss, shards)
+
+    def _estimates(self, rollout: Rollout, rows: Rows) -> Rows:
+        """Each row's "value", "advantage" and "target"."""
+        value, log_ratio = rows["value"], np.zeros_like(rollout.reward)
+        if self.recompute_values or VTrace in (type(self.advantages), type(self.value_targets)):
+            everything = rollout._replace(valid=np.ones_like(rollout.valid))
+            sequences = cut_sequences(everything, self.sequence_length if self.policy.memory_size else 1)
+            value = value.copy()
+            for part in np.array_split(sequences, -(-len(value) // _MOST_REASSESSED_ROWS)):
+                now, index = self._reassess(gather_sequences(rows, part)), part[part >= 0]
+                value[index], log_ratio[index] = now["value"], now["log_ratio"]
+        terms = (self._scaled_rewards(rollout), value, rollout.successor, rollout.valid, self.discount)
+
+        def estimate(method: Advantages) -> np.ndarray:
+            return method(*terms, log_ratio) if isinstance(method, VTrace) else method(*terms)
+
+        advantage = estimate(self.advantages)
+        target = value + (estimate(self.value_targets) if self.value_targets else advantage)
+        return {"value": value, "advantage": advantage, "target": target}
+
+    def _assessment(self, batch: Batch) -> Batch:
+        prediction = self.model(batch)
+        log_probability = distribution(self.spec.action, prediction.policy).log_prob(batch["action"])
+        return {"value": prediction.values[-1], "log_ratio": log_probability - batch["log_probability"]}
 
     def _scaled_rewards(self, rollout: Rollout) -> np.ndarray:
         if not self.normalize_rewards:
@@ -137,6 +166,9 @@ class OnPolicyAgent(LearningAgent):
         check_callable(f"{agent}.network", self.network, "@ActorCritic", instance=False)
         super()._check_bindings(agent)
         check_callable(f"{agent}.advantages", self.advantages, "@GAE()", instance=True)
+        if self.value_targets is not None:
+            check_callable(f"{agent}.value_targets", self.value_targets, "@NStep()", instance=True)
+        check_type(f"{agent}.recompute_values", self.recompute_values, bool, "True")
         check_callable(f"{agent}.scale_advantages", self.scale_advantages, "@standardized", instance=False)
         check_scheduled(f"{agent}.entropy_weight", self.entropy_weight)
         check_number(f"{agent}.discount", self.discount, high=1)

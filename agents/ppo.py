@@ -1,5 +1,6 @@
 """Proximal policy optimisation (Schulman et al. 2017, arXiv 1707.06347)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +9,8 @@ import tensorflow as tf
 
 from ..core.errors import check_callable, check_type
 from ..core.records import Progress, Rollout
-from .distributions import distribution
-from .losses import ValueLoss, clipped_surrogate, squared_error
+from .distributions import argument_figures, distribution
+from .losses import ValueLoss, clipped_surrogate, exact_entropy, squared_error
 from .magnets import UniformMagnet
 from .on_policy import Batch, OnPolicyAgent
 from .schedules import Schedule, check_scheduled, value_at
@@ -22,6 +23,7 @@ class PPO(OnPolicyAgent):
 
     clip_range: float | Schedule = 0.2
     value_loss: ValueLoss = squared_error
+    entropy: Callable[[Any, tf.Tensor], tf.Tensor] = exact_entropy
     magnet: UniformMagnet | None = None
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
@@ -35,14 +37,15 @@ class PPO(OnPolicyAgent):
         entropy_weight = value_at(self.entropy_weight, batch["clocks"])
         prediction = self.model(batch, training=True)
         policy = distribution(self.spec.action, prediction.policy)
-        log_ratio = policy.log_prob(batch["action"]) - batch["log_probability"]
+        log_probability = policy.log_prob(batch["action"])
+        log_ratio = log_probability - batch["log_probability"]
         ratio = tf.exp(log_ratio)
 
         policy_loss = clipped_surrogate(ratio, self.scale_advantages(batch["advantage"]), clip_range)
         value_loss = tf.add_n(
             [self.value_loss(each, batch["value"], batch["target"], clip_range) for each in prediction.values]
         )
-        entropy = tf.reduce_mean(policy.entropy())
+        entropy = self.entropy(policy, log_probability)
         loss, pull = policy_loss + self.value_weight * value_loss - entropy_weight * entropy, {}
         if self.magnet:
             magnet: Any = distribution(self.spec.action, self.magnet.parameters(batch, prediction.policy))
@@ -54,6 +57,7 @@ class PPO(OnPolicyAgent):
             "policy_loss": policy_loss,
             "value_loss": value_loss,
             "entropy": entropy,
+            **argument_figures(policy),
             "approximate_kl": tf.reduce_mean(ratio - 1 - log_ratio),
             "clipped_share": tf.reduce_mean(tf.cast(tf.abs(ratio - 1) > clip_range, tf.float32)),
             "clip_range": clip_range,
@@ -70,4 +74,5 @@ class PPO(OnPolicyAgent):
         super()._check_bindings(agent)
         check_scheduled(f"{agent}.clip_range", self.clip_range)
         check_callable(f"{agent}.value_loss", self.value_loss, "@squared_error", instance=False)
+        check_callable(f"{agent}.entropy", self.entropy, "@exact_entropy", instance=False)
         check_type(f"{agent}.magnet", self.magnet, (UniformMagnet, type(None)), "@MovingMagnet()")

@@ -62,18 +62,21 @@ class Replay:
         for name, array in rows.items():
             if name not in self._columns:
                 self._columns[name] = np.zeros((self._capacity, *array.shape[1:]), array.dtype)
-            if array.ndim == 2 and (width := max(array.shape[1], self._columns[name].shape[1])):
-                self._columns[name], array = (_widened(each, width) for each in (self._columns[name], array))
+            if array.ndim == 2 and (spare := self._columns[name].shape[1] - array.shape[1]):
+                if spare < 0:
+                    self._widen(name, array.shape[1])
+                array = np.pad(array, [(0, 0), (0, max(spare, 0))])
             self._columns[name][places] = array[len(array) - count :]
         self._written += count
         return count
+
+    def _widen(self, name: str, width: int) -> None:
+        old = self._columns[name]
+        self._columns[name] = np.zeros((self._capacity, width), old.dtype)
+        self._columns[name][: self._written, : old.shape[1]] = old[: self._written]
 
 
 def row_bytes(parts: Mapping[str, ArraySpec]) -> int:
     return sum(
         -(-math.prod(spec.shape) // 8) if spec.binary else spec.zeros(1).nbytes for spec in parts.values()
     )
-
-
-def _widened(array: np.ndarray, width: int) -> np.ndarray:
-    return array if array.shape[1] == width else np.pad(array, [(0, 0), (0, width - array.shape[1])])

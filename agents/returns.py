@@ -33,7 +33,33 @@ class GAE:
     def __call__(
         self, reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
     ) -> np.ndarray:
-        return _gae(reward, value, successor, valid, float(discount), float(self.lam))
+        return _traced(reward, value, successor, valid, np.ones_like(value), float(discount), float(self.lam))
+
+
+@gin.register
+@dataclass(frozen=True)
+class VTrace:
+    """A_t = rho_t (r_t + gamma V_t+1 - V_t + gamma lambda A_t+1) (Espeholt et al. 2018, arXiv 1802.01561).
+
+    rho = min(1, pi(a) / mu(a)) corrects for actors that played by older weights mu. On policy it is GAE.
+    """
+
+    lam: float = 0.95
+
+    def __post_init__(self) -> None:
+        check_number("VTrace.lam", self.lam, high=1)
+
+    def __call__(
+        self,
+        reward: np.ndarray,
+        value: np.ndarray,
+        successor: np.ndarray,
+        valid: np.ndarray,
+        discount: float,
+        log_ratio: np.ndarray | float = 0.0,
+    ) -> np.ndarray:
+        rho = np.ones_like(value) * np.exp(np.minimum(log_ratio, 0), dtype=value.dtype)
+        return _traced(reward, value, successor, valid, rho, float(discount), float(self.lam))
 
 
 @gin.register
@@ -76,15 +102,21 @@ def _reward_ahead(
 
 
 @numba.njit(cache=True)
-def _gae(
-    reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, gamma: float, lam: float
+def _traced(
+    reward: np.ndarray,
+    value: np.ndarray,
+    successor: np.ndarray,
+    valid: np.ndarray,
+    rho: np.ndarray,
+    gamma: float,
+    lam: float,
 ) -> np.ndarray:
     advantage = np.zeros_like(value)
     for t in range(len(value) - 1, -1, -1):
         if valid[t]:
             after = successor[t]
             future = 0.0 if after == TERMINAL else value[after] + lam * advantage[after]
-            advantage[t] = reward[t] + gamma * future - value[t]
+            advantage[t] = rho[t] * (reward[t] + gamma * future - value[t])
     return advantage
 
 

@@ -13,15 +13,16 @@ from gin import config as gin_config
 
 from ..agents import a2c, alphazero, ppo
 from ..core.errors import SparringError, check_type, unknown
-from ..core.protocols import Env
+from ..core.protocols import Agent, Env
 from ..core.specs import EnvSpec, GameId
 from ..envs.registry import canonical_name, make_env
-from ..networks import big2_moves, recurrent
+from ..networks import big2_moves, football, recurrent
+from ..training import ray_placement
 from ..training.run import Run, game_arguments
 from .gin_files import Key, Reader, find_config, find_configurable, parameters
 
 # Importing a module makes its names known to gin. A new agent or network is added here.
-_REGISTERED = (a2c, alphazero, ppo, big2_moves, recurrent)
+_REGISTERED = (a2c, alphazero, ppo, big2_moves, football, recurrent, ray_placement)
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class Config:
 
     def make_env(self, num_tables: int) -> Env:
         return make_env(self.game, num_tables, workers=self.run.workers or 0, threads=self.threads)
+
+    def new_agent(self, env: Env, seed: int) -> Agent:
+        return self.run.agent(env.spec.encoding(self.run.encoding), seed, env.game)
 
     @property
     def text(self) -> str:

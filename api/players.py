@@ -13,7 +13,7 @@ from ..core.protocols import Env, Policy
 from ..core.records import Rows
 from ..core.specs import EncodingSpec, GameId
 from ..core.user_code import load_class
-from ..envs.registry import canonical_name, identity, imports_user_code
+from ..envs.registry import canonical_name, identity, imports_user_code, share_bots
 from ..serving.manifest import Manifest, find_bot, read_manifest
 from ..serving.saved_policy import SavedPolicy, saved_search
 from .runtime import start_tensorflow
@@ -80,7 +80,7 @@ class Player:
         if not (manifest := self.manifest):
             self.policy(env)
             return
-        if identity(manifest.game.name) != env.spec.name:
+        if not share_bots(manifest.game.name, env.spec.name):
             raise SparringError(f"{self.name} plays {identity(manifest.game.name)}, not {env.spec.name}.")
         names = action_names(env, env.spec.encoding(manifest.encoding.name))
         stored, current = manifest.encoding, env.spec.encoding(manifest.encoding.name)

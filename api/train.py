@@ -81,7 +81,7 @@ def train(
         "run_dir": str(folder),
         **{name: getattr(learner.progress, name) for name in ("steps", "episodes", "updates", "seconds")},
         "device": device,
-        "evaluation": standing and {"opponent": settings.run.evaluation_opponent, **standing},
+        "evaluation": standing and {"opponent": settings.run.evaluation_opponents[0], **standing},
         "signal": signal,
     }
 

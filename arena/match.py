@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import stdtrit
 from tqdm import tqdm
 
+from ..core.actions import Discrete
 from ..core.errors import SparringError
 from ..core.protocols import Env, Policy
 from ..core.records import View
@@ -28,7 +29,7 @@ class Standing:
 
     mean: float
     ci95: list[float] | None  # None when a single deal was played.
-    win_rate: float | None  # How often it had the top score, ties shared. None in a game of one seat.
+    win_rate: float | None  # How often it had the top score, ties shared. None if the game has no wins.
     loss_rate: float | None  # How often another seat scored more. Likewise.
 
 
@@ -90,19 +91,23 @@ def play_match(
         raise SparringError(f"{env.spec.name} gave a score that is not a finite number.")
 
     held = seating[np.arange(games) % len(seating)]
-    standings = [_standing(played.scores, held == index) for index in range(len(players))]
+    standings = [
+        _standing(played.scores, held == index, env.spec.wins_above) for index in range(len(players))
+    ]
     margins = np.zeros(games)
     if len(players) > 1:
         margins = played.scores.mean(axis=1, where=held == 0) - played.scores.mean(axis=1, where=held != 0)
     return Match(standings, len(np.unique(played.lines)), opening_moves, margins, held, played.moves)
 
 
-def _standing(scores: np.ndarray, held: np.ndarray) -> Standing:
+def _standing(scores: np.ndarray, held: np.ndarray, wins_above: float | None) -> Standing:
     """Of the player that held these of the (G, S) seats."""
     games, seats = scores.shape
     is_top = scores == scores.max(axis=1, keepdims=True)
     wins, score = is_top / is_top.sum(axis=1, keepdims=True), scores.mean(axis=1, where=held)
     rates = [float(each[held].mean()) if seats > 1 else None for each in (wins, ~is_top)]
+    if seats == 1 and wins_above is not None:
+        rates = [float(np.mean(score > wins_above)), float(np.mean(score < wins_above))]
     return Standing(float(score.mean()), interval(score, np.arange(games) // seats), *rates)
 
 
@@ -110,7 +115,8 @@ def _opening_needed(env: Env, played: _Games) -> int:
     """0 if the deals went differently. Otherwise enough moves to tell most apart, up to a third of a game."""
     (games, seats), spec = played.scores.shape, env.spec.encoding()
     all_alike = all((each[seats:] == each[:-seats]).all() for each in (played.lines, played.scores))
-    if seats == 1 or games <= seats or env.spec.hidden_information or not all_alike:
+    may_open = isinstance(spec.action, Discrete) and not env.spec.hidden_information
+    if not (1 < seats < games and may_open and all_alike):
         return 0
     env.reset(np.zeros(env.num_tables, np.uint64))
     choices = spec.action.count_legal(legal_mask(spec, env.observe(View(spec.name), env.turns)))[0]

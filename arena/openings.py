@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from ..core.actions import Discrete
+from ..core.errors import SparringError
+from ..core.masks import random_legal
 from ..core.protocols import Env
 from ..core.records import Turns, View
 from ..envs.chance import next_seeds
@@ -24,12 +27,10 @@ class Openings:
     def moves(self, env: Env, turns: Turns, plies: np.ndarray) -> np.ndarray:
         spec = env.spec.encoding()
         masks = legal_mask(spec, env.observe(View(spec.name), turns))
-        keys = zip(self.seeds[turns.table].tolist(), plies.tolist(), turns.seat.tolist(), strict=True)
-        actions = [
-            spec.action.random(mask[None], np.random.default_rng(key))
-            for mask, key in zip(masks, keys, strict=True)
-        ]
-        return env.to_moves(View(spec.name), turns, np.concatenate(actions))
+        if not isinstance(spec.action, Discrete):
+            raise SparringError(f"Random openings need moves from one list, and {env.spec.name}'s are not.")
+        keys = next_seeds(self.seeds[turns.table] + (64 * plies + turns.seat + 1).astype(np.uint64))
+        return env.to_moves(View(spec.name), turns, random_legal(masks, (keys >> np.uint64(11)) / 2**53))
 
     def start_anew(self, tables: np.ndarray) -> None:
         self.seeds[tables] = next_seeds(self.seeds[tables])

@@ -1,5 +1,6 @@
 """The table loop. Training and evaluation differ only in the line-up and in whether a recorder listens."""
 
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ class Finished(NamedTuple):
 
     table: np.ndarray  # (G,) int
     score: np.ndarray  # (G, S) float64, in the game's own units
+    reward: np.ndarray  # (G, S) float64
     length: np.ndarray  # (G,) int: steps
 
 
@@ -43,9 +45,9 @@ class Tables:
         self._actions = {each.name: each.action for each in env.spec.encodings}
         memory_size = max(player.memory_size for player in players)
         self._memory = np.zeros((*seating.shape, memory_size), np.float32)
-        self._score = np.zeros(seating.shape)
+        self._score, self._reward = np.zeros((2, *seating.shape))
         self._length = np.zeros(env.num_tables, np.int64)
-        self.steps = 0
+        self.steps, self.seconds_choosing = 0, 0.0
         self.idle = np.zeros(env.num_tables, bool)  # Tables whose games no longer count: they play at random.
         # Who made them, and the moves.
         self.last_moves = env.turns.take(np.arange(0)), self._move_spec.zeros(0)
@@ -81,10 +83,12 @@ class Tables:
 
     def state(self) -> State:
         openings = {"openings": self._openings.seeds} if self._openings else {}
-        return {"memory": self._memory, "score": self._score, "length": self._length, **openings}
+        so_far = {"score": self._score, "reward": self._reward, "length": self._length}
+        return {"memory": self._memory, **so_far, **openings}
 
     def restore(self, state: State) -> None:
         self._memory[:], self._score[:], self._length[:] = state["memory"], state["score"], state["length"]
+        self._reward[:] = state["reward"]
         if self._openings:
             self._openings.seeds[:] = state["openings"]
 
@@ -121,7 +125,8 @@ class Tables:
         return rows
 
     def _ask(self, player: Policy, turns: Turns, rows: Rows) -> np.ndarray:
-        decision = player.act(rows, self._rng)
+        start, decision = time.monotonic(), player.act(rows, self._rng)
+        self.seconds_choosing += time.monotonic() - start
         if player.memory_size:
             self._memory[turns.table, turns.seat, : player.memory_size] = decision.memory
         if self._recorder:
@@ -139,11 +144,12 @@ class Tables:
 
     def _settle(self, outcome: Outcome) -> Finished:
         self._score += outcome.reward if outcome.score is None else outcome.score
+        self._reward += outcome.reward
         over = outcome.terminated if outcome.goes_on is None else outcome.terminated & ~outcome.goes_on
         ended = (over | outcome.truncated).nonzero()[0]
-        finished = Finished(ended, self._score[ended], self._length[ended])
+        finished = Finished(ended, self._score[ended], self._reward[ended], self._length[ended])
         if len(ended):
-            self._score[ended] = self._length[ended] = self._memory[ended] = 0
+            self._score[ended] = self._reward[ended] = self._length[ended] = self._memory[ended] = 0
             if self._openings:
                 self._openings.start_anew(ended)
         return finished

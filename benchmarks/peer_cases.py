@@ -1,4 +1,4 @@
-"""The settings that Sparring and Stable-Baselines3 are both given."""
+"""The settings that Sparring and its peers are both given."""
 
 from typing import NamedTuple
 
@@ -24,3 +24,5 @@ CASES = {
     "recurrent": Case("lstm", 16, 128, 256, 6, lstm_width=64, sequence_length=16),  # As in ppo_lstm.
     "recurrent_wide": Case("lstm", 16, 32, 256, 4, lstm_width=128, sequence_length=32),
 }
+
+SEARCH_GAMES, SEARCH_MOVES, SEARCH_WIDTH = 512, 24, 192

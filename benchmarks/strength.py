@@ -25,6 +25,7 @@ class Figure(NamedTuple):
 
 
 TIC_TAC_TOE = "python:examples/tic_tac_toe.py:TicTacToe"
+PERFECT = "python:benchmarks/perfect_tic_tac_toe.py:Perfect"
 FIGURES = {
     "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
     "big2_short": Figure("big2_ppo --minutes=0.5", 0, ()),  # For its peak memory.
@@ -40,6 +41,13 @@ FIGURES = {
     ),
     "tic_tac_toe": Figure(f"ppo --game={TIC_TAC_TOE} --minutes=1", 4000, ("random",)),
     "whist": Figure("ppo --game=python:examples/whist.py:Whist --minutes=2", 6000, ("random",)),
+    "connect4": Figure("connect4_alphazero", 200, ("minimax",), 1, "--simulations=600"),
+    "chess": Figure("chess_alphazero", 200, ("random", "untrained", "material"), 1, "--simulations=100"),
+    "tic_tac_toe_alphazero": Figure(
+        f"alphazero --game={TIC_TAC_TOE} --minutes=3", 20_000, ("random", PERFECT), 1, "--greedy"
+    ),
+    "empty_goal": Figure("football_league --game=football:academy_empty_goal_close --minutes=20", 200),
+    "three_against_one": Figure("football_league --game=football:academy_3_vs_1_with_keeper", 200),
     "snake": Figure("snake_a2c", 2000),
     "snake_original": Figure("snake_a2c_original --minutes=2", 2000),
     "pong": Figure("atari_ppo", 32),
@@ -79,6 +87,11 @@ def measure(name: str, folder: Path, flags: list[str]) -> None:
                     print(f"  against reference: skipped. {reference.NO_DATA}")
                     continue
                 players[1] = str(reference.write_reference_bot(data, Path(tempfile.mkdtemp(dir=folder))))
+            if opponent == "untrained":
+                players[1] = str(folder / "untrained")
+                unmoved = ["AlphaZero.learning_rate = 0", "Run.evaluation_seconds = None"]
+                bindings = [f"--gin_bindings={binding}" for binding in unmoved]
+                sparring("train", figure.train.split()[0], f"--run_dir={players[1]}", "--steps=1", *bindings)
             terms = [f"--games={figure.games}", f"--seed={EVALUATION_SEED}", *figure.evaluate.split()]
             result = describe(sparring("evaluate", *players, *terms))
             print(f"  {f'against {opponent}' if opponent else 'alone'}: {result}", flush=True)
@@ -88,7 +101,11 @@ def describe(result: dict) -> str:
     if "exploitability" in result:
         return f"exploitability {result['exploitability']['value']:.4f}"
     player = result["players"][0]
-    losses = "" if player["loss_rate"] is None else f", not first in {player['loss_rate']:.2%}"
+    losses = (
+        ""
+        if player["loss_rate"] is None
+        else f", wins {player['win_rate']:.2%}, behind in {player['loss_rate']:.2%}"
+    )
     means = [f"{each['mean']:+.3f} ± {each['ci95'][1] - each['mean']:.3f}" for each in result["players"]]
     return " to ".join(means) + losses
 

@@ -104,6 +104,65 @@ class MultiDiscrete:
 
 
 @dataclass(frozen=True)
+class Functions:
+    """A function, and those of the arguments that it uses. An action lists the function, then every argument.
+
+    A mask is over the functions. Probabilities lay their head and the arguments' heads end to end.
+    An argument that the function does not use is 0.
+    """
+
+    count: int
+    argument_names: tuple[str, ...]
+    argument_counts: tuple[int, ...]
+    uses: tuple[tuple[int, ...], ...]  # For each function, its arguments' places in those two.
+
+    @property
+    def mask_size(self) -> int:
+        return self.count
+
+    @cached_property
+    def flat(self) -> MultiDiscrete:
+        """The same heads, as if each always counted."""
+        counts = (self.count, *self.argument_counts)
+        return MultiDiscrete(counts, (0,) * len(counts), (len(counts),))
+
+    @cached_property
+    def counted(self) -> np.ndarray:
+        """(functions, heads) bool: the heads that count with each function. Head 0 always does."""
+        return np.array(
+            [[True, *(each in used for each in range(len(self.argument_counts)))] for used in self.uses]
+        )
+
+    def flat_mask(self, mask: np.ndarray) -> np.ndarray:
+        return np.pad(mask, [(0, 0), (0, sum(self.argument_counts))], constant_values=True)
+
+    def zeros(self, rows: int) -> np.ndarray:
+        return self.flat.zeros(rows)
+
+    def count_legal(self, mask: np.ndarray) -> np.ndarray:
+        return mask @ np.where(self.counted[:, 1:], self.argument_counts, 1.0).prod(axis=1)
+
+    def first_legal(self, mask: np.ndarray) -> np.ndarray:
+        return np.pad(mask.argmax(axis=1)[:, None], [(0, 0), (0, len(self.argument_counts))])
+
+    def random(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        arguments = rng.integers(self.argument_counts, size=(len(mask), len(self.argument_counts)))
+        return self.from_game(np.column_stack([masks.random_legal(mask, rng.random(len(mask))), arguments]))
+
+    def sample(self, outputs: Rows, rng: np.random.Generator) -> np.ndarray:
+        return self.from_game(self.flat.sample(outputs, rng))
+
+    def allows(self, action: np.ndarray, mask: np.ndarray) -> bool:
+        return self.flat.allows(action, self.flat_mask(mask[None])[0])
+
+    def to_game(self, actions: np.ndarray) -> np.ndarray:
+        return actions
+
+    def from_game(self, actions: np.ndarray) -> np.ndarray:
+        return (actions * self.counted[actions[:, 0]]).astype(np.int32)
+
+
+@dataclass(frozen=True)
 class Continuous:
     """Real numbers between bounds, where None is no bound. A draw may pass them; `to_game` clips it."""
 
@@ -156,4 +215,4 @@ class Continuous:
         return actions.reshape(len(actions), -1).astype(np.float32)
 
 
-ActionSpec = Discrete | MultiDiscrete | Continuous
+ActionSpec = Discrete | MultiDiscrete | Functions | Continuous

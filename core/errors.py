@@ -82,9 +82,10 @@ def _describe_range(low: float, high: float) -> str:
     return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
+def import_extra(module: str, extra: str, command: str | None = None) -> ModuleType:
     """Imports a package that one of Sparring's extras brings, or says how to install it."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise SparringError(f'{error}. In Sparring\'s folder, run: pip install -e ".[{extra}]"') from None
+        command = command or f'pip install -e ".[{extra}]"'
+        raise SparringError(f"{error}. In Sparring's folder, run: {command}") from None

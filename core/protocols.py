@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .records import Decision, Outcome, Progress, Rollout, Rows, State, Turns, View
+from .records import Decision, Outcome, Progress, Rollout, Rows, State, Turns, View, Weights
 from .specs import EncodingSpec, EnvSpec
 
 
@@ -141,11 +141,16 @@ class Agent(Protocol):
     spec: EncodingSpec
     policy: Policy  # Plays the games that it learns from.
     evaluation_policy: Policy  # Plays to win. Using it changes nothing of training.
-    variables: Sequence[Any]  # The TensorFlow variables that `serve` reads.
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
         """Learns from a rollout, and returns figures to log."""
         ...
+
+    def weights(self) -> Weights:
+        """A copy of all that its policies and `serve` read, for actors and snapshots."""
+        ...
+
+    def load_weights(self, weights: Weights) -> None: ...
 
     def serve(self, inputs: dict[str, Any]) -> dict[str, Any]:
         """The computation that an export holds, in plain TensorFlow ops."""

@@ -19,6 +19,8 @@ POSITION = ("game_state", "line", "ply", "table", "seat")
 # What an object needs to go on after a restart: nested dicts of arrays and JSON values.
 State = dict[str, Any]
 
+Weights = list[np.ndarray]  # All that an agent's players need.
+
 TERMINAL = -1  # In `Rollout.successor`: nothing follows.
 
 

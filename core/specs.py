@@ -86,6 +86,7 @@ class EnvSpec:
     encodings: tuple[EncodingSpec, ...]
     match_tables: int = 1024  # How many tables are worth setting up for a match.
     hidden_information: bool = False  # Whether a seat may know what another does not.
+    wins_above: float | None = None  # With one seat: a higher score than this is a win.
 
     def encoding(self, name: str | None = None) -> EncodingSpec:
         for encoding in self.encodings:
@@ -102,4 +103,7 @@ def guess_layout(shape: tuple[int, ...]) -> str:
 
 
 def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
+    def frozen(value: Any) -> Any:
+        return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+    return {key: frozen(value) for key, value in fields.items()}

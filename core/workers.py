@@ -21,6 +21,10 @@ class WorkerError(RuntimeError):
     """Code in a worker raised. The message is its own traceback."""
 
 
+class WorkerDied(SparringError):
+    """A worker's process ended without an answer."""
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -28,7 +32,9 @@ def usable_cores() -> int:
 class Workers:
     """One process for each factory, which must pickle. No process outlives this one, even if it is killed."""
 
-    def __init__(self, factories: Sequence[Callable[[], Any]]) -> None:
+    def __init__(self, factories: Sequence[Callable[[], Any]], *, wait: bool = True) -> None:
+        """Unless it is to `wait`, an error in a factory is raised by the first call."""
+        self._is_starting = True
         context = multiprocessing.get_context("spawn")  # Forking would copy TensorFlow's threads' locks.
         self._pipes: list[Any] = []
         self._processes: list[Any] = []
@@ -41,17 +47,24 @@ class Workers:
                 theirs.close()
                 self._pipes.append(ours)
                 self._processes.append(process)
-            self._replies()
+            if wait:
+                self._await_start()
         except BaseException:
             self.close()
             raise
 
     def call(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
         """Calls a method in all workers at once, each with its own arguments, and waits for their results."""
+        self._await_start()
         for pipe, own in zip(self._pipes, arguments, strict=True):
             with contextlib.suppress(ConnectionError):  # Reading its reply will say how it ended.
                 pipe.send((method, own))
         return self._replies()
+
+    def kill(self) -> None:
+        """From any thread."""
+        for process in self._processes:
+            process.kill()
 
     def close(self) -> None:
         for pipe in self._pipes:
@@ -61,14 +74,19 @@ class Workers:
             process.kill()
             process.join()
 
+    def _await_start(self) -> None:
+        if self._is_starting:
+            self._is_starting = False
+            self._replies()
+
     def _replies(self) -> list[Any]:
         results = []
-        for index, (pipe, process) in enumerate(zip(self._pipes, self._processes, strict=True)):
+        for pipe, process in zip(self._pipes, self._processes, strict=True):
             try:
                 error, result = pipe.recv()
-            except (EOFError, ConnectionError):
+            except (EOFError, OSError):
                 process.join(_SECONDS_TO_CLOSE)
-                raise SparringError(f"Worker {index} died, with exit code {process.exitcode}.") from None
+                raise WorkerDied(f"Worker {process.pid} died, with exit code {process.exitcode}.") from None
             if error:
                 raise error(result)
             results.append(result)
@@ -91,16 +109,16 @@ def _serve(pipe: Any, factory: Callable[[], Any]) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, ConnectionError):
-        error, hosted = _attempt(factory)
+        error, hosted = attempt(factory)
         pipe.send((error, hosted if error else None))
         if not error:
             with contextlib.closing(hosted):
                 while True:
                     method, arguments = pipe.recv()
-                    pipe.send(_attempt(getattr(hosted, method), *arguments))
+                    pipe.send(attempt(getattr(hosted, method), *arguments))
 
 
-def _attempt(function: Callable[..., Any], *arguments: Any) -> tuple[type[Exception] | None, Any]:
+def attempt(function: Callable[..., Any], *arguments: Any) -> tuple[type[Exception] | None, Any]:
     """(None, the result), or (an error's class, its text): not every exception pickles."""
     try:
         return None, function(*arguments)

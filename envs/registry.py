@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..core.errors import check_arguments, check_count, import_extra, unknown
 from ..core.protocols import Env
+from ..core.quiet import held_stderr
 from ..core.specs import GameId
 from ..core.user_code import source_checksum, split_name
 from .game_env import GameEnv
@@ -24,6 +25,8 @@ class Family(NamedTuple):
     is_game: bool = False
     has_threads: bool = False  # It steps its tables in parallel by itself.
     one_by_one: bool = False  # Python steps each table from its own seed, so workers change only the speed.
+    shares_bots: bool = False  # A bot of one of its games may play any other.
+    install: str | None = None  # The command, if the extra is not enough.
     spelling: Callable[[str], str] = str
     imports_code: Callable[[str], bool] = lambda name: ":" in name
 
@@ -50,6 +53,15 @@ FAMILIES = {
         "python_game:load_game", None, "rules.py:MyGame", is_game=True, one_by_one=True, spelling=_absolute
     ),
     "atari": Family("atari:AtariEnv", "ale_py", "pong", has_threads=True, spelling=_rom_name),
+    "football": Family(
+        "football.env:FootballEnv",
+        "gfootball",
+        "academy_empty_goal_close",
+        one_by_one=True,
+        shares_bots=True,
+        install="scripts/build_football.sh",
+        spelling=str.lower,
+    ),
     "gymnasium": Family("gymnasium.tasks:make_task", "gymnasium", "CartPole-v1"),
     "openspiel": Family("openspiel:OpenSpielGame", "pyspiel", "leduc_poker", is_game=True, one_by_one=True),
     "pettingzoo": Family(
@@ -91,6 +103,14 @@ def identity(name: str) -> str:
     return f"python:{name.rpartition(':')[2]}" if name.startswith("python:") else name
 
 
+def share_bots(first: str, second: str) -> bool:
+    """Whether a bot of one of these games is meant for the other too."""
+    family = family_of(first)
+    return identity(first) == identity(second) or bool(
+        family and family.shares_bots and family is family_of(second)
+    )
+
+
 def rules_checksum(name: str) -> str | None:
     """Of the file that a canonical name holds, if it holds one."""
     return source_checksum(split_name(name)[0]) if name.startswith("python:") else None
@@ -125,7 +145,8 @@ def make_env(
     if not family:
         return GameEnv(build(GAMES[prefix]), num_tables, move_limit)
     if family.package:
-        import_extra(family.package, prefix)
+        with held_stderr(shown_on_failure=False):  # Some greet whoever imports them.
+            import_extra(family.package, prefix, family.install)
     if family.is_game:
         return GameEnv(build(family.maker, name), num_tables, move_limit)
     own_threads = [workers or threads or 0] if family.has_threads else []

@@ -39,6 +39,7 @@ class ActorCritic(keras.Model):
         policy_head: Callable[[EncodingSpec], keras.layers.Layer] = DensePolicy,
         value_tower: keras.layers.Layer | None = None,
         value_gain: float | None = 1.0,
+        value_bias: bool = True,
         critic: keras.layers.Layer | None = None,
     ) -> None:
         super().__init__()
@@ -57,6 +58,7 @@ class ActorCritic(keras.Model):
                         f"ActorCritic.{name}: a recurrent layer goes in core, and no other does."
                     )
         check_type("ActorCritic.normalize_observations", normalize_observations, bool, "True")
+        check_type("ActorCritic.value_bias", value_bias, bool, "True")
         check_callable("ActorCritic.policy_head", policy_head, "@DensePolicy", instance=False)
         check_callable("ActorCritic.pictures", pictures, "@CNN", instance=False)
         if critic and not spec.critic_view:
@@ -67,7 +69,9 @@ class ActorCritic(keras.Model):
         self.policy_tower = policy_tower or MLP()
         self.policy_head = policy_head(spec)
         self.value_tower = value_tower or MLP()
-        self.value_head = keras.layers.Dense(1, kernel_initializer=initializer(value_gain))
+        self.value_head = keras.layers.Dense(
+            1, use_bias=value_bias, kernel_initializer=initializer(value_gain)
+        )
         self.critic = critic
         self.critic_head = critic and keras.layers.Dense(1, kernel_initializer=initializer(value_gain))
         self.wants_critic_view = critic is not None

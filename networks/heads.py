@@ -1,16 +1,17 @@
 """Policy heads: from a row's features to the parameters of its distribution over actions."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import gin
 import keras
 import tensorflow as tf
 
-from ..core.actions import Continuous, MultiDiscrete
-from ..core.errors import check_positive
+from ..core.actions import Continuous, Discrete, Functions, MultiDiscrete
+from ..core.errors import SparringError, check_callable, check_positive
 from ..core.specs import EncodingSpec
-from .layers import initializer
+from .layers import Chain, initializer
 
 Inputs = dict[str, tf.Tensor]
 
@@ -28,7 +29,7 @@ class Factors(NamedTuple):
     """Logits for several heads, end to end."""
 
     logits: tf.Tensor  # (R, A)
-    legal: tf.Tensor | None  # (R, A) bool
+    legal: tf.Tensor | None  # (R, A) bool or, with arguments, for the functions alone
 
 
 class Gaussian(NamedTuple):
@@ -56,7 +57,7 @@ class DensePolicy(keras.layers.Layer):
         super().__init__()
         check_positive("DensePolicy.initial_scale", initial_scale)
         self._action = action = spec.action
-        width = len(action.low) if isinstance(action, Continuous) else action.mask_size
+        width = len(action.low) if isinstance(action, Continuous) else sum(head_sizes(action))
         self.linear = keras.layers.Dense(width, kernel_initializer=initializer(gain))
         if isinstance(action, Continuous):
             self.log_scale = self.add_weight((width,), keras.initializers.Constant(math.log(initial_scale)))
@@ -65,13 +66,42 @@ class DensePolicy(keras.layers.Layer):
         outputs, moves = self.linear(features), inputs.get("legal_moves")
         if isinstance(self._action, Continuous):
             return Gaussian(outputs, tf.convert_to_tensor(self.log_scale))
-        if isinstance(self._action, MultiDiscrete):
-            marks = (
-                None
-                if moves is None
-                else tf.scatter_nd(moves, tf.ones_like(moves[:, 0]), tf.shape(outputs)) > 0
-            )
-            return Factors(outputs, marks)
+        if isinstance(self._action, MultiDiscrete | Functions):
+            return _factors(outputs, moves, self._action.mask_size)
         if moves is None:
             return Choices(outputs, None)
         return pack(tf.gather_nd(outputs, moves), moves, tf.shape(outputs)[0])
+
+
+@gin.register
+class TowerForEachHead(keras.layers.Layer):
+    """For an action of several heads: each gets a `tower` of its own before its linear layer."""
+
+    def __init__(
+        self, spec: EncodingSpec, tower: Callable[[], keras.layers.Layer], gain: float | None = 0.01
+    ) -> None:
+        super().__init__()
+        check_callable("TowerForEachHead.tower", tower, "@MLP", instance=False)
+        if not isinstance(spec.action, MultiDiscrete | Functions):
+            raise SparringError("TowerForEachHead needs an action of several heads.")
+        self._mask_size, sizes = spec.action.mask_size, head_sizes(spec.action)
+        self.towers = [
+            Chain([tower(), keras.layers.Dense(size, kernel_initializer=initializer(gain))]) for size in sizes
+        ]
+
+    def call(self, features: tf.Tensor, inputs: Inputs) -> Parameters:
+        logits = tf.concat([tower(features) for tower in self.towers], axis=1)
+        return _factors(logits, inputs.get("legal_moves"), self._mask_size)
+
+
+def head_sizes(action: Discrete | MultiDiscrete | Functions) -> tuple[int, ...]:
+    if isinstance(action, Discrete):
+        return (action.count,)
+    return action.flat.counts if isinstance(action, Functions) else action.counts
+
+
+def _factors(logits: tf.Tensor, legal_moves: tf.Tensor | None, mask_size: int) -> Factors:
+    if legal_moves is None:
+        return Factors(logits, None)
+    marks = tf.scatter_nd(legal_moves, tf.ones_like(legal_moves[:, 0]), [tf.shape(logits)[0], mask_size])
+    return Factors(logits, marks > 0)

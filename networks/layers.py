@@ -10,6 +10,10 @@ import keras
 from ..core.errors import SparringError, check_callable, check_count, check_positive, check_type, unknown
 
 _ACTIVATIONS = ("relu", "leaky_relu", "tanh", "elu", "gelu", "silu", "linear")
+_NORMS = {
+    "batch": keras.layers.BatchNormalization,
+    "layer": partial(keras.layers.LayerNormalization, epsilon=1e-5),
+}
 # The least side of a picture, and the filters, kernels and strides that suit it.
 _CONVOLUTIONS: dict[int, tuple[Sequence[int], Sequence[int], Sequence[int]]] = {
     128: ((16, 32, 32), (8, 4, 4), (4, 2, 2)),
@@ -50,7 +54,7 @@ class Chain(keras.layers.Layer):
 
 @gin.register
 class MLP(Chain):
-    """Dense layers of these widths, each followed by the activation, or by a batch norm and then that."""
+    """Dense layers of these widths, each followed by any "batch" or "layer" norm, and the activation."""
 
     def __init__(
         self,
@@ -58,7 +62,7 @@ class MLP(Chain):
         activation: str = "relu",
         gain: float | None = 2**0.5,
         spread: float | None = None,
-        batch_norm: bool = False,
+        norm: str | None = None,
     ) -> None:
         super().__init__([])
         _check_sizes("MLP.widths", widths, 16_384)
@@ -66,7 +70,7 @@ class MLP(Chain):
             layer
             for width in widths
             for layer in _activated(
-                partial(keras.layers.Dense, width), activation, initializer(gain, spread), batch_norm
+                partial(keras.layers.Dense, width), activation, initializer(gain, spread), norm
             )
         ]
 
@@ -75,7 +79,7 @@ class MLP(Chain):
 class CNN(Chain):
     """Unpadded convolutions over a (H, W, C) picture. With no `filters`, they are chosen from its size.
 
-    A `batch_norm` comes before each activation. `scale_and_shift` puts one after, in inference mode for good.
+    A `norm` comes before each activation. `scale_and_shift` puts a batch norm after it that never trains.
     """
 
     def __init__(
@@ -87,7 +91,7 @@ class CNN(Chain):
         activation: str = "relu",
         gain: float | None = 2**0.5,
         spread: float | None = None,
-        batch_norm: bool = False,
+        norm: str | None = None,
         scale_and_shift: bool = False,
     ) -> None:
         super().__init__([])
@@ -106,7 +110,7 @@ class CNN(Chain):
             if (side := (side - kernel) // stride + 1) < 1:
                 raise SparringError(f"A picture of {shape[0]} x {shape[1]} is too small for CNN.kernels.")
             convolution = partial(keras.layers.Conv2D, count, kernel, stride)
-            stack += _activated(convolution, activation, initializer(gain, spread), batch_norm)
+            stack += _activated(convolution, activation, initializer(gain, spread), norm)
             stack += [_ScaleAndShift()] if scale_and_shift else []
         self.stack = stack
 
@@ -116,15 +120,16 @@ class _ScaleAndShift(keras.layers.BatchNormalization):
         return super().call(inputs, training=False)
 
 
-def _activated(layer: Callable[..., Any], activation: str, kernel: Any, batch_norm: bool) -> list[Any]:
+def _activated(layer: Callable[..., Any], activation: str, kernel: Any, norm: str | None) -> list[Any]:
     if activation not in _ACTIVATIONS:
         raise unknown("activation", activation, _ACTIVATIONS)
-    check_type("A layer's batch_norm", batch_norm, bool, "True")
-    if not batch_norm:
+    if norm not in (None, *_NORMS):
+        raise unknown("norm", norm, _NORMS)
+    if norm is None:
         return [layer(activation=activation, kernel_initializer=kernel)]
     return [
         layer(kernel_initializer=kernel),
-        keras.layers.BatchNormalization(),
+        _NORMS[norm](),
         keras.layers.Activation(activation),
     ]
 

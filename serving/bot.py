@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arena.players import legal_mask
-from ..core.actions import Discrete, MultiDiscrete
+from ..core.actions import Discrete, Functions, MultiDiscrete
 from ..core.errors import SparringError
 from ..core.protocols import Game, Policy
 from ..core.records import Decision, Rows
@@ -101,6 +101,11 @@ class Bot:
         action, spec = decision.action[row], self._spec.action
         legal, weights = legal_mask(self._spec, question.rows)[0], extras.get("probabilities")
         answer = {"move": question.name(action)}
+        if isinstance(spec, Functions):
+            spec, legal = spec.flat, spec.flat_mask(legal[None])[0]
+            weights = (
+                legal if weights is not None and len(weights) < len(legal) else weights
+            )  # A random player's.
         if isinstance(spec, Discrete):
             answer["probabilities"] = _by_name(question.name, action, legal, weights)
         elif isinstance(spec, MultiDiscrete):

@@ -24,6 +24,19 @@ TINY = [
     "torso/MLP.widths = (16,)",
     "Big2MoveScorer.width = 8",
 ]
+# With these, an update of connect4_alphazero is 128 steps.
+TINY_CONNECT4 = [
+    "Run.tables = 16",
+    "Run.rollout_length = 8",
+    "Run.evaluation_games = 4",
+    "Run.checkpoint_updates = 1",
+    "Run.log_seconds = 0.001",
+    "ResidualMLP.width = 16",
+    "Gumbel.simulations = 8",
+    "PUCT.simulations = 8",
+    "WithReplacement.count = 2",
+    "WithReplacement.size = 32",
+]
 REQUEST = {
     "hand": ["4C", "4H", "5D", "6S", "7D", "7C", "8H", "9S", "TD", "JC", "QH", "AS", "2D"],
     "moves": ["3D", "pass", "5H"],

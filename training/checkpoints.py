@@ -71,7 +71,10 @@ class Checkpoints:
         except files.DamagedError:
             return -np.inf
         terms = [
-            (each.game, each.config.get("Run.evaluation_opponent"), each.config.get("Run.evaluation_games"))
+            (
+                each.game,
+                *(each.config.get(f"Run.evaluation_{name}") for name in ("opponent", "games", "game")),
+            )
             for each in (stored, self._manifest)
         ]
         return stored.training["evaluation_score"] if terms[0] == terms[1] else -np.inf

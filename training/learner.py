@@ -6,29 +6,44 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from ..arena.match import Standing
 from ..core.protocols import Agent
-from ..core.records import Progress, State
-from .actor import Actor
+from ..core.records import Progress, State, Weights
+from .actor import Actors, Experience
 from .checkpoints import Checkpoints
 from .gate import Gatekeeper
+from .pool import Snapshots
 from .progress_bar import ProgressBar
 from .run import Run
 from .summaries import Summaries
+
+
+class _Evaluation(NamedTuple):
+    progress: Progress
+    weights: Weights
+    standings: Future[dict[str, Standing]]
 
 
 @dataclasses.dataclass
 class Learner:
     run: Run
     agent: Agent
-    actor: Actor
+    actor: Actors
     checkpoints: Checkpoints
-    evaluate: Callable[[Progress], Standing]  # Must not touch training's random streams.
+    # Scores the agent's weights of the moment, by opponent. It must not touch training's random streams.
+    evaluate: Callable[[Weights], Future[dict[str, Standing]]]
+    headline: str  # The figure that the progress bar shows.
     gatekeeper: Gatekeeper | None = None
+    snapshots: Snapshots | None = None
     progress: Progress = dataclasses.field(default_factory=Progress)
     standing: Standing | None = None  # From the latest evaluation.
+    _evaluation: _Evaluation | None = None  # One that has not been logged yet.
 
     def state(self) -> State:
         return {
@@ -36,6 +51,7 @@ class Learner:
             "agent": self.agent.state(),
             "actor": self.actor.state(),
             "promotions": self.gatekeeper.promotions if self.gatekeeper else 0,
+            "pool": self.snapshots and self.snapshots.state(),
         }
 
     def restore(self, state: State, *, games_in_progress: bool) -> None:
@@ -44,6 +60,8 @@ class Learner:
         self.actor.restore(state["actor"], games_in_progress=games_in_progress)
         if self.gatekeeper:
             self.gatekeeper.promotions = state["promotions"]
+        if self.snapshots and state["pool"]:
+            self.snapshots.restore(state["pool"])
 
     def learn(self, run_dir: Path, show_progress: bool) -> int | None:
         """Trains until the budget is spent. Returns the signal that ended it sooner, after saving, if any."""
@@ -54,13 +72,14 @@ class Learner:
             _Every(seconds) for seconds in (run.log_seconds, run.evaluation_seconds, run.checkpoint_seconds)
         )
         with (
+            contextlib.closing(self.actor),
             _deferred_signals() as signals,
             contextlib.closing(Summaries(run_dir, progress.steps)) as summaries,
-            contextlib.closing(ProgressBar(progress, self._headline, show_progress)) as bar,
+            contextlib.closing(ProgressBar(progress, self.headline, show_progress)) as bar,
         ):
             last = progress.fraction >= 1
             if last and run.evaluation_seconds:
-                self._evaluate(summaries)
+                self._evaluate(summaries, start=True, wait=True)
             while not last:
                 self._collect_and_update(summaries)
                 progress.seconds = time.monotonic() - started
@@ -72,23 +91,19 @@ class Learner:
                 if saving:
                     with checkpoint.restarting():
                         self._save()
-                evaluating = run.evaluation_seconds and not stopped and (finished or evaluation.due())
-                if evaluating:
+                is_due = not stopped and (finished or (evaluation.due() and not self._evaluation))
+                starting, logged = bool(run.evaluation_seconds and is_due), False
+                if starting or self._evaluation:
                     with evaluation.restarting(), contextlib.ExitStack() as on_failure:
                         if not saving:
                             on_failure.callback(self._save)  # An evaluation that fails must cost no training.
-                        self._evaluate(summaries)
+                        logged = self._evaluate(summaries, start=starting, wait=finished and not stopped)
                         on_failure.pop_all()
-                if evaluating or last or log.due():
+                if logged or last or log.due():
                     with log.restarting():
                         bar.note(summaries.write(progress))
                 bar.show(progress, last=last)
         return signals[0] if progress.fraction < 1 else None
-
-    @property
-    def _headline(self) -> str:
-        """Where every seat learns, all bots' training scores are alike, and only an evaluation tells."""
-        return "evaluation/score" if self.actor.is_self_play else "game/score"
 
     def _save(self) -> None:
         self.checkpoints.save(self.progress, self.state())
@@ -107,19 +122,52 @@ class Learner:
         summaries.add({f"train/{name}": value for name, value in figures.items()})
         summaries.add({"time/collect": collected - start, "time/update": updated - collected})
         summaries.add({"time/steps_per_second": experience.steps / (updated - start)}, weight=updated - start)
-        if games:
-            scores = {"game/score": experience.scores.mean(), "game/length": experience.lengths.mean()}
-            summaries.add(scores, weight=games)
+        summaries.add(experience.figures)
+        self._log_games(experience, summaries)
+        if self.snapshots:
+            self.snapshots.grow(self.progress, self.agent.weights)
+            summaries.add({"pool/size": len(self.snapshots.members)})
         if self.gatekeeper and (verdict := self.gatekeeper.judge(self.progress.updates)):
             summaries.add({f"gate/{name}": value for name, value in verdict.items()})
             summaries.add({"time/gate": time.monotonic() - updated})
 
-    def _evaluate(self, summaries: Summaries) -> None:
-        self.standing = standing = self.evaluate(self.progress)
-        summaries.add({"evaluation/score": standing.mean})
-        if standing.win_rate is not None:
-            summaries.add({"evaluation/win_rate": standing.win_rate})
-        self.checkpoints.save_best(self.progress, standing.mean)
+    def _log_games(self, experience: Experience, summaries: Summaries) -> None:
+        if not (games := len(experience.lengths)):
+            return
+        figures = {"score": experience.scores, "reward": experience.rewards, "length": experience.lengths}
+        if not np.isnan(experience.margins).any():
+            figures["win_rate"] = experience.margins > 0
+        summaries.add({f"game/{name}": values.mean() for name, values in figures.items()}, weight=games)
+        if self.snapshots:
+            for name in np.unique(experience.opponents).tolist():
+                margins = experience.margins[experience.opponents == name]
+                self.snapshots.record(name, margins)
+                summaries.add({f"self_play/{name}": float(np.mean(margins > 0))}, weight=len(margins))
+
+    def _evaluate(self, summaries: Summaries, *, start: bool, wait: bool) -> bool:
+        """Starts an evaluation if told to. Logs one that has ended, and returns whether it did."""
+        if start:
+            if self._evaluation and self._evaluate(summaries, start=False, wait=True):
+                summaries.write(self.progress)  # Or the next would be averaged with it.
+            weights = self.agent.weights()
+            self._evaluation = _Evaluation(
+                dataclasses.replace(self.progress), weights, self.evaluate(weights)
+            )
+        if not (self._evaluation and (wait or self._evaluation.standings.done())):
+            return False
+        (progress, weights, future), self._evaluation = self._evaluation, None
+        for index, (opponent, standing) in enumerate(future.result().items()):
+            folder = f"evaluation/{opponent}" if index else "evaluation"
+            summaries.add({f"{folder}/score": standing.mean})
+            if standing.win_rate is not None:
+                summaries.add({f"{folder}/win_rate": standing.win_rate})
+        self.standing, current = next(iter(future.result().values())), self.agent.weights()
+        try:
+            self.agent.load_weights(weights)  # Training may have gone on since.
+            self.checkpoints.save_best(progress, self.standing.mean)
+        finally:
+            self.agent.load_weights(current)
+        return True
 
 
 class _Every:

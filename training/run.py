@@ -14,8 +14,11 @@ from ..core.protocols import Agent, Game
 from ..core.records import Progress
 from ..core.specs import EncodingSpec
 from .gate import Gate
+from .placement import Placement
+from .pool import Pool
 
 LEARNER = "learner"  # In `Run.players`: the agent that is being trained.
+POOL = "pool"  # And one of its snapshots.
 MOST_TABLES = 65_536
 MOST_WORKERS = 256
 
@@ -45,7 +48,9 @@ class Run:
     players: Sequence[str] = (LEARNER,)  # By seat. The last fills the remaining seats.
     learning_seats: Sequence[int] | None = None  # None: all of the learner's.
     rotate_seats: bool = False  # Moves the line-up round by one seat from each table to the next.
+    pool: Pool | None = None
     gate: Gate | None = None
+    actors: Placement | None = None  # None: one, in the learner's own process.
 
     steps: int | None = None  # The budget is one of these three.
     minutes: float | None = None
@@ -61,7 +66,8 @@ class Run:
     checkpoints_kept: int | None = 3  # None: all.
     evaluation_seconds: float | None = 60  # None: never, not even at the end.
     evaluation_games: int = 2000
-    evaluation_opponent: str = "random"
+    evaluation_opponent: str | Sequence[str] = "random"  # Of several, the first decides which bot is best.
+    evaluation_game: str | None = None  # None: the one that is trained on. Another takes no arguments.
 
     def __post_init__(self) -> None:
         check_callable("Run.agent", self.agent, "@PPO", instance=False)
@@ -75,6 +81,12 @@ class Run:
         check_type("Run.players", self.players, (list, tuple), "('learner', 'random')")
         for name in self.players:
             check_type("Each of Run.players", name, str, "'random'")
+        check_type("Run.actors", self.actors, (Placement, type(None)), "@Processes()")
+        check_type("Run.pool", self.pool, (Pool, type(None)), "@Pool()")
+        if (POOL in self.players) != (self.pool is not None):
+            raise SparringError(
+                f"Run.pool = @Pool() goes with a seat for it: Run.players = {(LEARNER, POOL)}."
+            )
         check_type("Run.learning_seats", self.learning_seats or (), (list, tuple), "(0, 2)")
         check_type("Run.rotate_seats", self.rotate_seats, bool, "True")
         if sum(budget is not None for budget in (self.steps, self.minutes, self.games)) != 1:
@@ -90,7 +102,20 @@ class Run:
         check_type("Run.onednn", self.onednn, (bool, type(None)), "True")
         check_positive("Run.log_seconds", self.log_seconds)
         check_count("Run.evaluation_games", self.evaluation_games, high=MOST_GAMES)
-        check_type("Run.evaluation_opponent", self.evaluation_opponent, str, "'random'")
+        check_type(
+            "Run.evaluation_opponent", self.evaluation_opponent or None, (str, list, tuple), "'random'"
+        )
+        for name in self.evaluation_opponents:
+            check_type("Each of Run.evaluation_opponent", name, str, "'random'")
+        check_type("Run.evaluation_game", self.evaluation_game, (str, type(None)), "'chess'")
+
+    @property
+    def evaluation_opponents(self) -> Sequence[str]:
+        return (
+            [self.evaluation_opponent]
+            if isinstance(self.evaluation_opponent, str)
+            else self.evaluation_opponent
+        )
 
     def fraction_spent(self, progress: Progress) -> float:
         uses = [

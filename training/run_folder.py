@@ -23,6 +23,8 @@ _FREE_BINDINGS = {
     "Run.minutes",
     "Run.games",
     "Run.workers",
+    "Ray.address",
+    *(f"{where}.{name}" for where in ("Processes", "Ray") for name in ("hung_seconds", "most_restarts")),
     "Run.log_seconds",
     "Run.checkpoint_seconds",
     "Run.checkpoint_updates",

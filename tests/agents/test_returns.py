@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.agents.returns import GAE, NStep, reward_ahead
+from sparring.agents.returns import GAE, NStep, VTrace, reward_ahead
 from sparring.core.records import TERMINAL
 
 
@@ -46,3 +46,16 @@ def test_reward_ahead_is_one_until_the_last_fruit_and_the_value_where_a_rollout_
     successor = np.array([1, 2, 3, TERMINAL, 5, TERMINAL])
     target = reward_ahead(reward, value, successor, np.arange(6) < 5, 0.5) + value
     np.testing.assert_allclose(target, [1, 1, 0, 0, 0.6, 0.6], atol=1e-6)
+
+
+def test_v_trace_is_the_papers_sum():
+    rng = np.random.default_rng(0)
+    reward, value, log_ratio = rng.normal(size=(3, 7))
+    rho, delta = np.minimum(1, np.exp(log_ratio)), reward[:6] + 0.9 * value[1:] - value[:6]
+    expected = [
+        sum(0.9 ** (t - s) * np.prod(0.8 * rho[s:t]) * rho[t] * delta[t] for t in range(s, 6))
+        for s in range(7)
+    ]
+    links = np.arange(1, 8), np.arange(7) < 6
+    np.testing.assert_allclose(VTrace(0.8)(reward, value, *links, 0.9, log_ratio), expected)
+    np.testing.assert_allclose(VTrace(0.8)(reward, value, *links, 0.9), GAE(0.8)(reward, value, *links, 0.9))

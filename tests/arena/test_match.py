@@ -86,3 +86,19 @@ def test_the_number_of_distinct_games_is_reported():
 def test_a_score_that_is_not_finite_is_refused():
     with pytest.raises(SparringError, match="not a finite number"):
         match(ScriptGame([(0, [np.nan])]), [0], games=2, tables=1)
+
+
+class Leftmost:
+    def act(self, observation, legal_mask):
+        return legal_mask.argmax()
+
+
+def test_players_without_chance_get_seeded_openings_from_both_seats():
+    def play(**options):
+        return api.evaluate(*[f"python:{__file__}:Leftmost"] * 2, game="connect4", games=40, **options)
+
+    result = play()
+    assert result["opening_moves"] == 3 and 15 <= result["distinct_games"] <= 20
+    assert result["players"][0]["mean"] == 0  # Each opening is played from both sides.
+    assert play(opening_moves=0)["distinct_games"] == 1
+    assert api.evaluate("random", game="connect4", games=40)["opening_moves"] == 0

@@ -1,0 +1,102 @@
+"""Where actors run, as a binding: in local processes here, or on Ray in ray_placement.py."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import gin
+
+from ..core.errors import check_count, check_positive, check_type
+from ..core.workers import WorkerDied, Workers
+
+# Gives a function that pickles and builds the hosted object. Given a folder, it first copies the user's files
+# there, and the function then looks for them in its working folder.
+Pack = Callable[[Path | None], Callable[[], Any]]
+MOST_ACTORS = 1024
+
+
+class Remote(Protocol):
+    """An object in another process."""
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """Raises what the method raised, or `WorkerDied` if the process ended or hung."""
+        ...
+
+    def kill(self) -> None:
+        """From any thread. A call in progress then raises `WorkerDied`."""
+        ...
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    """Each of `count` actors plays `Run.tables` tables, with a network of its own on one thread."""
+
+    count: int = 2
+    rollouts: int | None = None  # For each update. None: `count`.
+    pause: bool = False  # Actors wait during an update, so that no experience is stale.
+    queue: int | None = None  # Rollouts that may be under way or waiting. None: twice `rollouts`, or `count`.
+    most_lag: int = 4  # A rollout whose weights are more updates old than this is dropped.
+    hung_seconds: float = 600  # An actor that takes longer over one rollout is replaced.
+    most_restarts: int = 100  # Of all actors together, since the run was last started.
+
+    def __post_init__(self) -> None:
+        name = type(self).__name__
+        check_count(f"{name}.count", self.count, high=MOST_ACTORS)
+        check_count(f"{name}.rollouts", self.count if self.rollouts is None else self.rollouts)
+        check_count(
+            f"{name}.queue", self.most_queued if self.queue is None else self.queue, low=self.each_update
+        )
+        check_type(f"{name}.pause", self.pause, bool, "True")
+        check_count(f"{name}.most_lag", self.most_lag, low=0)
+        check_positive(f"{name}.hung_seconds", self.hung_seconds)
+        check_count(f"{name}.most_restarts", self.most_restarts, low=0)
+
+    @property
+    def each_update(self) -> int:
+        return self.rollouts or self.count
+
+    @property
+    def most_queued(self) -> int:
+        return self.queue or max(2 * self.each_update, self.count)
+
+    def open(self, pack: Pack) -> contextlib.AbstractContextManager[Callable[[], Remote]]:
+        """Gives a function that starts one more process, and returns at once."""
+        raise NotImplementedError
+
+
+@gin.register
+@dataclass(frozen=True, kw_only=True)
+class Processes(Placement):
+    @contextlib.contextmanager
+    def open(self, pack: Pack) -> Iterator[Callable[[], Remote]]:
+        yield lambda: _Process(pack(None))
+
+
+class _Process:
+    def __init__(self, factory: Callable[[], Any]) -> None:
+        self._workers = Workers([factory], wait=False)
+        self.kill, self.close = self._workers.kill, self._workers.close
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        return self._workers.call(method, [arguments])[0]
+
+
+def call_within(seconds: float, remote: Remote, method: str, *arguments: Any) -> Any:
+    """Kills a process that takes longer, which frees us even from writing to it."""
+    hung = threading.Event()
+    watchdog = threading.Timer(seconds, lambda: (hung.set(), remote.kill()))
+    watchdog.daemon = True
+    watchdog.start()
+    try:
+        return remote.call(method, *arguments)
+    except WorkerDied:
+        if hung.is_set():
+            raise WorkerDied(f"It gave no answer for {seconds:g} seconds.") from None
+        raise
+    finally:
+        watchdog.cancel()

@@ -1,0 +1,105 @@
+"""The learner's past selves, as opponents."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import gin
+import numpy as np
+
+from ..core.errors import check_callable, check_count
+from ..core.memory import check_memory
+from ..core.records import Progress, State, Weights
+
+NEWEST = 10
+_REMEMBERED_GAMES = 100  # Against each snapshot, roughly.
+
+# (N,) how often the learner beats each snapshot, the oldest first -> (N,) weights for drawing them.
+Choose = Callable[[np.ndarray], np.ndarray]
+
+
+@gin.register
+def uniform(win_rates: np.ndarray) -> np.ndarray:
+    return np.ones(len(win_rates))
+
+
+@gin.register
+def newest_or_any(win_rates: np.ndarray) -> np.ndarray:
+    """Half the time one of the newest ten (just the newest, until there are more), and otherwise any."""
+    newest = NEWEST if len(win_rates) > NEWEST else 1
+    return 1 / len(win_rates) + (np.arange(len(win_rates))[::-1] < newest) / newest
+
+
+@gin.register
+def hardest(win_rates: np.ndarray) -> np.ndarray:
+    """(1 - win rate)^2 (Vinyals et al. 2019, Nature 575), and a little for each so that none is forgotten."""
+    return (1 - win_rates) ** 2 + 0.01
+
+
+@gin.register
+@dataclass(frozen=True)
+class Pool:
+    """A snapshot at the start and after every so many `updates`, of which `size` are kept."""
+
+    updates: int = 20
+    size: int = 50
+    choose: Choose = newest_or_any
+    at_once: int = 4  # Snapshots that an actor plays side by side. Each costs a network call a step.
+
+    def __post_init__(self) -> None:
+        check_count("Pool.updates", self.updates)
+        check_count("Pool.size", self.size, low=2)
+        check_callable("Pool.choose", self.choose, "@hardest", instance=False)
+        check_count("Pool.at_once", self.at_once, low=2, high=64)
+
+
+class Snapshot(NamedTuple):
+    steps: int  # When it was taken, which is also its name.
+    weights: Weights
+
+
+class Snapshots:
+    """A pool's members, and how the learner has lately fared against each."""
+
+    def __init__(self, pool: Pool, first: Weights, seed: np.random.SeedSequence) -> None:
+        check_memory("The pool", pool.size * sum(each.nbytes for each in first), "Pool.size")
+        self._pool, self._rng = pool, np.random.default_rng(seed)
+        self._lock = threading.Lock()  # A fleet's threads draw while the learner's changes the members.
+        self.members = [Snapshot(0, first)]
+        self._tally = {0: (0.0, 0.0)}  # By name: fading counts of points (1 a win, 0.5 a draw) and of games.
+
+    def draw(self) -> Snapshot:
+        with self._lock:
+            points, games = np.array([self._tally[each.steps] for each in self.members]).T
+            weights = self._pool.choose((points + 1) / (games + 2))
+            return self.members[self._rng.choice(len(weights), p=weights / weights.sum())]
+
+    def record(self, name: int, margins: np.ndarray) -> None:
+        if name in self._tally:
+            (points, games), fading = self._tally[name], (1 - 1 / _REMEMBERED_GAMES) ** len(margins)
+            won = float(np.sum(np.sign(margins) + 1)) / 2
+            self._tally[name] = (points * fading + won, games * fading + len(margins))
+
+    def grow(self, progress: Progress, weights: Callable[[], Weights]) -> None:
+        """Takes a snapshot if one is due. A full pool drops the old one that is nearest its neighbours."""
+        if progress.updates % self._pool.updates:
+            return
+        with self._lock:
+            self.members.append(Snapshot(progress.steps, weights()))
+            self._tally[progress.steps] = (0.0, 0.0)
+            while len(self.members) > self._pool.size:
+                times = np.array([each.steps for each in self.members])
+                times = times[: len(times) + 1 - min(NEWEST, self._pool.size // 2)]
+                del self._tally[self.members.pop(1 + int(np.argmin(times[2:] - times[:-2]))).steps]
+
+    def state(self) -> State:
+        tally = [self._tally[each.steps] for each in self.members]
+        return {"members": self.members, "tally": tally, "rng": self._rng.bit_generator.state}
+
+    def restore(self, state: State) -> None:
+        self.members = [Snapshot(*each) for each in state["members"]]
+        self._tally = {
+            each.steps: tuple(tally) for each, tally in zip(self.members, state["tally"], strict=True)
+        }
+        self._rng.bit_generator.state = state["rng"]
