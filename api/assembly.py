@@ -20,7 +20,7 @@ from ..core.protocols import Agent, Env, Policy
 from ..core.records import Rows, View, Weights
 from ..core.specs import EncodingSpec, GameId
 from ..core.workers import usable_cores
-from ..envs.registry import canonical_name, family_of, make_env
+from ..envs.registry import canonical_name, family_of, make_env, rules_checksum
 from ..serving.manifest import Manifest
 from ..serving.writer import BotWriter
 from ..training.actor import FROM_POOL, Actor, LineUp
@@ -37,6 +37,7 @@ from .players import Player, action_names, fill_seats
 
 # Separate random streams: evaluating must not change what is learned.
 _ACTING, _EVALUATING, _GATING, _DRAWING = range(4)
+_ACTOR_BYTES = 700 << 20  # Nearly all of it TensorFlow.
 _SAMPLES = 3
 _SECONDS_FOR_EACH_WORKER = 0.002
 
@@ -62,7 +63,7 @@ def assemble(
         agent.policy.memory_size,
         action_names(env, agent.spec),
         config.bindings,
-        {"config": config.name, "seed": seed},
+        {"config": config.name, "seed": seed, "rules_checksum": rules_checksum(config.game.name)},
         player.method.to_json() if isinstance(player := agent.evaluation_policy, SearchPolicy) else None,
     )
     checkpoints = Checkpoints(run_dir, BotWriter(agent, _samples(env, agent)), manifest, run.checkpoints_kept)
@@ -135,9 +136,8 @@ def evaluator(config: Config, agent: Agent, seed: int) -> Callable[[], dict[str,
 
 
 def check_buildable(config: Config) -> None:
-    """Raises what `assemble` would, without a run folder."""
+    """Raises what `assemble` would, without a run folder. The run may be meant for a larger machine."""
     with closing(make_env(config.game, 1)) as env:
-        _check_memory(config.run, env.spec.encoding(config.run.encoding))
         agent = config.new_agent(env, 0)
         _line_up(config.run, env, {LEARNER: agent.policy})
         evaluator(config, agent, 0)
@@ -161,6 +161,8 @@ def _check_memory(run: Run, spec: EncodingSpec) -> None:
     if run.actors:
         rollouts, where = run.actors.most_queued + 2 * run.actors.each_update, type(run.actors).__name__
         check_memory("The queue of rollouts", needed * rollouts, f"{where}.queue or Run.tables")
+        if not getattr(run.actors, "address", None):
+            check_memory("Starting the actors", run.actors.count * _ACTOR_BYTES, f"{where}.count")
     check_memory("A rollout", needed, "Run.tables or Run.rollout_length")
 
 

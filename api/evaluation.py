@@ -56,8 +56,10 @@ def evaluate(
         raise SparringError("Name at least one player.")
     if exploitability and len(players) > 1:
         raise SparringError("Exploitability is that of one player: name only one.")
-    if exploitability and opening_moves:
-        raise SparringError("Exploitability is that of whole games: leave out the opening moves.")
+    if exploitability and (opening_moves or simulations):
+        raise SparringError(
+            "Exploitability is that of a player alone: leave out opening moves and simulations."
+        )
     if not exploitability and (steps is not None or minutes is not None):
         raise SparringError("Steps and minutes are a best response's budget: they need --exploitability.")
     named = [Player.named(name) for name in players]

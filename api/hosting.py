@@ -19,13 +19,12 @@ from ..core.records import Weights
 from ..core.user_code import split_name
 from ..training.actor import Experience
 from ..training.fleet import Order
+from ..training.run import LEARNER, POOL
 from .players import Player
 from .runtime import start_tensorflow, use_device
 
 if TYPE_CHECKING:
     from .config import Config
-
-_NAMES_OF_FILES = ("game", "players", "evaluation_game", "evaluation_opponent")  # Among Run's bindings.
 
 
 class Host:
@@ -84,21 +83,25 @@ def pack(config: "Config", seed: int, folder: Path | None) -> Callable[[], Host]
     if folder is None:
         return partial(Host, config.text, {"game": run.game}, seed, sys.path, run.onednn)
     _copy_user_modules(folder)
-    overrides = {name: _shipped(getattr(run, name), folder) for name in _NAMES_OF_FILES}
+    players = {name: _shipped(getattr(run, name), folder) for name in ("players", "evaluation_opponent")}
+    games = {name: getattr(run, name) for name in ("game", "evaluation_game")}
+    overrides = players | {
+        key: _shipped(name, folder) for key, name in games.items() if str(name).startswith("python:")
+    }
     return partial(Host, config.text, overrides, seed, [], run.onednn)
 
 
 def _shipped(name: Any, folder: Path) -> Any:
     """Copies the file or bot that each name stands for, and gives the names within `folder`."""
     if not isinstance(name, str):
-        return name and tuple(_shipped(each, folder) for each in name)
+        return tuple(_shipped(each, folder) for each in name)
     target = folder / f"named_{len(list(folder.glob('named_*')))}"
     if name.startswith("python:"):
         file, class_name = split_name(name)
         target.mkdir()
         shutil.copyfile(file, target / file.name)
         return f"python:{target.name}/{file.name}:{class_name}"
-    if bot := Player.named(name).folder:
+    if name not in (LEARNER, POOL) and (bot := Player.named(name).folder):
         shutil.copytree(bot, target, ignore=shutil.ignore_patterns("resume"))
         return f"./{target.name}"
     return name

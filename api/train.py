@@ -64,9 +64,9 @@ def train(
             learner = assemble(settings, env, folder, seed)
             if checkpoint := learner.checkpoints.load():
                 manifest, state = checkpoint  # It may be older than the last change on record.
-                learner.restore(
-                    state, games_in_progress=not run_folder.changes(manifest.config, settings.bindings)
-                )
+                same_rules = manifest.training.get("rules_checksum") == now["rules_checksum"]
+                same_bindings = not run_folder.changes(manifest.config, settings.bindings)
+                learner.restore(state, games_in_progress=same_rules and same_bindings)
                 _log("Resuming %s from step %s.", folder, f"{learner.progress.steps:,}")
             elif record:
                 _log("%s has no checkpoint yet, so the run starts from step 0.", folder)
@@ -81,7 +81,7 @@ def train(
         "run_dir": str(folder),
         **{name: getattr(learner.progress, name) for name in ("steps", "episodes", "updates", "seconds")},
         "device": device,
-        "evaluation": standing and {"opponent": settings.run.evaluation_opponents[0], **standing},
+        "evaluation": standing and {"opponent": learner.opponent, **standing},
         "signal": signal,
     }
 

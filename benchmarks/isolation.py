@@ -51,7 +51,7 @@ def two_nodes(cpus: int) -> Iterator[Any]:
         from ray.cluster_utils import Cluster
 
         node = {**PRIVATE_NODE, "num_cpus": cpus, "object_store_memory": 200 << 20}
-        cluster = Cluster(initialize_head=True, head_node_args={**node, "temp_dir": home})
+        cluster = Cluster(initialize_head=True, head_node_args=node)
         try:
             cluster.add_node(**node)
             yield cluster

@@ -38,7 +38,7 @@ def main(arguments: list[str]) -> int:
         minutes = result["seconds"] / 60
         print(f"{ending} {result['run_dir']} at {result['steps']:,} steps, {minutes:.1f} minutes.")
         if evaluation := result["evaluation"]:
-            against = "" if evaluation["win_rate"] is None else f" against {evaluation['opponent']}"
+            against = "" if evaluation["opponent"] is None else f" against {evaluation['opponent']}"
             print(f"Latest evaluation: {evaluation['mean']:+.2f} a game{against}.")
     return 128 + result["signal"] if result["signal"] else 0
 

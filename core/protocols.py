@@ -56,7 +56,7 @@ class Game(Protocol):
     score_range: tuple[float, float] | None = None
 
     def has_chance(self) -> bool:
-        """Whether a move may have several results. A random start does not count."""
+        """Whether a move's result may be unknown. A random start counts only if some of it is unseen."""
         return False
 
     def start(self, seeds: np.ndarray) -> np.ndarray:

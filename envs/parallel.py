@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.errors import SparringError
 from ..core.protocols import Env
 from ..core.records import Outcome, Rows, State, Turns, View, take
 from ..core.workers import Workers
+from .object_game import ObjectGame
 
 
 class _Report(NamedTuple):
@@ -69,6 +71,10 @@ class ParallelEnv:
         )
 
     def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+        if view.game_state and isinstance(self.game, ObjectGame):
+            raise SparringError(
+                f"Search needs the positions of {self.spec.name} in its own process: bind Run.workers = 0."
+            )
         if view in self._rows and not final:
             return take(self._rows[view], self._row_of_seat[turns])
         shards = self._split(turns)

@@ -74,7 +74,9 @@ class PythonGame(ObjectGame):
         return _Position(self, self._class(_Chance(seed), **self._arguments), [0] * self.num_seats)
 
     def has_chance(self) -> bool:
-        return self._probe_chance()[1]
+        """A shuffled start may hide what is to come from all seats alike, unless the class says otherwise."""
+        at_start, later = self._probe_chance()
+        return later or (at_start and not getattr(self._class, "start_is_visible", False))
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         states = self.start(np.zeros(1, np.uint64))

@@ -100,7 +100,7 @@ class Engine:
         fen = " ".join(words[lower.index("fen") + 1 : end]) if "fen" in lower else notation.START
         try:
             states = notation.read_fen(fen)
-            line = states["seen"].max(axis=1)  # The one position that it has seen.
+            line = states["seen"].max(axis=1) + states["clock"].astype(np.uint64)  # It has seen one position.
             moves = notation.play_named(states[0], read_moves({"moves": words[end + 1 :]}))
         except SparringError as error:
             self._position = None  # A move for the position before would be worse than none.

@@ -32,7 +32,7 @@ class Experience(NamedTuple):
     scores: np.ndarray  # (G, L) at each learning seat
     rewards: np.ndarray  # (G, L) what it learned from instead
     lengths: np.ndarray  # (G,)
-    margins: np.ndarray  # (G,) the learner's lead on the best other player; NaN where nothing is a win
+    margins: np.ndarray  # (G,) the learner's lead on the pool's seats, or else all others; NaN if none wins
     opponents: np.ndarray  # (G,) the name of the pool's snapshot, or -1
     figures: dict[str, float]
 
@@ -143,8 +143,10 @@ class Actor:
         own, wins_above = self._own[finished.table], self._env.spec.wins_above
         rival = np.nan if wins_above is None else wins_above
         if not self._own.all():
-            rival = finished.score.max(axis=1, where=~own, initial=-np.inf)
-        return finished.score.max(axis=1, where=own, initial=-np.inf) - rival
+            rival = finished.score.mean(
+                axis=1, where=self._from_pool[finished.table] if self._opponents else ~own
+            )
+        return finished.score.mean(axis=1, where=own) - rival
 
 
 def merged(parts: Sequence[Experience]) -> Experience:

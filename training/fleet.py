@@ -55,7 +55,7 @@ class Fleet:
         self._is_closed = False
         self._remotes: set[Remote] = set()
         self._stack = contextlib.ExitStack()
-        self._start: Callable[[], Remote] | None = None
+        self._start: Callable[[bool], Remote] | None = None
         self._threads = ThreadPoolExecutor(placement.count + 1)
         self._is_acting, self._evaluator = False, None
 
@@ -128,7 +128,7 @@ class Fleet:
     def _look_after(self, number: int) -> None:
         losses = 0
         try:
-            while remote := self._new_remote():
+            while remote := self._new_remote(acts=True):
                 try:
                     for _ in self._feed(remote):
                         losses = 0
@@ -167,7 +167,7 @@ class Fleet:
 
     def _evaluate(self, weights: Weights) -> dict[str, Standing]:
         for losses in itertools.count(1):
-            if not (remote := self._evaluator or self._new_remote()):
+            if not (remote := self._evaluator or self._new_remote(acts=False)):
                 break
             try:
                 self._evaluator = remote
@@ -177,11 +177,11 @@ class Fleet:
                 self._replace(remote, "The evaluator", death, losses)
         return {}
 
-    def _new_remote(self) -> Remote | None:
+    def _new_remote(self, acts: bool) -> Remote | None:
         with self._changed:
             if self._is_closed or not self._start:
                 return None
-            self._remotes.add(remote := self._start())
+            self._remotes.add(remote := self._start(acts))
             return remote
 
     def _replace(self, remote: Remote, name: str, death: WorkerDied, losses: int) -> None:

@@ -42,7 +42,8 @@ class Learner:
     gatekeeper: Gatekeeper | None = None
     snapshots: Snapshots | None = None
     progress: Progress = dataclasses.field(default_factory=Progress)
-    standing: Standing | None = None  # From the latest evaluation.
+    standing: Standing | None = None  # From the latest evaluation,
+    opponent: str | None = None  # and against whom, if the game has several seats.
     _evaluation: _Evaluation | None = None  # One that has not been logged yet.
 
     def state(self) -> State:
@@ -156,12 +157,17 @@ class Learner:
         if not (self._evaluation and (wait or self._evaluation.standings.done())):
             return False
         (progress, weights, future), self._evaluation = self._evaluation, None
-        for index, (opponent, standing) in enumerate(future.result().items()):
+        standings = future.result()
+        self.opponent = self.run.evaluation_opponents[0] if "" not in standings else None
+        # An evaluator elsewhere knows its opponents by other paths.
+        for index, (opponent, standing) in enumerate(
+            zip(self.run.evaluation_opponents, standings.values(), strict=False)
+        ):
             folder = f"evaluation/{opponent}" if index else "evaluation"
             summaries.add({f"{folder}/score": standing.mean})
             if standing.win_rate is not None:
                 summaries.add({f"{folder}/win_rate": standing.win_rate})
-        self.standing, current = next(iter(future.result().values())), self.agent.weights()
+        self.standing, current = next(iter(standings.values())), self.agent.weights()
         try:
             self.agent.load_weights(weights)  # Training may have gone on since.
             self.checkpoints.save_best(progress, self.standing.mean)

@@ -64,8 +64,8 @@ class Placement:
     def most_queued(self) -> int:
         return self.queue or max(2 * self.each_update, self.count)
 
-    def open(self, pack: Pack) -> contextlib.AbstractContextManager[Callable[[], Remote]]:
-        """Gives a function that starts one more process, and returns at once."""
+    def open(self, pack: Pack) -> contextlib.AbstractContextManager[Callable[[bool], Remote]]:
+        """Gives a function that starts a process, for an actor or else the evaluator, and returns at once."""
         raise NotImplementedError
 
 
@@ -73,8 +73,8 @@ class Placement:
 @dataclass(frozen=True, kw_only=True)
 class Processes(Placement):
     @contextlib.contextmanager
-    def open(self, pack: Pack) -> Iterator[Callable[[], Remote]]:
-        yield lambda: _Process(pack(None))
+    def open(self, pack: Pack) -> Iterator[Callable[[bool], Remote]]:
+        yield lambda acts: _Process(pack(None))
 
 
 class _Process:

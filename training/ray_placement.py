@@ -2,8 +2,11 @@
 
 import contextlib
 import logging
+import math
 import os
+import signal
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +31,9 @@ class Ray(Placement):
     """With no `address`, it starts a Ray of its own on loopback. No shared disk is assumed."""
 
     address: str | None = None
-    cpus: float = 1  # That each actor, and the evaluator, reserves.
+    cpus: float = (
+        1  # That each actor reserves. The evaluator reserves none, or a full cluster would never run it.
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -36,7 +41,7 @@ class Ray(Placement):
         check_number("Ray.cpus", self.cpus)
 
     @contextlib.contextmanager
-    def open(self, pack: Pack) -> Iterator[Callable[[], Remote]]:
+    def open(self, pack: Pack) -> Iterator[Callable[[bool], Remote]]:
         with contextlib.ExitStack() as stack:
             scratch = Path(
                 stack.enter_context(tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True))
@@ -48,16 +53,16 @@ class Ray(Placement):
                 options = {
                     **PRIVATE_NODE,
                     "address": "local",
-                    "num_cpus": int((self.count + 1) * self.cpus + 1),
+                    "num_cpus": math.ceil(self.count * self.cpus) or 1,
                 }
-                options |= {"_node_ip_address": options.pop("node_ip_address"), "_temp_dir": str(scratch)}
+                options |= {"_node_ip_address": options.pop("node_ip_address")}
                 options |= {"num_gpus": 0, "object_store_memory": _STORE_BYTES}
             with patch.dict(os.environ, _NO_REPORTS if self.address else private_environment(scratch)):
                 ray = import_extra("ray", "ray")
                 self._connect(ray, options, shipped)
             stack.callback(ray.shutdown)
-            host = ray.remote(num_cpus=self.cpus, scheduling_strategy="SPREAD")(_Host)
-            yield lambda: _Actor(ray, host.remote(factory))
+            host = ray.remote(scheduling_strategy="SPREAD")(_Host)
+            yield lambda acts: _Actor(ray, host.options(num_cpus=self.cpus * acts).remote(factory))
 
     def _connect(self, ray: Any, options: dict[str, Any], shipped: Path) -> None:
         if ray.is_initialized():
@@ -66,10 +71,13 @@ class Ray(Placement):
             raise SparringError(
                 "Ray was imported before Sparring could keep it on loopback: import it later."
             )
+        on_sigterm = signal.getsignal(signal.SIGTERM)  # Ray's own handler would exit without saving.
         try:
             ray.init(**options, runtime_env={"working_dir": str(shipped)}, logging_level=logging.ERROR)
         except (OSError, ValueError) as error:
             raise SparringError(f"Cannot use Ray at {self.address or 'this machine'}: {error}") from None
+        if on_sigterm is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_sigterm)
 
 
 def private_environment(home: Path) -> dict[str, str]:
@@ -77,7 +85,12 @@ def private_environment(home: Path) -> dict[str, str]:
     (home / "ray_bootstrap_config.yaml").write_text(
         "{}"
     )  # With this file, it asks no cloud's metadata server.
-    return {**_NO_REPORTS, "HOME": str(home), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    return {
+        **_NO_REPORTS,
+        "HOME": str(home),
+        "RAY_TMPDIR": str(home),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
 
 
 class _Host:

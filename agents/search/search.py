@@ -109,6 +109,7 @@ class Search:
         self, trees: np.ndarray, states: np.ndarray, lines: np.ndarray, allowed: np.ndarray | None
     ) -> None:
         most_kept = self._capacity - 1 - self._method.simulations if allowed is None else 0
+        lines = lines if allowed is None else ~lines  # A later search must not find a root that lacks moves.
         origins, roots = forest.plant(self._forest, trees, lines, most_kept), trees * self._capacity
         rows, places = np.nonzero(origins != NONE)
         self._store(roots[rows] + places, self._states.take(roots[rows] + origins[rows, places], axis=0))

@@ -1,6 +1,7 @@
 """The football engine as an Env. Each seat controls its side's active player, and both move at once."""
 
 import importlib
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -64,12 +65,13 @@ class FootballEnv:
         )
         self.baselines: Mapping[str, Policy] = {}
         self.turns = Turns(*np.divmod(np.arange(num_tables * seats), seats))
-        self._engines = [
-            football.create_environment(
-                scenario, representation="raw", number_of_right_players_agent_controls=seats - 1
-            )
-            for _ in range(num_tables)
-        ]
+        with warnings.catch_warnings(action="ignore"):  # gym also warns that the engine's wrappers are old.
+            self._engines = [
+                football.create_environment(
+                    scenario, representation="raw", number_of_right_players_agent_controls=seats - 1
+                )
+                for _ in range(num_tables)
+            ]
 
     def reset(self, seeds: np.ndarray) -> None:
         self._seeds, self._moves = seeds.copy(), np.zeros(self.num_tables, int)

@@ -217,6 +217,17 @@ def test_a_reused_tree_adds_to_what_it_found_and_never_leaks_into_another_game(s
     assert shares[False] == 1 and shares[True] < 0.5
 
 
+def test_a_shuffled_start_is_searched_only_if_it_is_in_plain_view():
+    class Shuffled(Nim):
+        def __init__(self, rng):
+            super().__init__(rng, stones=rng.randint(5, 9))
+
+    with pytest.raises(SparringError, match="chance"):
+        SearchPolicy(PythonGame(Shuffled, {}), "default", None, PUCT())
+    Shuffled.start_is_visible = True
+    SearchPolicy(PythonGame(Shuffled, {}), "default", None, PUCT())
+
+
 @pytest.mark.parametrize(
     ("game", "reason"),
     [

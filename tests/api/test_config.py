@@ -5,6 +5,7 @@ from sparring.api.catalog import shipped_configs
 from sparring.api.config import configured
 from sparring.api.gin_files import Preview
 from sparring.core.errors import SparringError
+from tests.football import replay_engine
 from tests.helpers import TIC_TAC_TOE
 
 
@@ -13,7 +14,8 @@ def describe(*bindings, **options):
 
 
 @pytest.mark.parametrize("name", shipped_configs())
-def test_a_shipped_config_prints_as_a_file_that_builds_the_same_run(name, tmp_path, caplog):
+def test_a_shipped_config_prints_as_a_file_that_builds_the_same_run(name, tmp_path, caplog, monkeypatch):
+    replay_engine(monkeypatch)
     is_general = name in ("ppo", "ppo_lstm", "a2c", "alphazero", "dqn", "best_response")
     text = api.describe_config(name, game=TIC_TAC_TOE if is_general else None)
     (tmp_path / "copy.gin").write_text(text)

@@ -67,9 +67,9 @@ def test_a_bot_of_another_game_is_refused(trained_run):
 @pytest.mark.slow
 def test_nodes_and_searchmoves_are_obeyed(chess_run):
     mate = "position fen 6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
-    lines = answers(chess_run, "go nodes 200", mate, "go nodes 500", "go nodes 50 searchmoves e1e2 a1a2")
+    lines = answers(chess_run, "go nodes 200", mate, "go nodes 50 searchmoves e1e2 a1a2", "go nodes 500")
     assert 200 <= int(lines[0].split("nodes ")[1].split()[0]) < 220
-    assert lines[3] == "bestmove a1a8" and lines[5] in ("bestmove e1e2", "bestmove a1a2")
+    assert lines[5] == "bestmove a1a8" and lines[3] in ("bestmove e1e2", "bestmove a1a2")
 
 
 @pytest.mark.slow
