@@ -1,5 +1,7 @@
 """Turns what happens at the tables into per-seat transitions."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -101,7 +103,7 @@ class Recorder:
         first, self._size = self._size, self._size + count
         if not self._columns:
             kinds = {"reward": np.float32, "successor": np.int64, "valid": bool, "version": np.int64}
-            own = {name: np.zeros(0, kind) for name, kind in kinds.items()}
+            own: Rows = {name: np.zeros(0, kind) for name, kind in kinds.items()}
             own["seat_rewards"] = np.zeros((0, self._learning.shape[1]), np.float32)
             self._columns = own | {name: array[:0] for name, array in fields.items()}
         if self._size > len(self._columns["reward"]):
@@ -164,7 +166,7 @@ def _close(
 
 @numba.njit(cache=True, inline="always")
 def _add_earned(
-    seat_rewards: np.ndarray, row: int, earned: np.ndarray, seat: tuple[int, int], sign: int
+    seat_rewards: np.ndarray, row: Any, earned: np.ndarray, seat: tuple[int, int], sign: int
 ) -> None:
     for offset in range(earned.shape[1]):
         seat_rewards[row, offset] += sign * earned[seat[0], (seat[1] + offset) % earned.shape[1]]

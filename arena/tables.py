@@ -45,7 +45,7 @@ class Tables:
         self._actions = {each.name: each.action for each in env.spec.encodings}
         memory_size = max(player.memory_size for player in players)
         self._memory = np.zeros((*seating.shape, memory_size), np.float32)
-        self._score, self._reward = np.zeros((2, *seating.shape))
+        self._score, self._reward = np.zeros(seating.shape), np.zeros(seating.shape)
         self._length = np.zeros(env.num_tables, np.int64)
         self.steps, self.seconds_choosing = 0, 0.0
         self.idle = np.zeros(env.num_tables, bool)  # Tables whose games no longer count: they play at random.

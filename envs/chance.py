@@ -1,5 +1,7 @@
 """A random stream that fits in one uint64, so that a game's state can hold its own (SplitMix64)."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -42,7 +44,7 @@ def next_seeds(seeds: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True)
-def followed_by(line: np.uint64, move: int) -> np.uint64:
+def followed_by(line: Any, move: Any) -> np.uint64:
     """The hash of a line of play with one more move."""
     return scramble(line ^ np.uint64(move))
 

@@ -166,7 +166,7 @@ class PettingZooEnv:
                 (cut if table.cut else over)[index], self._finals[index] = True, table.cut
         ended = np.flatnonzero(over | cut)
         out[ended] = [
-            [agent not in self._finals[index] for agent in self._agents] for index in ended
+            [agent not in self._finals[index] for agent in self._agents] for index in ended.tolist()
         ] or False
         self._seeds[ended] = next_seeds(self._seeds[ended])
         self._start(ended)

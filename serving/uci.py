@@ -62,7 +62,7 @@ class Engine:
         self._since, self._waits = 0.0, False
         self._set_position(["startpos"])
         self._thread = ThreadPoolExecutor(1)
-        self._policy = self._thinking = self._thread.submit(self._warmed_up, load, self._position)
+        self._policy = self._thinking = self._thread.submit(self._warmed_up, load)
 
     def run(self, lines: Iterable[str]) -> None:
         """Obeys commands until "quit" or their end. As the protocol asks, unknown words are skipped."""
@@ -187,9 +187,10 @@ class Engine:
         action = int(decision.action[0])
         return names[action if not wanted or action in wanted else wanted[0]], decision
 
-    def _warmed_up(self, load: Callable[[], Policy], position: tuple[np.ndarray, np.ndarray]) -> Policy:
+    def _warmed_up(self, load: Callable[[], Policy]) -> Policy:
         """Compiling takes seconds, which must not come off a clock."""
-        policy = load()
+        policy, line = load(), np.zeros(1, np.uint64)
+        position = self._game.start(line), line
         self._decide(policy, position, (), lambda simulations: simulations < 32)
         return policy
 

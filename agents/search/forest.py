@@ -4,7 +4,7 @@ Shapes name T trees, N nodes and E edges in each, S seats, and L leaves. Node 0 
 edges lie side by side, and both nodes and edges come after their parents.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -38,12 +38,13 @@ EDGE = np.dtype(
     align=True,
 )
 TREE = np.dtype([("nodes", np.int32), ("edges", np.int32), ("spent", np.int32), ("scale", np.float32)])
+Records = Any  # An array of one of those, whose fields numba reads as attributes.
 
 
 class Forest(NamedTuple):
-    trees: np.ndarray  # (T,): how much is in use, this search's simulations, and the size of a typical value
-    nodes: np.ndarray  # (T, N)
-    edges: np.ndarray  # (T, E)
+    trees: Records  # (T,): how much is in use, this search's simulations, and the size of a typical value
+    nodes: Records  # (T, N)
+    edges: Records  # (T, E)
     reward: np.ndarray  # (T, N, S) float32: for the move into a node
     value: np.ndarray  # (T, N, S) float32: all that is still to come there, as a mean over visits or exactly
 
@@ -108,7 +109,7 @@ def _compact(forest: Forest, tree: int, origins: np.ndarray, places: np.ndarray)
 
 
 @numba.njit(cache=True, inline="always")
-def start_node(nodes: np.ndarray, index: int, parent: int, edge: int) -> None:
+def start_node(nodes: Records, index: int, parent: int, edge: int) -> None:
     node = nodes[index]
     node.parent, node.edge, node.count, node.visits, node.plies = parent, edge, 0, 0, NONE
 
@@ -122,7 +123,7 @@ def arrive(
     for row, leaf in enumerate(leaves):
         tree, index = divmod(leaf, forest.nodes.shape[1])
         node = forest.nodes[tree, index]
-        node.line = followed_by(forest.nodes[tree, node.parent].line, np.uint32(moves[row]))
+        node.line = followed_by(forest.nodes[tree, node.parent].line, moves[row])
         for seat in range(len(returns)):
             forest.reward[tree, index, seat], forest.value[tree, index, seat] = reward[row, seat], 0
         if over[row]:
@@ -197,12 +198,12 @@ def back_up(forest: Forest, tree: int, index: int, waited: int, proof: Proof, re
 
 
 @numba.njit(cache=True)
-def best_exact_edge(nodes: np.ndarray, edges: np.ndarray, index: int) -> int:
+def best_exact_edge(nodes: Records, edges: Records, index: int) -> int:
     """Of equals, the quickest way to a gain, or else the slowest."""
     chosen, best = NONE, (np.float32(-np.inf), 0)
     for place in range(nodes[index].first, nodes[index].first + nodes[index].count):
         if edges[place].exact:
-            value, plies = edges[place].value, np.int64(nodes[edges[place].child].plies)
+            value, plies = edges[place].value, int(nodes[edges[place].child].plies)
             merit = (value, -plies if value > 0 else plies)
             if chosen == NONE or merit > best:
                 chosen, best = place, merit
@@ -211,7 +212,7 @@ def best_exact_edge(nodes: np.ndarray, edges: np.ndarray, index: int) -> int:
 
 @numba.njit(cache=True)
 def _prove(
-    nodes: np.ndarray, edges: np.ndarray, reward: np.ndarray, value: np.ndarray, index: int, best: float
+    nodes: Records, edges: Records, reward: np.ndarray, value: np.ndarray, index: int, best: float
 ) -> None:
     """A node's value is exact once all its moves' are, or one move is known to give the best there is."""
     node, edge = nodes[index], edges[best_exact_edge(nodes, edges, index)]

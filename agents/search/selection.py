@@ -1,6 +1,6 @@
 """Which leaves to look at next, and what a finished tree says of its root's moves."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -149,7 +149,7 @@ def conclude(
 
 
 @numba.njit(cache=True)
-def _weigh(forest: Forest, roots: Roots, tree: int, rule: Rule, proof: Proof) -> tuple[int, np.ndarray]:
+def _weigh(forest: Forest, roots: Roots, tree: int, rule: Rule, proof: Proof) -> tuple[Any, np.ndarray]:
     """PUCT's policy is its visits, and Gumbel's softmax(log P + sigma(Q)). Neither holds a proven loss."""
     edges = forest.edges[tree, : forest.nodes[tree, 0].count]
     lost = np.array([proof.enabled and edge.exact and edge.value <= proof.worst for edge in edges])

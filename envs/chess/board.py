@@ -1,6 +1,7 @@
 """Squares as bits, and what each piece attacks. Square 0 is a1, 7 is h1 and 63 is h8."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numba
 import numpy as np
@@ -40,7 +41,7 @@ def first(squares: np.uint64) -> int:
 
 
 @numba.njit(cache=True)
-def attacks(kind: int, side: int, square: int, occupied: np.uint64) -> np.uint64:
+def attacks(kind: Any, side: int, square: int, occupied: np.uint64) -> np.uint64:
     if kind == PAWN:
         return PAWN_CAPTURES[side, square]
     if kind == KNIGHT:

@@ -1,5 +1,7 @@
 """The scripted baseline: a short alpha-beta search that counts material."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -26,7 +28,7 @@ def best_moves(states: np.ndarray, seeds: np.ndarray, depth: int) -> np.ndarray:
 
 
 @numba.njit
-def _value_of(move: int, stack: np.ndarray, moves: np.ndarray, depth: int, alpha: int, beta: int) -> int:
+def _value_of(move: Any, stack: np.ndarray, moves: np.ndarray, depth: int, alpha: int, beta: int) -> int:
     """The value of a move in `stack[depth]`, for its maker."""
     stack[depth - 1] = stack[depth]
     after, replies = stack[depth - 1], moves[depth - 1]
@@ -38,7 +40,7 @@ def _value_of(move: int, stack: np.ndarray, moves: np.ndarray, depth: int, alpha
         balance = 0
         for square in range(64):
             balance += _WORTH[after.kinds[square]] * (-1 if after.sides[after.ply & 1] & BIT[square] else 1)
-        return balance
+        return int(balance)
     for reply in replies[: legal_moves(after, replies, MOST_MOVES)]:
         if alpha < beta:
             beta = min(beta, -_value_of(np.int64(reply), stack, moves, depth - 1, -beta, -alpha))

@@ -96,7 +96,7 @@ def in_check(state: Any, side: int) -> bool:
 
 
 @numba.njit(cache=True)
-def make(state: Any, move: int) -> None:
+def make(state: Any, move: Any) -> None:
     source, target, becomes = move & 63, move >> 6 & 63, move >> 12
     side, kind = state.ply & 1, np.int64(state.kinds[source])
     state.clock = 0 if kind == PAWN or state.kinds[target] else state.clock + 1
@@ -116,7 +116,7 @@ def make(state: Any, move: int) -> None:
 
 
 @numba.njit(cache=True)
-def place(state: Any, square: int, kind: int, side: int) -> None:
+def place(state: Any, square: int, kind: Any, side: int) -> None:
     state.kinds[square] = kind
     state.pieces[kind] |= BIT[square]
     state.sides[side] |= BIT[square]
