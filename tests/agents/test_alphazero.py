@@ -77,6 +77,7 @@ def test_the_replay_keeps_the_newest_rows_of_the_last_additions():
     assert taken["list"].tolist() == [[12, 12, 0], [13, 0, 0], [14, 0, 0]]
 
 
+@pytest.mark.slow
 def test_a_mirrored_example_is_a_true_one():
     with agent_and_env("connect4_alphazero", *TINY_CONNECT4) as (agent, env, _):
         agent.update(actor_for(env, agent.policy, length=40).collect(0).rollout, Progress())
@@ -89,6 +90,7 @@ def test_a_mirrored_example_is_a_true_one():
     np.testing.assert_equal(shown["observation"][~mirrored], plain["observation"][~mirrored])
 
 
+@pytest.mark.slow
 def test_the_mirror_has_the_sources_settings_and_network_and_one_update_is_its_own():
     text = api.describe_config("chess_alphazero_original")
     for binding in (
@@ -149,6 +151,7 @@ def test_the_mirror_has_the_sources_settings_and_network_and_one_update_is_its_o
     assert clear.sum() > 20 and stack[1].moving_variance.numpy().max() < 1
 
 
+@pytest.mark.slow
 def test_with_lambda_1_the_target_is_the_result_from_the_movers_side():
     with agent_and_env("connect4_alphazero", *TINY_CONNECT4, "AlphaZero.lam = 1") as (agent, env, _):
         rollout = whole_game_actor(env, agent.policy, length=43).collect(0).rollout
@@ -178,6 +181,7 @@ def test_the_gate_counts_in_whole_numbers(gate, wins, draws, passes):
     assert gate.passes(wins, draws) == passes
 
 
+@pytest.mark.slow
 def test_behind_a_gate_the_contender_learns_on_and_only_promotion_changes_the_best():
     with agent_and_env("connect4_alphazero", *TINY_CONNECT4) as (agent, env, _):
         contest, actor, start = (
@@ -192,6 +196,7 @@ def test_behind_a_gate_the_contender_learns_on_and_only_promotion_changes_the_be
     np.testing.assert_equal(agent.best.get_weights(), agent.contender.get_weights())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "binding", "message"),
     [

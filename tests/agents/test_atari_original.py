@@ -18,6 +18,7 @@ PARAMETERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", PARAMETERS)
 def test_the_settings_and_network_are_the_sources(config):
     with agent_and_env(config) as (agent, _, settings):

@@ -38,6 +38,7 @@ def test_durak_has_the_sources_settings_and_network_and_collects_whole_games(tmp
         "PPO.reward_divisor",
         "PPO.minibatches",
         "Consecutive.size",
+        "Consecutive.epochs",
         "torso/MLP.widths",
         "policy/MLP.widths",
         "value/MLP.widths",

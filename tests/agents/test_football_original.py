@@ -19,6 +19,7 @@ def engine(monkeypatch):
     replay_engine(monkeypatch)
 
 
+@pytest.mark.slow
 def test_the_settings_and_network_are_the_sources_and_so_is_an_updates_loss():
     text = api.describe_config("football_league_original")
     for binding in (

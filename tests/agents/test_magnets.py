@@ -25,6 +25,7 @@ def test_the_pull_toward_uniform_is_the_log_of_the_legal_count_less_the_entropy(
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", [WHIST, "gymnasium:Pendulum-v1"], ids=["discrete", "continuous"])
 def test_a_moving_magnet_trails_the_network_and_is_stored(game):
     bindings = ["PPO.magnet = @MovingMagnet()", "MovingMagnet.weight = 1", "MovingMagnet.rate = 0.25"]

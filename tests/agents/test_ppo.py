@@ -29,6 +29,7 @@ def small_ppo(game, **bindings):
     return PPO(game.encodings[0].spec, 0, **defaults | bindings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cut", "expected"), [(True, 10), (False, 4.1)])
 def test_a_time_limit_is_bootstrapped_and_a_true_end_is_not(cut, expected):
     game = FirstOrLater([(0, [1])] * 5, cut=cut)
@@ -76,6 +77,7 @@ def test_self_play_learns_big2(tmp_path, rate, low, high):
     assert low < result["evaluation"]["mean"] < high
 
 
+@pytest.mark.slow
 def test_normalised_rewards_make_their_size_irrelevant_and_values_stay_in_the_games_units():
     values = []
     for size in (1, 1000):

@@ -13,6 +13,7 @@ def describe(*bindings, **options):
     return api.describe_config("big2_ppo", gin_bindings=bindings, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", shipped_configs())
 def test_a_shipped_config_prints_as_a_file_that_builds_the_same_run(name, tmp_path, caplog, monkeypatch):
     replay_engine(monkeypatch)

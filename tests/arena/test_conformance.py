@@ -55,6 +55,7 @@ def test_the_moves_and_the_seed_show_the_fault_again():
         game.play(last)
 
 
+@pytest.mark.slow
 def test_the_command_prints_speed_length_and_seat_advantage():
     output = sparring("check", TIC_TAC_TOE, "--games=400").stdout
     assert "steps a second" in output and "from 5 to 9" in output
@@ -62,6 +63,7 @@ def test_the_command_prints_speed_length_and_seat_advantage():
     assert 0 < low < 0.297 < high  # Random tic-tac-toe: the first wins 58.5%, the second 28.8%.
 
 
+@pytest.mark.slow
 def test_training_checks_first_but_only_warns_of_unseeded_chance(tmp_path, caplog):
     with pytest.raises(SparringError, match="no legal move"):
         api.train("ppo", tmp_path / "run", game=named("Stuck"))

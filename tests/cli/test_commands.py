@@ -37,6 +37,7 @@ def test_a_mistake_gets_one_line_and_a_failing_status(arguments, message):
     assert len(result.stderr.splitlines()) == 1 and message in result.stderr
 
 
+@pytest.mark.slow
 def test_list_shows_configs_games_and_players():
     assert all(name in sparring("list").stdout for name in ["big2_ppo_original", "greedy"])
 

@@ -120,6 +120,7 @@ def test_requests_forgive_case_and_spaces_and_go_on_past_an_unclaimed_draw():
         GAME.read_request({"moves": ["e2e4", "e2e4"]})
 
 
+@pytest.mark.slow
 def test_the_baseline_beats_random_and_the_pgn_holds_the_games(tmp_path):
     result = api.evaluate("material", "random", game="chess", games=30, pgn=tmp_path / "games.pgn")
     assert result["players"][0]["mean"] > 0.7

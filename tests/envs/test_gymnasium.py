@@ -59,6 +59,7 @@ def test_every_kind_of_observation_reaches_the_network():
             assert (agent.serve(rows | {name: array[::-1]})["value"].numpy() != values).any(), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("heads", [1, 2])
 @pytest.mark.parametrize("source", ["info", "key", "method"])
 def test_masks_from_each_source_are_obeyed_and_never_normalised(source, heads):

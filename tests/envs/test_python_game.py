@@ -98,6 +98,7 @@ def test_requests():
     assert "cannot say" in api.load_bot("random", game=named("Dice")).moves([{"moves": []}])[0]["error"]
 
 
+@pytest.mark.slow
 def test_a_run_follows_its_rules_file_and_an_export_loads_it_only_when_told(tmp_path):
     rules, run, request = tmp_path / "rules.py", tmp_path / "run", {"moves": [5]}
     rules.write_text(SOURCE)
