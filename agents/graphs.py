@@ -13,16 +13,17 @@ Batch = dict[str, tf.Tensor]
 
 
 class Graph:
-    """A `tf.function` of one or more dicts of arrays, traced once for any number of rows."""
+    """A `tf.function` of one or more dicts of arrays, traced once for any number of rows of one shape."""
 
     def __init__(self, function: Callable[..., Batch]) -> None:
         self._function = function
-        self._calls: dict[int, Callable[[Sequence[Rows]], Rows]] = {}
+        self._calls: dict[tuple[Any, ...], Callable[[Sequence[Rows]], Rows]] = {}
 
     def __call__(self, *shards: Rows) -> Rows:
-        if len(shards) not in self._calls:
-            self._calls[len(shards)] = self._trace(shards)
-        return self._calls[len(shards)](shards)
+        form = (len(shards), *(array.shape[1:] for array in shards[0].values()))
+        if form not in self._calls:
+            self._calls[form] = self._trace(shards)
+        return self._calls[form](shards)
 
     def _trace(self, examples: Sequence[Rows]) -> Callable[[Sequence[Rows]], Rows]:
         names = list(examples[0])

@@ -6,7 +6,6 @@ settle, near the magnet. Annealing the weight or moving the magnet then takes it
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import gin
 import keras
@@ -16,6 +15,7 @@ from ..core.errors import check_number
 from ..networks.heads import Parameters
 from .graphs import Batch
 from .schedules import Schedule, check_scheduled
+from .trailing import Trailing
 
 
 @gin.register
@@ -54,18 +54,11 @@ class MovingMagnet(UniformMagnet):
         check_number("MovingMagnet.rate", self.rate, high=1)
 
     def attach(self, model: keras.Model, new_model: Callable[[], keras.Model]) -> None:
-        self._model = new_model()
-        self._model.set_weights(model.get_weights())
-        self.variables = [variable.value for variable in self._model.variables]
-        self._pairs = list(zip(self._model.weights, model.weights, strict=True))
-        self._follow: Any = tf.function(self._move_weights, autograph=False)
+        self._copy = Trailing(model, new_model())
+        self.variables = self._copy.variables
 
     def parameters(self, batch: Batch, policy: Parameters) -> Parameters:
-        return self._model(batch).policy
+        return self._copy.model(batch).policy
 
     def follow(self) -> None:
-        self._follow()
-
-    def _move_weights(self) -> None:
-        for own, followed in self._pairs:
-            own.assign_add(self.rate * (followed - own))
+        self._copy.follow(self.rate)

@@ -22,6 +22,7 @@ from .optimizers import Descent
 from .returns import GAE, Advantages, VTrace
 from .schedules import Schedule, check_scheduled
 from .sequences import cut_sequences, gather_sequences
+from .trailing import Trailing
 
 _NOT_LEARNED_FROM = ("seat_rewards", "table", "version")
 _MOST_REASSESSED_ROWS = 4096  # In one call, roughly.
@@ -44,6 +45,9 @@ class OnPolicyAgent(LearningAgent):
     value_weight: float = 0.5
     entropy_weight: float | Schedule = 0.01
     skip_forced_moves: bool = True
+    # The bot that is evaluated and stored is a moving average of the weights, over about this share of the
+    # updates so far. It smooths out the noise that makes self-play circle. 0: the newest weights.
+    averaged_share: float = 0.0
 
     num_optimizers: ClassVar[int] = 1
 
@@ -53,7 +57,13 @@ class OnPolicyAgent(LearningAgent):
         self._returns = RunningMoments(())
         self.variables = [variable.value for variable in [*self.model.variables, *self._returns.variables]]
         self.policy = NetworkPolicy(self.spec, self.model, self.skip_forced_moves, self.shards)
-        self.evaluation_policy = self.policy
+        self.evaluation_policy, self._served, self._average = self.policy, self.model, None
+        if self.averaged_share:
+            self._average = Trailing(self.model, self._new_model())
+            self._served, self.variables = self._average.model, self.variables + self._average.variables
+            self.evaluation_policy = NetworkPolicy(
+                self.spec, self._served, self.skip_forced_moves, self.shards
+            )
         self._descents = [
             Descent(self.optimizer(), self.model.trainable_weights, self.clip_gradients)
             for _ in range(self.num_optimizers)
@@ -82,11 +92,13 @@ class OnPolicyAgent(LearningAgent):
         if self.model.normalizes_observations:  # Only now, so that the update saw what the players saw.
             stride = -(-len(rollout.valid) // _MOST_TRACKED_ROWS)
             self._track_observations({name: rows[name][::stride] for name in self.spec.observation})
+        if self._average:
+            self._average.follow(1 / (1 + self.averaged_share * progress.updates))
         counts = {"step": self._sequences_seen, "non_finite_rows": self.policy.non_finite_rows}
         return {**self._settle(results), **counts}
 
     def serve(self, inputs: Batch) -> Batch:
-        prediction = self.model(served_inputs(inputs))
+        prediction = self._served(served_inputs(inputs))
         parameters, _ = finite_or_uniform(prediction.policy)
         outputs = distribution(self.spec.action, parameters).outputs()
         return {**outputs, "value": prediction.values[0] * self._reward_scale(), **prediction.memory}
@@ -175,5 +187,6 @@ class OnPolicyAgent(LearningAgent):
         check_positive(f"{agent}.reward_divisor", self.reward_divisor)
         check_type(f"{agent}.normalize_rewards", self.normalize_rewards, bool, "True")
         check_count(f"{agent}.sequence_length", self.sequence_length, high=256)
+        check_number(f"{agent}.averaged_share", self.averaged_share, high=1)
         check_number(f"{agent}.value_weight", self.value_weight)
         check_type(f"{agent}.skip_forced_moves", self.skip_forced_moves, bool, "True")

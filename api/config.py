@@ -76,7 +76,8 @@ def configured(
         reader, in_use_before = read(None)
         if reader.met_conditions:
             with contextlib.closing(make_env(_bound_game(), 1)) as env:
-                reader, in_use_before = read(env.spec)
+                reader, in_use_here = read(env.spec)
+            in_use_before |= in_use_here  # What a condition replaces is no mistake either.
         walk = _Walk(strict=True)
         _report_unused(reader.origins, walk, in_use_before)
         run = gin.get_configurable(Run)()

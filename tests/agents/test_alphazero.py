@@ -78,6 +78,22 @@ def test_the_replay_keeps_the_newest_rows_of_the_last_additions():
 
 
 @pytest.mark.slow
+def test_training_goes_on_when_a_position_has_more_moves_than_any_before():
+    bindings = [
+        "Run.tables = 4",
+        "Gumbel.simulations = 2",
+        "ResidualMLP.width = 8",
+        "WithReplacement.count = 1",
+    ]
+    with agent_and_env("chess_alphazero", *bindings) as (agent, env, _):
+        actor, widths = actor_for(env, agent.policy, length=4), set()
+        for _ in range(10):
+            assert "loss" in agent.update(actor.collect(0).rollout, Progress())
+            widths.add(agent.replay.take(np.arange(1))["moves"].shape[1])
+    assert len(widths) > 1
+
+
+@pytest.mark.slow
 def test_a_mirrored_example_is_a_true_one():
     with agent_and_env("connect4_alphazero", *TINY_CONNECT4) as (agent, env, _):
         agent.update(actor_for(env, agent.policy, length=40).collect(0).rollout, Progress())

@@ -38,10 +38,30 @@ def test_a_moving_magnet_trails_the_network_and_is_stored(game):
     np.testing.assert_equal([each.numpy() for each in agent.magnet.variables], before)
 
 
-def test_the_general_config_takes_a_magnet_and_a_critic_only_where_cards_are_hidden():
+def test_the_stored_bot_is_an_average_while_the_newest_weights_play():
+    with agent_and_env("ppo", "PPO.averaged_share = 1", "Run.tables = 4", game=named("Nim")) as (
+        agent,
+        env,
+        _,
+    ):
+        actor, history = actor_for(env, agent.policy, 18), []
+        for update in range(3):
+            agent.update(actor.collect(update).rollout, Progress(updates=update))
+            history.append(agent.model.get_weights())
+    rows = env.observe(agent.policy.view, env.turns)
+    served, played = agent.serve(rows)["probabilities"], agent.policy.act(rows, np.random.default_rng(0))
+    agent.model.set_weights([np.mean(each, axis=0) for each in zip(*history, strict=True)])
+    averaged = agent.policy.act(rows, np.random.default_rng(0))
+    assert not np.allclose(played.extras["value"], averaged.extras["value"], atol=1e-4)
+    chances = served.numpy()[np.arange(4), averaged.action]
+    np.testing.assert_allclose(np.log(chances), averaged.extras["log_probability"], atol=1e-4)
+
+
+def test_the_general_config_takes_a_magnet_and_a_critic_only_where_cards_are_hidden(caplog):
     for game, hidden in [(WHIST, True), (named("Nim"), False), (task("Count"), False)]:
         with agent_and_env("ppo", "Run.tables = 2", game=game) as (agent, _, _):
             assert (agent.magnet is not None, agent.model.wants_critic_view) == (hidden, hidden)
+    assert "nothing in this run uses" not in caplog.text
 
 
 @pytest.mark.slow
@@ -49,6 +69,7 @@ def test_the_general_config_takes_a_magnet_and_a_critic_only_where_cards_are_hid
 def test_self_play_settles_at_a_mixed_equilibrium(weight, low, high):
     bindings = [f"MovingMagnet.weight = {weight}", "MovingMagnet.rate = 0.1", "PPO.entropy_weight = 0"]
     small = ["PPO.learning_rate = 3e-3", "tower/MLP.widths = (16,)", "Run.tables = 512", "Run.workers = 0"]
+    small += ["PPO.averaged_share = 0", "Shuffled.epochs = 2"]
     plain = "ActorCritic.normalize_observations = False"
     inputs = {"observation": np.ones((1, 1), np.float32), "legal_mask": np.ones((1, 3), bool)}
     with agent_and_env("ppo", *bindings, *small, plain, game=named("RockPaperScissors")) as (agent, env, _):
