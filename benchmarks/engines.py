@@ -12,6 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from benchmarks.machine import matmul_gflops
+from sparring import api
 from sparring.core.masks import random_legal
 from sparring.core.records import View
 from sparring.core.specs import GameId
@@ -81,3 +82,6 @@ if __name__ == "__main__":
     ]:
         ours, plain = engine_rate(name, encoding), rate(twin)
         print(f"{name}: {ours:,.0f} against {plain:,.0f} steps/s, {ours / plain:.0f} times", flush=True)
+    for example in ("tic_tac_toe", "fast_tic_tac_toe"):
+        speed = api.check(f"python:examples/{example}.py:TicTacToe", games=2)["steps_per_second"]
+        print(f"examples/{example}.py: {speed:,.0f} steps/s")

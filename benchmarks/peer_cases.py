@@ -19,6 +19,7 @@ CASES = {
     "big2": Case("big2", 64, 20, 320, 5, seconds=15),
     "big2_large": Case("big2", 2048, 32, 2048, 1, seconds=10, sharded=True),
     "pong": Case("pong", 16, 64, 256, 3, seconds=15),
+    "pong_sharded": Case("pong", 16, 64, 256, 3, seconds=15, sharded=True),
     "cartpole_8": Case("dense", 8, 128, 256, 4),
     "cartpole_64": Case("dense", 64, 32, 512, 4),
     "recurrent": Case("lstm", 16, 128, 256, 6, lstm_width=64, sequence_length=16),  # As in ppo_lstm.
