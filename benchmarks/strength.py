@@ -30,8 +30,8 @@ FIGURES = {
     "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
     "big2_short": Figure("big2_ppo --minutes=0.5", 0, ()),  # For its peak memory.
     "big2_original": Figure("big2_ppo_original --minutes=10", 20_000, ("random",)),
-    "witches": Figure("witches_ppo", 20_000, ("random", "careful")),
-    "witches_original": Figure("witches_ppo_original --minutes=1", 4000, ("random",)),
+    "witches": Figure("witches_ppo --steps=10000000", 20_000, ("random", "careful")),
+    "witches_original": Figure("witches_ppo_original --minutes=5", 4000, ("random",)),
     "durak": Figure("durak_ppo", 20_000, ("defensive", "aggressive", "random")),
     "durak_original": Figure("durak_ppo_original --minutes=1", 4000, ("random",)),
     "kuhn": Figure("ppo --game=openspiel:kuhn_poker --minutes=2", 2, evaluate="--exploitability"),
@@ -40,13 +40,14 @@ FIGURES = {
         "ppo --game=pettingzoo:pettingzoo.classic.tictactoe_v3 --minutes=2", 4000, ("random",), 1, "--greedy"
     ),
     "tic_tac_toe": Figure(f"ppo --game={TIC_TAC_TOE} --minutes=1", 4000, ("random",)),
-    "whist": Figure("ppo --game=python:examples/whist.py:Whist --minutes=2", 6000, ("random",)),
     "connect4": Figure("connect4_alphazero", 200, ("minimax",), 1, "--simulations=600"),
-    "chess": Figure("chess_alphazero", 200, ("random", "untrained", "material"), 1, "--simulations=100"),
+    "chess": Figure(
+        "chess_alphazero --minutes=12", 200, ("random", "untrained", "material"), 1, "--simulations=100"
+    ),
     "tic_tac_toe_alphazero": Figure(
         f"alphazero --game={TIC_TAC_TOE} --minutes=3", 20_000, ("random", PERFECT), 1, "--greedy"
     ),
-    "empty_goal": Figure("football_league --game=football:academy_empty_goal_close --minutes=20", 200),
+    "empty_goal": Figure("football_league --game=football:academy_empty_goal_close --minutes=5", 200),
     "three_against_one": Figure("football_league --game=football:academy_3_vs_1_with_keeper", 200),
     "snake": Figure("snake_a2c", 2000),
     "snake_original": Figure("snake_a2c_original --minutes=2", 2000),
