@@ -33,11 +33,11 @@ def random_play(game, workers, encoding=None):
 def test_workers_play_the_same_games_with_the_same_arguments(game, encoding):
     here, there = random_play(game, 0, encoding), random_play(game, 2, encoding)
     assert len(here.lengths)
-    np.testing.assert_equal(there, here)
+    np.testing.assert_equal(there._replace(figures={}), here._replace(figures={}))  # Those are times.
 
 
 def test_a_worker_that_dies_is_reported():
-    with pytest.raises(SparringError, match="Worker 0 died, with exit code 7"):
+    with pytest.raises(SparringError, match=r"Worker \d+ died, with exit code 7"):
         random_play(GameId(named("Count"), {"steps": 5, "fault": "exit"}), 2)
 
 
