@@ -61,7 +61,7 @@ def train(minutes: str = "5") -> None:
 
 def test(*arguments: str) -> None:
     install(".[dev]")
-    run("python", "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments)
+    run("python", "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments)
 
 
 if __name__ == "__main__":

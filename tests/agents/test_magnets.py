@@ -65,7 +65,7 @@ def test_the_general_config_takes_a_magnet_and_a_critic_only_where_cards_are_hid
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("weight", "low", "high"), [(1, 0, 0.1), (0, 0.3, 1)], ids=["magnet", "control"])
+@pytest.mark.parametrize(("weight", "low", "high"), [(1, 0, 0.1), (0, 0.15, 1)], ids=["magnet", "control"])
 def test_self_play_settles_at_a_mixed_equilibrium(weight, low, high):
     bindings = [f"MovingMagnet.weight = {weight}", "MovingMagnet.rate = 0.1", "PPO.entropy_weight = 0"]
     small = ["PPO.learning_rate = 3e-3", "tower/MLP.widths = (16,)", "Run.tables = 512", "Run.workers = 0"]

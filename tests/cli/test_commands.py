@@ -67,7 +67,7 @@ def test_a_newcomers_path(tmp_path):
     result = json.loads(scored.stdout)
     assert (result["game"], result["games"], scored.stderr) == ("big2", 42, "")
     assert [player["name"] for player in result["players"]] == [str(model), "greedy"]
-    assert list(result["players"][0]) == ["name", "mean", "ci95", "win_rate"]
+    assert list(result["players"][0]) == ["name", "mean", "ci95", "win_rate", "loss_rate"]
 
 
 def test_move_answers_each_line_before_the_next_arrives():

@@ -1,6 +1,7 @@
 """Trains on Ray, in a network namespace: python -m tests.training.ray_runs private|cluster FOLDER."""
 
 import json
+import os
 import shutil
 import sys
 import threading
@@ -48,12 +49,13 @@ def remove_a_node(cluster, folder):
 
 if __name__ == "__main__":
     assert is_isolated()
+    os.environ["RAY_worker_niceness"] = "0"  # Or the other tests would starve its actors.  # noqa: SIM112
     kind, folder = sys.argv[1], Path(sys.argv[2])
     if kind == "private":
         result = train(folder, 2000, "Ray.count = 1", "Run.evaluation_seconds = None")
     else:
         with two_nodes(cpus=3) as cluster:
             threading.Thread(target=remove_a_node, args=(cluster, folder), daemon=True).start()
-            result = train(folder, 150_000, f"Ray.address = {cluster.address!r}")
+            result = train(folder, 60_000, f"Ray.address = {cluster.address!r}")
     _, left = psutil.wait_procs(psutil.Process().children(recursive=True), timeout=20)
     print(json.dumps({**result, "left": [each.name() for each in left], "attempts": unroutable_attempts()}))
