@@ -119,8 +119,10 @@ def test_any_player_can_take_any_seat(trained_run, tmp_path):
     opponent = shutil.copytree(trained_run / "best", tmp_path / "opponent")
     players = f"Run.players = ('greedy', 'learner', {str(opponent)!r}, 'learner')"
     train(tmp_path / "run", players, "Run.learning_seats = (3,)", "Run.checkpoint_updates = None", steps=4096)
-    with np.load(tmp_path / "run" / "checkpoints" / "4096" / "resume" / "arrays.npz") as arrays:
-        (is_open,) = [array for array in arrays.values() if array.shape == (16, 4) and array.dtype == bool]
+    folder = tmp_path / "run" / "checkpoints" / "4096" / "resume"
+    recorder = json.loads((folder / "state.json").read_text())["state"]["actor"]["recorder"]
+    with np.load(folder / "arrays.npz") as arrays:
+        is_open = arrays[recorder["open"]["$array"]] >= 0
     assert is_open.any(axis=0).tolist() == [False, False, False, True]
     assert metrics(tmp_path / "run")[-1]["game/score"] < 0  # In self-play it would be exactly 0.
 
