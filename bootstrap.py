@@ -45,6 +45,7 @@ def install(target: str) -> None:
             "pip",
             "install",
             "--quiet",
+            "--no-compile",  # Most of these packages' files are never imported.
             "--constraint=constraints.txt",
             f"--editable={target}",
         )
