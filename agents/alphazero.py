@@ -126,7 +126,9 @@ class AlphaZero(LearningAgent):
         mask = rows["legal_mask"] if self.spec.masked else np.ones(rows["probabilities"].shape, bool)
         row, action = list_legal(mask, kept).T
         column = np.arange(len(row)) - np.searchsorted(row, row)
-        width = min(mask.shape[1], 32 * (column.max() // 32 + 1))  # Each new width traces the step again.
+        width = min(
+            self.spec.action.mask_size, 32 * (column.max() // 32 + 1)
+        )  # Each new width traces the step again.
         moves, policy = (np.zeros((len(kept), width), kind) for kind in (np.int32, np.float16))
         moves[row, column], policy[row, column] = action + 1, rows["probabilities"][kept[row], action]
         seen = {name: rows[name][kept] for name in self.spec.observation}

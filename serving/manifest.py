@@ -49,8 +49,10 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
     try:
         game = GameId(str(data["game"]["name"]), dict(data["game"]["arguments"]))
         encoding = EncodingSpec.from_json(data["encoding"])
-        described = (data[name] for name in ("action_names", "config", "training"))
-        manifest = Manifest(game, encoding, int(data["state_size"]), *described, data.get("search"))
+        state_size, names = int(data["state_size"]), data["action_names"]
+        manifest = Manifest(
+            game, encoding, state_size, names, data["config"], data["training"], data.get("search")
+        )
         checksums = dict(data["files"])
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise files.DamagedError(f"{folder / FILE_NAME} is damaged: {error!r}.") from None
