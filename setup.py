@@ -18,6 +18,7 @@ EXTRAS = {
     "openspiel": ["open-spiel>=2"],
     "pettingzoo": ["pettingzoo>=1.28", "pygame-ce>=2.3"],
     "ray": ["ray==2.61.*"],  # Keeping it off the network relies on this version's switches.
+    "starcraft": ["pysc2-evolved>=1.1"],  # pysc2 itself no longer imports on Python 3.11.
     "video": ["imageio-ffmpeg>=0.6", "pillow>=10.1"],
 }
 

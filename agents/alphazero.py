@@ -18,6 +18,7 @@ from ..core.specs import EncodingSpec
 from ..networks.policy_value import PolicyValue
 from .graphs import Batch, Graph
 from .learning import LearningAgent
+from .minibatches import Minibatches
 from .optimizers import Descent, copy_variables
 from .replay import Replay, row_bytes
 from .returns import GAE
@@ -37,6 +38,7 @@ class AlphaZero(LearningAgent):
     The contender learns. The best plays, and is exported. With no gate, it is always the contender's copy.
     """
 
+    minibatches: Minibatches
     self_play: Method
     play: Method  # In matches, and for a stored bot.
     network: Callable[[EncodingSpec, int], keras.Model] = PolicyValue
@@ -114,7 +116,8 @@ class AlphaZero(LearningAgent):
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self.replay.restore(state["replay"])
+        if "replay" in state:
+            self.replay.restore(state["replay"])
 
     def _examples(self, rollout: Rollout) -> Rows:
         """Each valid row's observation, its legal "moves" (from 1; 0 pads), their "policy", and "target"."""
@@ -135,7 +138,7 @@ class AlphaZero(LearningAgent):
         return {**seen, "moves": moves, "policy": policy, "target": np.stack(targets, axis=1)[kept]}
 
     def _batch(self, index: np.ndarray) -> Rows:
-        rows = self.replay.take(index)
+        rows = self.replay.take(self.replay.oldest + index)
         views = self._rng.integers(-1, len(self._symmetries), len(index))
         for number, symmetry in enumerate(self._symmetries):
             turned = np.flatnonzero(views == number)
@@ -183,6 +186,7 @@ class AlphaZero(LearningAgent):
 
     def _check_bindings(self, agent: str) -> None:
         super()._check_bindings(agent)
+        check_callable(f"{agent}.minibatches", self.minibatches, "@Shuffled()", instance=True)
         check_type(f"{agent}.self_play", self.self_play, Method, "@Gumbel()")
         check_type(f"{agent}.play", self.play, Method, "@PUCT()")
         check_callable(f"{agent}.network", self.network, "@PolicyValue", instance=False)

@@ -1,5 +1,6 @@
 """What all agents share: gradient steps by a schedule, rolling back, and storing."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
@@ -12,7 +13,6 @@ from ..core.protocols import Game
 from ..core.records import Progress, Rows, State, Weights
 from ..core.specs import EncodingSpec
 from .graphs import Batch
-from .minibatches import Minibatches
 from .optimizers import ClipGradients, Descent, Rollback, adam
 from .schedules import Schedule, check_scheduled, read_clocks, value_at
 
@@ -25,7 +25,6 @@ class LearningAgent:
     seed: int
     game: Game | None = None
     _: KW_ONLY
-    minibatches: Minibatches
     clip_gradients: ClipGradients
     optimizer: Callable[[], keras.optimizers.Optimizer] = adam
     learning_rate: float | Schedule = 2.5e-4
@@ -81,16 +80,20 @@ class LearningAgent:
         norm = descent.step(tape, figures["loss"], learning_rate)
         return {**figures, "gradient_norm": norm, "learning_rate": learning_rate}
 
-    def _settle(self, results: Sequence[Rows]) -> dict[str, float]:
-        """Keeps or undoes an update, and gives its steps' mean figures if it was kept."""
-        figures = {name: float(np.mean([result[name] for result in results])) for name in results[0]}
-        kept = self._rollback.settle(bool(np.isfinite(list(figures.values())).all()))
-        return {**(figures if kept else {}), "rollbacks": self._rollback.total}
+    def _settle(self, results: Sequence[Rows], *, keep: bool = True) -> dict[str, float]:
+        """Undoes an update that went non-finite, or else gives its steps' mean figures.
+
+        Only with `keep` do the weights become those that a later rollback returns to.
+        """
+        figures = {name: float(sum(each[name] for each in results)) / len(results) for name in results[0]}
+        is_sound = all(map(math.isfinite, figures.values()))
+        if keep or not is_sound:
+            is_sound = self._rollback.settle(is_sound)
+        return {**(figures if is_sound else {}), "rollbacks": self._rollback.total}
 
     def _check_bindings(self, agent: str) -> None:
         check_callable(f"{agent}.optimizer", self.optimizer, "@adam", instance=False)
         check_callable(f"{agent}.clip_gradients", self.clip_gradients, "@GlobalNorm()", instance=True)
-        check_callable(f"{agent}.minibatches", self.minibatches, "@Shuffled()", instance=True)
         check_scheduled(f"{agent}.learning_rate", self.learning_rate)
         check_count(f"{agent}.shards", self.shards, high=64)
         check_count(f"{agent}.most_rollbacks_in_a_row", self.most_rollbacks_in_a_row)

@@ -1,4 +1,4 @@
-"""Losses and advantage scaling. All arguments are (R,), and each loss is a mean over rows."""
+"""Losses and advantage scaling. Arguments are (R,). Each loss but `huber` and `squared` is their mean."""
 
 from typing import Any, Protocol
 
@@ -44,10 +44,19 @@ def clipped_squared_error(
 def huber_error(
     value: tf.Tensor, old_value: tf.Tensor, target: tf.Tensor, clip_range: tf.Tensor
 ) -> tf.Tensor:
-    """d^2 / 2 while d = |V - G| is below 1, and d - 1/2 beyond."""
-    distance = tf.abs(value - target)
-    near = tf.minimum(distance, 1.0)
-    return tf.reduce_mean(near * (distance - near / 2))
+    return tf.reduce_mean(huber(value - target))
+
+
+@gin.register
+def huber(error: tf.Tensor) -> tf.Tensor:
+    """For each entry: d^2 / 2 while d = |error| is below 1, and d - 1/2 beyond."""
+    near = tf.minimum(tf.abs(error), 1.0)
+    return near * (tf.abs(error) - near / 2)
+
+
+@gin.register
+def squared(error: tf.Tensor) -> tf.Tensor:
+    return tf.square(error)
 
 
 @gin.register

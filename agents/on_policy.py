@@ -17,6 +17,7 @@ from .distributions import distribution, finite_or_uniform
 from .graphs import Batch, Graph, network_inputs, served_inputs
 from .learning import LearningAgent
 from .losses import standardized
+from .minibatches import Minibatches
 from .network_policy import NetworkPolicy
 from .optimizers import Descent
 from .returns import GAE, Advantages, VTrace
@@ -33,6 +34,7 @@ _MOST_TRACKED_ROWS = 256  # Of a rollout, for the statistics of observations.
 class OnPolicyAgent(LearningAgent):
     """A subclass gives `_loss`. Each shard of a batch scales its own advantages."""
 
+    minibatches: Minibatches
     advantages: Advantages
     value_targets: Advantages | None = None  # The value learns V plus these. None: the advantages.
     recompute_values: bool = False  # With the learner's weights, not the actor's. V-trace always does.
@@ -71,7 +73,7 @@ class OnPolicyAgent(LearningAgent):
         optimizer_variables = [each for descent in self._descents for each in descent.variables]
         self._guard([*self.variables, *optimizer_variables, *self._build_helpers()])
         self._track_returns = Graph(self._tracked_reward_scale)
-        self._track_observations = Graph(self.model.track)
+        self._track_observations = Graph(lambda inputs: self.model.reader.track(inputs))
         self._step, self._reassess = Graph(self._gradient_step), Graph(self._assessment)
         self._sequences_seen = 0
 
@@ -177,6 +179,7 @@ class OnPolicyAgent(LearningAgent):
     def _check_bindings(self, agent: str) -> None:
         check_callable(f"{agent}.network", self.network, "@ActorCritic", instance=False)
         super()._check_bindings(agent)
+        check_callable(f"{agent}.minibatches", self.minibatches, "@Shuffled()", instance=True)
         check_callable(f"{agent}.advantages", self.advantages, "@GAE()", instance=True)
         if self.value_targets is not None:
             check_callable(f"{agent}.value_targets", self.value_targets, "@NStep()", instance=True)

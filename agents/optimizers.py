@@ -60,6 +60,12 @@ def adam(
     )
 
 
+@gin.register
+def sgd(momentum: float = 0.0) -> keras.optimizers.Optimizer:
+    check_number("sgd.momentum", momentum, high=1)
+    return keras.optimizers.SGD(momentum=float(momentum))
+
+
 class Descent:
     """One optimizer over some weights."""
 

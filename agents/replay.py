@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -11,69 +11,80 @@ from ..core.specs import ArraySpec
 
 
 class Replay:
-    """The newest `capacity` rows, from at most `additions` calls of `add`.
+    """The newest `capacity` rows, from at most `additions` calls of `add`. Rows are numbered as they come.
 
     Columns of the `binary` parts are kept as bits. A column of lists widens to its longest, padded with 0.
     """
 
     def __init__(self, capacity: int, additions: int | None, parts: Mapping[str, ArraySpec]) -> None:
-        self._capacity, self._written = capacity, 0
+        self.capacity, self.written = capacity, 0
+        self.columns: Rows = {}  # Row n is at n % capacity.
         self._binary = {name: spec for name, spec in parts.items() if spec.binary}
-        self._sizes: deque[int] = deque(maxlen=additions or capacity)
-        self._columns: Rows = {}
+        self._sizes = deque[int](maxlen=additions) if additions else None
         self._length = 0
 
     def __len__(self) -> int:
         return self._length
 
+    @property
+    def oldest(self) -> int:
+        return self.written - self._length
+
     def add(self, rows: Rows) -> None:
         packed = {
             name: np.packbits(rows[name].reshape(len(rows[name]), -1) > 0, axis=1) for name in self._binary
         }
-        self._sizes.append(self._write(rows | packed))
-        while sum(self._sizes) - self._sizes[0] >= self._capacity:
-            self._sizes.popleft()
-        self._length = min(self._capacity, sum(self._sizes))
+        count = self._write(rows | packed)
+        if self._sizes is not None:
+            self._sizes.append(count)
+        self._length = min(self.capacity, self._length + count, sum(self._sizes or [self.capacity]))
 
-    def take(self, index: np.ndarray) -> Rows:
-        """The rows at `index`, where 0 is the oldest."""
-        rows = self._read(index)
-        for name, spec in self._binary.items():
+    def take(self, numbers: np.ndarray, names: Iterable[str] | None = None) -> Rows:
+        places = numbers % self.capacity
+        rows = {name: self.columns[name].take(places, axis=0) for name in names or self.columns}
+        for name in self._binary.keys() & rows.keys():
+            spec = self._binary[name]
             bits = np.unpackbits(rows[name], axis=1, count=math.prod(spec.shape))
             rows[name] = bits.reshape(-1, *spec.shape).astype(spec.dtype, copy=False)
         return rows
 
     def state(self) -> State:
-        return {"rows": self._read(np.arange(len(self))), "sizes": list(self._sizes)}
+        """Views, since a copy may not fit."""
+        columns = {name: column[: self.written] for name, column in self.columns.items()}
+        counts = {"capacity": self.capacity, "written": self.written, "length": self._length}
+        return {"columns": columns, **counts, "sizes": list(self._sizes or [])}
 
     def restore(self, state: State) -> None:
-        self._sizes.clear()
-        self._sizes.extend(state["sizes"])
-        stored = self._write(state["rows"]) if state["rows"] else 0
-        self._length = min(self._capacity, stored, sum(self._sizes))
-
-    def _read(self, index: np.ndarray) -> Rows:
-        places = (self._written - len(self) + index) % self._capacity
-        return {name: column.take(places, axis=0) for name, column in self._columns.items()}
+        """Takes over a full ring's arrays. Of a larger ring, the newest rows stay."""
+        self.written, self._length = state["written"], min(self.capacity, state["length"])
+        if self._sizes is not None:
+            self._sizes.clear()
+            self._sizes.extend(state["sizes"] or [self._length])
+        for name, column in state["columns"].items():
+            if not len(column) == state["capacity"] == self.capacity:
+                stored, column = column, np.zeros((self.capacity, *column.shape[1:]), column.dtype)
+                for numbers in np.array_split(np.arange(self.oldest, self.written), 16):
+                    column[numbers % self.capacity] = stored[numbers % state["capacity"]]
+            self.columns[name] = column
 
     def _write(self, rows: Rows) -> int:
-        count = min(self._capacity, len(next(iter(rows.values()))))
-        places = (self._written + np.arange(count)) % self._capacity
+        given = len(next(iter(rows.values())))
+        self.written, count = self.written + given, min(self.capacity, given)
+        places = np.arange(self.written - count, self.written) % self.capacity
         for name, array in rows.items():
-            if name not in self._columns:
-                self._columns[name] = np.zeros((self._capacity, *array.shape[1:]), array.dtype)
-            if array.ndim == 2 and (spare := self._columns[name].shape[1] - array.shape[1]):
+            if name not in self.columns:
+                self.columns[name] = np.zeros((self.capacity, *array.shape[1:]), array.dtype)
+            if array.ndim == 2 and (spare := self.columns[name].shape[1] - array.shape[1]):
                 if spare < 0:
                     self._widen(name, array.shape[1])
                 array = np.pad(array, [(0, 0), (0, max(spare, 0))])
-            self._columns[name][places] = array[len(array) - count :]
-        self._written += count
+            self.columns[name][places] = array[given - count :]
         return count
 
     def _widen(self, name: str, width: int) -> None:
-        old = self._columns[name]
-        self._columns[name] = np.zeros((self._capacity, width), old.dtype)
-        self._columns[name][: self._written, : old.shape[1]] = old[: self._written]
+        old = self.columns[name]
+        self.columns[name] = np.zeros((self.capacity, width), old.dtype)
+        self.columns[name][: self.written, : old.shape[1]] = old[: self.written]
 
 
 def row_bytes(parts: Mapping[str, ArraySpec]) -> int:

@@ -86,7 +86,11 @@ class NStep:
 def reward_ahead(
     reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
 ) -> np.ndarray:
-    """A_t = G_t - V_t, where G_t is 1 if this or any later step of the game pays, else 0."""
+    """A_t = G_t - V_t, where G_t is 1 if this or any later step of the game pays, else 0.
+
+    Nothing pays after a cut, so use it with `Run.whole_games`. With no discount, a value that was lent
+    there would make stalling as good as eating.
+    """
     return _reward_ahead(reward, value, successor, valid)
 
 
@@ -94,11 +98,11 @@ def reward_ahead(
 def _reward_ahead(
     reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray
 ) -> np.ndarray:
-    target = value.copy()
+    target = np.zeros_like(value)
     for t in range(len(value) - 1, -1, -1):
         if valid[t]:
             target[t] = 1.0 if reward[t] > 0 else 0.0 if successor[t] == TERMINAL else target[successor[t]]
-    return target - value
+    return (target - value) * valid
 
 
 @numba.njit(cache=True)

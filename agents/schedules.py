@@ -104,11 +104,20 @@ class Cosine(Schedule):
         return tf.where(time < self.warm_up, self.start * time / (self.warm_up or 1), falling)
 
 
-def check_scheduled(name: str, value: Any) -> None:
-    """Requires a schedule, or a constant that is not negative."""
+@gin.register
+@_serializable
+@dataclass(frozen=True, kw_only=True)
+class Reciprocal(Schedule):
+    """start / (1 + t): half of it is left after one span."""
+
+    def curve(self, time: tf.Tensor) -> tf.Tensor:
+        return self.start / (1 + time)
+
+
+def check_scheduled(name: str, value: Any, high: float = math.inf) -> None:
+    """Requires a constant, or a schedule that starts, from 0 to `high`."""
     check_type(name, value, (int, float, Schedule), "0.1 or @Linear()")
-    if not isinstance(value, Schedule):
-        check_number(name, value)
+    check_number(name, value.start if isinstance(value, Schedule) else value, high=high)
 
 
 def value_at(value: float | Schedule, clocks: tf.Tensor) -> tf.Tensor:

@@ -1,9 +1,9 @@
 """A copy of a network that follows it slowly."""
 
-from typing import Any
-
 import keras
-import tensorflow as tf
+import numpy as np
+
+from .graphs import Batch, Graph
 
 
 class Trailing:
@@ -12,12 +12,14 @@ class Trailing:
         model.set_weights(followed.get_weights())
         self.model, self.variables = model, [variable.value for variable in model.variables]
         self._pairs = list(zip(model.weights, followed.weights, strict=True))
-        self._move: Any = tf.function(self._move_weights, autograph=False)
+        self._move = Graph(self._move_weights)
 
     def follow(self, rate: float) -> None:
         """Moves each weight this share of the way."""
-        self._move(tf.constant(rate, tf.float32))
+        self._move({"rate": np.float32([rate])})
 
-    def _move_weights(self, rate: tf.Tensor) -> None:
+    def _move_weights(self, inputs: Batch) -> Batch:
+        rate = inputs["rate"][0]
         for own, followed in self._pairs:
-            own.assign_add(rate * (followed - own))
+            own.assign(rate * followed + (1 - rate) * own)  # At 1, an exact copy.
+        return {}

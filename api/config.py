@@ -11,18 +11,18 @@ from typing import Any
 import gin
 from gin import config as gin_config
 
-from ..agents import a2c, alphazero, ppo
+from ..agents import a2c, alphazero, dqn, ppo
 from ..core.errors import SparringError, check_type, unknown
 from ..core.protocols import Agent, Env
 from ..core.specs import EnvSpec, GameId
 from ..envs.registry import canonical_name, make_env
-from ..networks import big2_moves, football, recurrent
+from ..networks import big2_moves, football, points, recurrent, starcraft
 from ..training import ray_placement
 from ..training.run import Run, game_arguments
 from .gin_files import Key, Reader, find_config, find_configurable, parameters
 
 # Importing a module makes its names known to gin. A new agent or network is added here.
-_REGISTERED = (a2c, alphazero, ppo, big2_moves, football, recurrent, ray_placement)
+_REGISTERED = (a2c, alphazero, dqn, ppo, big2_moves, football, points, recurrent, starcraft, ray_placement)
 
 
 @dataclass(frozen=True)

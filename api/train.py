@@ -67,6 +67,7 @@ def train(
                 same_rules = manifest.training.get("rules_checksum") == now["rules_checksum"]
                 same_bindings = not run_folder.changes(manifest.config, settings.bindings)
                 learner.restore(state, games_in_progress=same_rules and same_bindings)
+                del checkpoint, state  # A replay's copy may be large.
                 _log("Resuming %s from step %s.", folder, f"{learner.progress.steps:,}")
             elif record:
                 _log("%s has no checkpoint yet, so the run starts from step 0.", folder)

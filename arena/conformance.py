@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.errors import SparringError
+from ..core.errors import NotInstalled, SparringError
 from ..core.protocols import Env
 from ..core.records import Outcome, Rows, View, copied
 from ..core.specs import EncodingSpec
@@ -208,7 +208,7 @@ class _CheckedGame:
     def _blaming(self, rule: str) -> Iterator[Any]:
         try:
             yield
-        except BrokenRule:
+        except (BrokenRule, NotInstalled):
             raise
         except SparringError as error:
             detail = error.message.removeprefix(f"{self._env.spec.name}: ")

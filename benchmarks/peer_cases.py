@@ -24,6 +24,9 @@ CASES = {
     "cartpole_64": Case("dense", 64, 32, 512, 4),
     "recurrent": Case("lstm", 16, 128, 256, 6, lstm_width=64, sequence_length=16),  # As in ppo_lstm.
     "recurrent_wide": Case("lstm", 16, 32, 256, 4, lstm_width=128, sequence_length=32),
+    # For DQN, "epochs" are the gradient steps of an update. The first has the peer's defaults.
+    "dqn_1": Case("dqn", 1, 4, 32, 1),
+    "dqn_16": Case("dqn", 16, 4, 128, 16),  # As in the config dqn.
 }
 
 SEARCH_GAMES, SEARCH_MOVES, SEARCH_WIDTH = 512, 24, 192

@@ -26,7 +26,23 @@ _CONFIGS = {
 }
 
 
+def our_dqn_rate(case: Case) -> float:
+    """Plain DQN, as the peer's is: dense 64, 64, Huber loss, and a hard copy every 10,000 steps."""
+    ratio = case.epochs / (case.games * case.steps)
+    network = ["torso/MLP.widths = (64, 64)", "QNetwork.action_tower = None", "QNetwork.value_tower = None"]
+    plain = {"n_step": 1, "double": False, "penalty": "@huber", "epsilon": 0.05, "learning_rate": 1e-4}
+    plain |= {"warm_up": 1, "batch_size": case.minibatch, "replay_ratio": ratio}
+    plain |= {"target_rate": 1, "target_period": int(10_000 * ratio)}
+    tables = [f"Run.tables = {case.games}", f"Run.rollout_length = {case.steps}", _CARTPOLE[0]]
+    bindings = [*tables, *network, "QNetwork.normalize_observations = False"]
+    return training_rate(
+        "dqn", bindings + [f"DQN.{key} = {value}" for key, value in plain.items()], case.seconds
+    )
+
+
 def our_rate(case: Case) -> float:
+    if case.network == "dqn":
+        return our_dqn_rate(case)
     config, bindings = _CONFIGS[case.network]
     shared = [
         f"Run.tables = {case.games}",

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
-from stable_baselines3 import PPO
+from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv, VecFrameStack
@@ -78,6 +78,10 @@ def build(case: Case) -> Any:
         gymnasium.register_envs(ale_py)
         return PPO("CnnPolicy", VecFrameStack(make_atari_env("PongNoFrameskip-v4", case.games), 4), **shared)
     env = make_vec_env("CartPole-v1", case.games)
+    if case.network == "dqn":
+        updates = {"train_freq": case.steps, "gradient_steps": case.epochs, "batch_size": case.minibatch}
+        greedy = {"exploration_initial_eps": 0.05, "learning_starts": 0}
+        return DQN("MlpPolicy", env, 1e-4, 100_000, device="cpu", **updates, **greedy)
     if case.network == "lstm":
         network = {"lstm_hidden_size": case.lstm_width, "shared_lstm": True, "enable_critic_lstm": False}
         return RecurrentPPO("MlpLstmPolicy", env, policy_kwargs=network, **shared)
@@ -86,7 +90,7 @@ def build(case: Case) -> Any:
 
 def rate(case: Case, threads: int) -> float:
     torch.set_num_threads(threads)
-    model, cycle = build(case), case.games * case.steps
+    model, cycle = build(case), max(case.games * case.steps, 1024 * (case.network == "dqn"))
     model.learn(cycle)
     steps, start = 0, time.perf_counter()
     while time.perf_counter() - start < case.seconds:
@@ -101,6 +105,6 @@ if __name__ == "__main__":
     print(
         max(
             rate(chosen, threads)
-            for threads in ({cores, 1} if chosen.network in ("dense", "lstm") else {cores})
+            for threads in ({cores, 1} if chosen.network in ("dense", "lstm", "dqn") else {cores})
         )
     )

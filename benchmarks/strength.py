@@ -48,7 +48,11 @@ FIGURES = {
         f"alphazero --game={TIC_TAC_TOE} --minutes=3", 20_000, ("random", PERFECT), 1, "--greedy"
     ),
     "empty_goal": Figure("football_league --game=football:academy_empty_goal_close --minutes=5", 200),
-    "three_against_one": Figure("football_league --game=football:academy_3_vs_1_with_keeper", 200),
+    "three_against_one": Figure(
+        "football_league --game=football:academy_3_vs_1_with_keeper --minutes=30", 200
+    ),
+    "stand_in": Figure("starcraft_dqn --game=starcraft:stand_in --steps=40000", 200),
+    "stand_in_ppo": Figure("benchmarks/stand_in_ppo.gin", 200),
     "snake": Figure("snake_a2c", 2000),
     "snake_original": Figure("snake_a2c_original --minutes=2", 2000),
     "pong": Figure("atari_ppo", 32),
@@ -57,6 +61,8 @@ FIGURES = {
     "acrobot": Figure("ppo --game=gymnasium:Acrobot-v1 --steps=300000", 100, seeds=3),
     "pendulum": Figure("ppo --game=gymnasium:Pendulum-v1 --steps=300000", 100, seeds=3),
     "lunar_lander": Figure("ppo --game=gymnasium:LunarLander-v3 --steps=1000000", 100, seeds=3),
+    "cartpole_dqn": Figure("dqn --game=gymnasium:CartPole-v1 --steps=100000", 100, seeds=3),
+    "lunar_lander_dqn": Figure("dqn --game=gymnasium:LunarLander-v3 --steps=300000", 100, seeds=3),
 }
 EVALUATION_SEED = 1000
 

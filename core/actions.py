@@ -115,6 +115,8 @@ class Functions:
     argument_names: tuple[str, ...]
     argument_counts: tuple[int, ...]
     uses: tuple[tuple[int, ...], ...]  # For each function, its arguments' places in those two.
+    # For each argument that is a point: its name, and its picture's. A point is numbered x + width * y.
+    points: tuple[tuple[str, str], ...] = ()
 
     @property
     def mask_size(self) -> int:

@@ -18,6 +18,10 @@ class SparringError(Exception):
         self.message = message  # gin appends its call stack to str(error), but leaves this alone.
 
 
+class NotInstalled(SparringError):
+    """A package or program is missing. The message says how to install it."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> SparringError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     by_lower = {candidate.lower(): candidate for candidate in known}
@@ -88,4 +92,4 @@ def import_extra(module: str, extra: str, command: str | None = None) -> ModuleT
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         command = command or f'pip install -e ".[{extra}]"'
-        raise SparringError(f"{error}. In Sparring's folder, run: {command}") from None
+        raise NotInstalled(f"{error}. In Sparring's folder, run: {command}") from None

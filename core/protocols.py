@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from .errors import SparringError
 from .records import Decision, Outcome, Progress, Rollout, Rows, State, Turns, View, Weights
 from .specs import EncodingSpec, EnvSpec
 
@@ -87,7 +88,10 @@ class Game(Protocol):
 
 
 class Env(Protocol):
-    """A batch of tables. A table whose game ends starts the next one within the same step."""
+    """A batch of tables. A table whose game ends starts the next one within the same step.
+
+    An env subclasses this, for its defaults.
+    """
 
     spec: EnvSpec
     num_tables: int
@@ -117,9 +121,10 @@ class Env(Protocol):
 
     def state(self) -> State | None:
         """The games in progress, or None if they cannot be stored."""
-        ...
+        return None
 
-    def restore(self, state: State) -> None: ...
+    def restore(self, state: State) -> None:
+        raise SparringError(f"{self.spec.name} does not store its games in progress.")
 
     def close(self) -> None: ...
 
@@ -156,6 +161,8 @@ class Agent(Protocol):
         """The computation that an export holds, in plain TensorFlow ops."""
         ...
 
-    def state(self) -> State: ...
+    def state(self) -> State:
+        """Only the newest checkpoints keep its entry "replay", so `restore` must do without."""
+        ...
 
     def restore(self, state: State) -> None: ...

@@ -19,10 +19,15 @@ class ArraySpec:
 
     shape: tuple[int, ...]
     dtype: str
-    layout: str = "flat"  # Or a picture: "channels_last" (also with no channel axis) or "channels_first".
+    # Or a picture: "channels_last" (also with no channel axis) or "channels_first". Or a "plane": one (H, W)
+    # channel of the picture that `path` starts with.
+    layout: str = "flat"
     divisor: float = 1.0  # 255 for pixels.
+    logarithmic: bool = False  # Its entries are amounts of any size, read as log(1 + x) before the divisor.
     binary: bool = False  # Its entries are 0 or 1.
-    counts: tuple[int, ...] = ()  # If its entries are categories: how many each has,
+    counts: tuple[
+        int, ...
+    ] = ()  # If its entries are categories: how many each has (for a plane, all have one),
     starts: tuple[int, ...] = ()  # and the number of its first.
     path: tuple[str | int, ...] = ()  # Its place in a nested observation.
 

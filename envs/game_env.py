@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..core.protocols import Game
+from ..core.protocols import Env, Game
 from ..core.records import Outcome, Rows, State, Turns, View
 from ..core.specs import EnvSpec
 from .chance import extend_lines, next_seeds
 
 
-class GameEnv:
+class GameEnv(Env):
     """A game that reaches `move_limit`, or else the game's own limit, is cut short."""
 
     def __init__(self, game: Game, num_tables: int, move_limit: int | None = None) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.errors import SparringError
 from ..core.protocols import Env
-from ..core.records import Outcome, Rows, State, Turns, View, take
+from ..core.records import Outcome, Rows, Turns, View, take
 from ..core.workers import Workers
 from .object_game import ObjectGame
 
@@ -43,7 +43,7 @@ class _Shard:
         return _Report(outcome, turns, {view: self._env.observe(view, turns) for view in views})
 
 
-class ParallelEnv:
+class ParallelEnv(Env):
     """`make_env` must pickle. The games in progress are not stored: a resumed run starts new ones."""
 
     def __init__(self, make_env: Callable[[int], Env], num_tables: int, workers: int) -> None:
@@ -101,12 +101,6 @@ class ParallelEnv:
 
     def render(self) -> str | np.ndarray:
         return self._workers.call("render", [()] * (len(self._firsts) - 1))[0]
-
-    def state(self) -> State | None:
-        return None
-
-    def restore(self, state: State) -> None:
-        raise NotImplementedError("Games in worker processes are not stored.")
 
     def close(self) -> None:
         self._workers.close()

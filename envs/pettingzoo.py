@@ -1,7 +1,6 @@
 """PettingZoo's environments, turn-based or parallel, as an Env. Seats follow `possible_agents`."""
 
 import operator
-import os
 import warnings
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
@@ -11,8 +10,8 @@ import numpy as np
 import pettingzoo
 
 from ..core.errors import SparringError
-from ..core.protocols import Game, Policy
-from ..core.records import Outcome, Rows, State, Turns, View
+from ..core.protocols import Env, Game, Policy
+from ..core.records import Outcome, Rows, Turns, View
 from ..core.specs import EncodingSpec, EnvSpec
 from ..core.user_code import import_module
 from .chance import next_seeds
@@ -96,7 +95,7 @@ class _TurnTable(_Table):
             self.rewards.append(dict(env.rewards))
 
 
-class PettingZooEnv:
+class PettingZooEnv(Env):
     game: Game | None = None
 
     def __init__(
@@ -175,12 +174,6 @@ class PettingZooEnv:
     def render(self) -> str | np.ndarray:
         return self._tables[0].env.render()
 
-    def state(self) -> State | None:
-        return None
-
-    def restore(self, state: State) -> None:
-        raise NotImplementedError("PettingZoo's games in progress are not stored.")
-
     def close(self) -> None:
         for table in self._tables:
             table.env.close()
@@ -218,7 +211,6 @@ class PettingZooEnv:
 
 
 def _maker(name: str, arguments: dict[str, Any], pictures: bool) -> Callable[[], Any]:
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # It would land in a command's results.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         module = import_module(name)
     function: Any = getattr(module, "env", None) or getattr(module, "parallel_env", None)

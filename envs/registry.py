@@ -1,6 +1,7 @@
 """Turns a game's name into an Env. A new game, or family of games, adds one line here."""
 
 import importlib.util
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -60,6 +61,14 @@ FAMILIES = {
         one_by_one=True,
         shares_bots=True,
         install="scripts/build_football.sh",
+        spelling=str.lower,
+    ),
+    "starcraft": Family(
+        "starcraft.env:StarcraftEnv",
+        "pysc2_evolved.env.sc2_env",
+        "MoveToBeacon",
+        one_by_one=True,
+        shares_bots=True,
         spelling=str.lower,
     ),
     "gymnasium": Family("gymnasium.tasks:make_task", "gymnasium", "CartPole-v1"),
@@ -145,6 +154,7 @@ def make_env(
     if not family:
         return GameEnv(build(GAMES[prefix]), num_tables, move_limit)
     if family.package:
+        os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # It would land in a command's results.
         with held_stderr(shown_on_failure=False):  # Some greet whoever imports them.
             import_extra(family.package, prefix, family.install)
     if family.is_game:

@@ -31,6 +31,7 @@ class ActorCritic(keras.Model):
     def __init__(
         self,
         spec: EncodingSpec,
+        reader: Callable[..., keras.layers.Layer] = ObservationReader,
         pictures: Callable[[tuple[int, ...]], keras.layers.Layer] = CNN,
         normalize_observations: bool = False,
         torso: keras.layers.Layer | None = None,
@@ -60,10 +61,11 @@ class ActorCritic(keras.Model):
         check_type("ActorCritic.normalize_observations", normalize_observations, bool, "True")
         check_type("ActorCritic.value_bias", value_bias, bool, "True")
         check_callable("ActorCritic.policy_head", policy_head, "@DensePolicy", instance=False)
+        check_callable("ActorCritic.reader", reader, "@ObservationReader", instance=False)
         check_callable("ActorCritic.pictures", pictures, "@CNN", instance=False)
         if critic and not spec.critic_view:
             raise SparringError(f"ActorCritic.critic needs a critic's view; encoding {spec.name!r} has none.")
-        self.reader = ObservationReader(spec.observation, pictures, normalize_observations)
+        self.reader = reader(spec.observation, pictures, normalize_observations)
         self.torso = torso or MLP()
         self.core = core
         self.policy_tower = policy_tower or MLP()
@@ -79,17 +81,13 @@ class ActorCritic(keras.Model):
         self.memory_size: int = core.memory_size if core else 0
 
     def call(self, inputs: Inputs) -> Prediction:
-        features, memory = self.torso(self.reader(inputs)), {}
+        seen = self.reader(inputs)
+        features, memory = self.torso(seen["features"]), {}
         if self.core:
             features, memory["state"] = self.core(features, inputs["state"], inputs.get("sequences"))
-        policy = self.policy_head(self.policy_tower(features), inputs)
+        policy = self.policy_head(self.policy_tower(features), inputs | seen)
         value = tf.reshape(self.value_head(self.value_tower(features)), [-1])
         return Prediction(policy, [value, *self._critic_value(features, inputs)], memory)
-
-    def track(self, observations: Inputs) -> Inputs:
-        """Adds a batch to the statistics by which observations are normalised."""
-        self.reader.track(observations)
-        return {}
 
     def _critic_value(self, features: tf.Tensor, inputs: Inputs) -> list[tf.Tensor]:
         if not (self.critic and self.critic_head and "critic_view" in inputs):

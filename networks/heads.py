@@ -9,7 +9,7 @@ import keras
 import tensorflow as tf
 
 from ..core.actions import Continuous, Discrete, Functions, MultiDiscrete
-from ..core.errors import SparringError, check_callable, check_positive
+from ..core.errors import SparringError, check_callable, check_positive, check_type
 from ..core.specs import EncodingSpec
 from .layers import Chain, initializer
 
@@ -53,12 +53,20 @@ def pack(logits: tf.Tensor, legal_moves: tf.Tensor, num_rows: tf.Tensor) -> Choi
 class DensePolicy(keras.layers.Layer):
     """One linear output for each choice or real number. A Gaussian's scale is one learned weight."""
 
-    def __init__(self, spec: EncodingSpec, gain: float | None = 0.01, initial_scale: float = 0.6) -> None:
+    def __init__(
+        self,
+        spec: EncodingSpec,
+        gain: float | None = 0.01,
+        spread: float | None = None,
+        bias: bool = True,
+        initial_scale: float = 0.6,
+    ) -> None:
         super().__init__()
+        check_type("DensePolicy.bias", bias, bool, "True")
         check_positive("DensePolicy.initial_scale", initial_scale)
         self._action = action = spec.action
         width = len(action.low) if isinstance(action, Continuous) else sum(head_sizes(action))
-        self.linear = keras.layers.Dense(width, kernel_initializer=initializer(gain))
+        self.linear = keras.layers.Dense(width, use_bias=bias, kernel_initializer=initializer(gain, spread))
         if isinstance(action, Continuous):
             self.log_scale = self.add_weight((width,), keras.initializers.Constant(math.log(initial_scale)))
 
@@ -67,7 +75,7 @@ class DensePolicy(keras.layers.Layer):
         if isinstance(self._action, Continuous):
             return Gaussian(outputs, tf.convert_to_tensor(self.log_scale))
         if isinstance(self._action, MultiDiscrete | Functions):
-            return _factors(outputs, moves, self._action.mask_size)
+            return masked_factors(outputs, moves, self._action.mask_size)
         if moves is None:
             return Choices(outputs, None)
         return pack(tf.gather_nd(outputs, moves), moves, tf.shape(outputs)[0])
@@ -91,7 +99,7 @@ class TowerForEachHead(keras.layers.Layer):
 
     def call(self, features: tf.Tensor, inputs: Inputs) -> Parameters:
         logits = tf.concat([tower(features) for tower in self.towers], axis=1)
-        return _factors(logits, inputs.get("legal_moves"), self._mask_size)
+        return masked_factors(logits, inputs.get("legal_moves"), self._mask_size)
 
 
 def head_sizes(action: Discrete | MultiDiscrete | Functions) -> tuple[int, ...]:
@@ -100,7 +108,7 @@ def head_sizes(action: Discrete | MultiDiscrete | Functions) -> tuple[int, ...]:
     return action.flat.counts if isinstance(action, Functions) else action.counts
 
 
-def _factors(logits: tf.Tensor, legal_moves: tf.Tensor | None, mask_size: int) -> Factors:
+def masked_factors(logits: tf.Tensor, legal_moves: tf.Tensor | None, mask_size: int) -> Factors:
     if legal_moves is None:
         return Factors(logits, None)
     marks = tf.scatter_nd(legal_moves, tf.ones_like(legal_moves[:, 0]), [tf.shape(logits)[0], mask_size])

@@ -3,44 +3,99 @@
 import math
 from collections.abc import Callable, Mapping
 
+import gin
 import keras
 import numpy as np
 import tensorflow as tf
 
+from ..core.errors import check_count
 from ..core.specs import ArraySpec
 from .heads import Inputs
 from .moments import RunningMoments
 
+Pictures = Callable[[tuple[int, ...]], keras.layers.Layer]
 
+
+@gin.register
 class ObservationReader(keras.layers.Layer):
-    """Categories become one-hot. Numbers are scaled and may be normalised. Each picture has its own layer."""
+    """Gives (R, F) "features" and, for heads that point, each picture made of planes as "picture_<name>".
+
+    Categories become one-hot or, on a plane, `embedding` learned numbers. Numbers are scaled and may be
+    normalised. Each picture has its own layer.
+    """
 
     def __init__(
-        self,
-        specs: Mapping[str, ArraySpec],
-        pictures: Callable[[tuple[int, ...]], keras.layers.Layer],
-        normalize: bool,
+        self, specs: Mapping[str, ArraySpec], pictures: Pictures, normalize: bool, embedding: int = 3
     ) -> None:
         super().__init__()
-        self.parts = [PartReader(name, spec, pictures, normalize) for name, spec in specs.items()]
+        check_count("ObservationReader.embedding", embedding, high=256)
+        whole = {name: spec for name, spec in specs.items() if spec.layout != "plane"}
+        self.parts = [PartReader(name, spec, pictures, normalize) for name, spec in whole.items()]
+        self.stacks = [
+            PlaneStack(name, planes, pictures, embedding) for name, planes in planes_by_picture(specs).items()
+        ]
 
-    def call(self, inputs: Inputs) -> tf.Tensor:
-        return tf.concat([part(inputs[part.input_name]) for part in self.parts], axis=1)
+    def call(self, inputs: Inputs) -> Inputs:
+        features, pictures = [part(inputs[part.input_name]) for part in self.parts], {}
+        for stack in self.stacks:
+            pictures[f"picture_{stack.picture_name}"], read = stack(inputs)
+            features.append(read)
+        return {"features": tf.concat(features, axis=1), **pictures}
 
-    def track(self, inputs: Inputs) -> None:
+    def track(self, inputs: Inputs) -> Inputs:
+        """Adds a batch to the statistics by which observations are normalised."""
         for part in self.parts:
             if part.moments:
                 part.moments.track(part.scaled(inputs[part.input_name]))
+        return {}
+
+
+class PlaneStack(keras.layers.Layer):
+    """Makes one (R, H, W, C) picture of its planes, and gives it and its features."""
+
+    def __init__(self, name: str, planes: Mapping[str, ArraySpec], pictures: Pictures, width: int) -> None:
+        super().__init__()
+        self.picture_name, self._planes = name, tuple(planes.items())
+        categories = [spec.counts[0] for spec in planes.values() if spec.counts]
+        self._scales = np.float32([1 / spec.divisor for spec in planes.values() if not spec.counts])
+        self._firsts = np.cumsum([0, *categories[:-1]], dtype=np.int32)
+        self._channels = len(self._scales) + width * len(categories)
+        if categories:  # All planes' tables, end to end, so that one lookup serves them.
+            self.table = self.add_weight(
+                (sum(categories), width), keras.initializers.RandomNormal(stddev=0.5)
+            )
+        self.picture = pictures((*self._planes[0][1].shape, self._channels))
+
+    def call(self, inputs: Inputs) -> tuple[tf.Tensor, tf.Tensor]:
+        numbers = [tf.cast(inputs[name], tf.float32) for name, spec in self._planes if not spec.counts]
+        kinds = [tf.cast(inputs[name], tf.int32) for name, spec in self._planes if spec.counts]
+        channels = [tf.stack(numbers, axis=3) * self._scales] if numbers else []
+        if kinds:
+            index, table = tf.stack(kinds, axis=3), tf.convert_to_tensor(self.table)
+            # Category 0 is the background, and stays 0: only the few other cells need a lookup.
+            places = tf.where(index > 0)
+            found = tf.gather(table, tf.gather_nd(index, places) + tf.gather(self._firsts, places[:, 3]))
+            shape = tf.concat([tf.shape(index, tf.int64), [table.shape[1]]], axis=0)
+            embedded = tf.scatter_nd(places, found, shape)
+            channels.append(tf.reshape(embedded, [-1, *index.shape[1:3], len(kinds) * table.shape[1]]))
+        picture = tf.concat(channels, axis=3)
+        return picture, flattened(self.picture(picture))
+
+
+def planes_by_picture(specs: Mapping[str, ArraySpec]) -> dict[str, dict[str, ArraySpec]]:
+    pictures: dict[str, dict[str, ArraySpec]] = {}
+    for name, spec in specs.items():
+        if spec.layout == "plane":
+            pictures.setdefault(str(spec.path[0]), {})[name] = spec
+    return pictures
+
+
+def flattened(features: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(features, [-1, features.shape[1:].num_elements()])
 
 
 class PartReader(keras.layers.Layer):
-    def __init__(
-        self,
-        name: str,
-        spec: ArraySpec,
-        pictures: Callable[[tuple[int, ...]], keras.layers.Layer],
-        normalize: bool,
-    ) -> None:
+    def __init__(self, name: str, spec: ArraySpec, pictures: Pictures, normalize: bool) -> None:
         super().__init__()
         self.input_name, self._spec = name, spec
         self._shape = {
@@ -59,12 +114,14 @@ class PartReader(keras.layers.Layer):
             features = self.moments(features)
         if self.picture:
             features = self.picture(features)
-        return tf.reshape(features, [-1, features.shape[1:].num_elements()])
+        return flattened(features)
 
     def scaled(self, array: tf.Tensor) -> tf.Tensor:
         if self._spec.layout == "channels_first":
             array = tf.transpose(array, [0, 2, 3, 1])
         floats = tf.reshape(tf.cast(array, tf.float32), [-1, *self._shape])
+        if self._spec.logarithmic:
+            floats = tf.math.log(1 + tf.maximum(floats, 0))
         return floats if self._spec.divisor == 1 else floats * (1 / self._spec.divisor)
 
     def _one_hot(self, array: tf.Tensor) -> tf.Tensor:

@@ -59,7 +59,7 @@ class PolicyValue(keras.Model):
         self._zero_sum, self._sigmoid_policy = zero_sum, sigmoid_policy
 
     def call(self, inputs: Inputs, training: bool = False) -> tuple[tf.Tensor, tf.Tensor]:
-        features = self.torso(self.reader(inputs))
+        features = self.torso(self.reader(inputs)["features"])
         logits, values = (
             self.policy_head(self.policy_tower(features)),
             self.value_head(self.value_tower(features)),

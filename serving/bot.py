@@ -113,6 +113,8 @@ class Bot:
                 _by_name(head.to_game, choice, legal[columns], None if weights is None else weights[columns])
                 for choice, (head, columns) in zip(action, spec.heads, strict=True)
             ]
+        if "q_values" in extras:
+            answer["q_values"] = _values_by_name(question.name, spec, legal, extras["q_values"])
         answer |= {name: extras[name].tolist() for name in ("mean", "scale") if name in extras}
         answer["value"] = float(extras["value"]) if np.isfinite(extras.get("value", np.nan)) else None
         return answer if decision.memory is None else answer | {"state": decision.memory[row].tolist()}
@@ -127,6 +129,16 @@ def _by_name(
     return {
         str(name(each)): float(shares[each])
         for each in sorted(np.flatnonzero(legal), key=lambda each: -shares[each])
+    }
+
+
+def _values_by_name(name: Callable[[Any], Any], spec: Any, legal: np.ndarray, values: np.ndarray) -> Any:
+    """The legal choices' values, the best first. For several heads, a list of such objects."""
+    if isinstance(spec, MultiDiscrete):
+        return [_values_by_name(head.to_game, head, legal[part], values[part]) for head, part in spec.heads]
+    best_first = sorted(np.flatnonzero(legal), key=lambda each: -values[each])
+    return {
+        str(name(each)): float(values[each]) if np.isfinite(values[each]) else None for each in best_first
     }
 
 

@@ -12,7 +12,7 @@ from .manifest import Manifest
 
 
 class SavedPolicy:
-    """Samples from a model's distribution or, if `greedy`, plays its best action."""
+    """Samples from a model's distribution or, if `greedy`, plays its best action. So does a Q network."""
 
     def __init__(self, model: Callable[[Rows], Rows], manifest: Manifest, greedy: bool) -> None:
         self.view = View(manifest.encoding.name)
@@ -23,7 +23,8 @@ class SavedPolicy:
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         outputs = self._model(rows)
         best, memory = self._actions.from_game(outputs.pop("action")), outputs.pop("state", None)
-        return Decision(best if self._greedy else self._actions.sample(outputs, rng), outputs, memory)
+        is_certain = self._greedy or "q_values" in outputs
+        return Decision(best if is_certain else self._actions.sample(outputs, rng), outputs, memory)
 
 
 def saved_search(

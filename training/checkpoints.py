@@ -1,8 +1,9 @@
-"""Checkpoints: each is a loadable bot, plus the state to resume from in its `resume` folder."""
+"""Checkpoints: each is a loadable bot, plus the state to resume from in its `resume` and `replay` folders."""
 
 import dataclasses
 import hashlib
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from ..serving.manifest import CHECKPOINTS, Manifest, newest_whole, read_manifes
 from ..serving.writer import BotWriter
 
 FORMAT_VERSION = 1
+RESUME, REPLAY = "resume", "replay"
+_REPLAYS_KEPT = 2
 _ARRAY = "$array"  # In state.json, {"$array": name} stands for that entry of arrays.npz.
 
 
@@ -29,7 +32,14 @@ class Checkpoints:
     def save(self, progress: Progress, state: State) -> None:
         with files.new_folder(self._latest / str(progress.steps)) as folder:
             self._write_bot(folder, progress)
-            _write_state(folder / "resume", state)
+            agent = dict(state["agent"])
+            if has_replay := "replay" in agent:
+                _write_state(folder / REPLAY, agent.pop("replay"))
+            _write_state(folder / RESUME, {**state, "agent": agent, "has_replay": has_replay})
+        for old in files.numbered_folders(self._latest)[:-_REPLAYS_KEPT]:
+            files.remove_unfinished(old)
+            if (old / REPLAY).exists():
+                files.remove_folder(old / REPLAY)
         if self._kept:
             for old in files.numbered_folders(self._latest)[: -self._kept]:
                 files.remove_folder(old)
@@ -100,7 +110,15 @@ def _checksum(index: dict[str, Any]) -> str:
 
 def _read_checkpoint(checkpoint: Path) -> tuple[Manifest, State]:
     manifest, _ = read_manifest(checkpoint)
-    folder = checkpoint / "resume"
+    state = _read_state(checkpoint / RESUME)
+    if (checkpoint / REPLAY).exists():
+        state["agent"]["replay"] = _read_state(checkpoint / REPLAY)
+    elif state["has_replay"]:
+        logging.getLogger("sparring").warning("%s is gone, so the replay starts empty.", checkpoint / REPLAY)
+    return manifest, state
+
+
+def _read_state(folder: Path) -> State:
     index = files.read_json(folder / "state.json", FORMAT_VERSION)
     if index.pop("checksum", None) != _checksum(index):
         raise files.DamagedError(f"{folder / 'state.json'} is damaged: it is not as it was written.")
@@ -110,4 +128,4 @@ def _read_checkpoint(checkpoint: Path) -> tuple[Manifest, State]:
         def fetch(entry: dict[str, Any]) -> Any:
             return arrays[entry[_ARRAY]] if _ARRAY in entry else entry
 
-        return manifest, json.loads(json.dumps(index["state"]), object_hook=fetch)
+        return json.loads(json.dumps(index["state"]), object_hook=fetch)

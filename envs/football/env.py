@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import check_count, check_number, check_type, unknown
-from ...core.protocols import Game, Policy
+from ...core.protocols import Env, Game, Policy
 from ...core.quiet import held_stderr
-from ...core.records import Outcome, Rows, State, Turns, View
+from ...core.records import Outcome, Rows, Turns, View
 from ...core.specs import EnvSpec
 from ..chance import next_seeds
 from . import encoding
@@ -21,7 +21,7 @@ _SELF_PLAY = "11_vs_11_kaggle"  # Its two sides are alike.
 _MATCH_TABLES = 8  # Each engine takes 57 MiB.
 
 
-class FootballEnv:
+class FootballEnv(Env):
     """With one seat, the right side is the engine's own. Scores are goal differences.
 
     `approach` pays for each unit that the ball comes nearer their goal, and takes it back when it goes away.
@@ -116,12 +116,6 @@ class FootballEnv:
 
     def render(self) -> np.ndarray:
         return draw_pitch(self._seen[0][0])
-
-    def state(self) -> State | None:
-        return None
-
-    def restore(self, state: State) -> None:
-        raise NotImplementedError("Matches in progress are not stored.")
 
     def close(self) -> None:
         for engine in self._engines:

@@ -9,13 +9,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from ...core.errors import SparringError
-from ...core.protocols import Game, Policy
-from ...core.records import Outcome, Rows, State, Turns, View, take
+from ...core.protocols import Env, Game, Policy
+from ...core.records import Outcome, Rows, Turns, View, take
 from ...core.specs import EncodingSpec, EnvSpec
 from .spaces import MASK_KEY, action_spec, flat_mask, has_mask_key, observation_specs
 
 
-class VectorAdapter:
+class VectorAdapter(Env):
     """In next-step mode, a table whose game has ended sits out the step that resets it."""
 
     game: Game | None = None
@@ -55,12 +55,6 @@ class VectorAdapter:
         if frames is None:
             raise SparringError(f'{self.spec.name} has neither an "rgb_array" nor an "ansi" render mode.')
         return frames[0]
-
-    def state(self) -> State | None:
-        return None
-
-    def restore(self, state: State) -> None:
-        raise NotImplementedError("Gymnasium's games in progress are not stored.")
 
     def close(self) -> None:
         self._vector.close()

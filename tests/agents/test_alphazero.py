@@ -72,7 +72,7 @@ def test_the_replay_keeps_the_newest_rows_of_the_last_additions():
         replay.add(rows(first, count, width))
         twin.restore(replay.state())
         for each in (replay, twin):
-            taken = each.take(np.arange(len(each)))
+            taken = each.take(each.oldest + np.arange(len(each)))
             np.testing.assert_equal(taken["bits"], rows(first + count - kept, kept, 1)["bits"])
     assert taken["list"].tolist() == [[12, 12, 0], [13, 0, 0], [14, 0, 0]]
 

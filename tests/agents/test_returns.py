@@ -41,11 +41,11 @@ def test_interleaved_seats_match_the_defining_sums(seed, gamma, lam, n):
     np.testing.assert_allclose(NStep(n)(reward, value, successor, valid, gamma), n_step, atol=1e-4)
 
 
-def test_reward_ahead_is_one_until_the_last_fruit_and_the_value_where_a_rollout_ends():
+def test_reward_ahead_is_one_until_the_last_fruit_and_nothing_after_a_cut():
     reward, value = np.float32([0, 1, 0, 0, 0, 0]), np.float32([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
     successor = np.array([1, 2, 3, TERMINAL, 5, TERMINAL])
     target = reward_ahead(reward, value, successor, np.arange(6) < 5, 0.5) + value
-    np.testing.assert_allclose(target, [1, 1, 0, 0, 0.6, 0.6], atol=1e-6)
+    np.testing.assert_allclose(target, [1, 1, 0, 0, 0, 0.6], atol=1e-6)
 
 
 def test_v_trace_is_the_papers_sum():
