@@ -2,6 +2,7 @@
 
 python3 bootstrap.py train [MINUTES]
 python3 bootstrap.py test [PYTEST ARGUMENTS]
+python3 bootstrap.py install   # only what the tests need
 """
 
 import hashlib
@@ -61,6 +62,9 @@ def train(minutes: str = "5") -> None:
 
 
 def test(*arguments: str) -> None:
+    os.environ.pop(
+        "PYTHONDONTWRITEBYTECODE", None
+    )  # Or each process would compile TensorFlow's sources anew.
     install(".[dev]")
     run("python", "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments)
 
@@ -71,6 +75,8 @@ if __name__ == "__main__":
     command, arguments = sys.argv[1:2], sys.argv[2:]
     if command == ["train"] and len(arguments) <= 1:
         train(*arguments)
+    elif command == ["install"] and not arguments:
+        install(".[dev]")
     elif command == ["test"]:
         test(*arguments)
     else:

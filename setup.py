@@ -18,7 +18,18 @@ EXTRAS = {
     "openspiel": ["open-spiel>=2"],
     "pettingzoo": ["pettingzoo>=1.28", "pygame-ce>=2.3"],
     "ray": ["ray==2.61.*"],  # Keeping it off the network relies on this version's switches.
+    "report": ["matplotlib>=3.9"],
+    "serve": [
+        "fastapi>=0.115",
+        "httptools>=0.6",
+        "orjson>=3.10",
+        "pillow>=10.1",
+        "prometheus-client>=0.20",
+        "uvicorn>=0.30",
+        "uvloop>=0.21; sys_platform != 'win32'",
+    ],
     "starcraft": ["pysc2-evolved>=1.1"],  # pysc2 itself no longer imports on Python 3.11.
+    "tflite": ["ai-edge-litert>=2"],
     "video": ["imageio-ffmpeg>=0.6", "pillow>=10.1"],
 }
 
@@ -32,7 +43,7 @@ setup(
     python_requires=">=3.11",
     packages=[f"sparring.{name}" for name in [*SUBPACKAGES, "gin"]],
     package_dir={f"sparring.{folder}": folder for folder in [*FOLDERS, "gin"]},
-    package_data={"sparring.gin": ["*.gin"]},
+    package_data={"sparring.gin": ["*.gin"], "sparring.serving.play": ["page/*"]},
     install_requires=[
         "absl-py>=2.1",
         "filelock>=3.15",
@@ -55,11 +66,14 @@ setup(
         "dev": [
             *chain(*EXTRAS.values()),
             "chess",
+            "httpx",
             "hypothesis",
+            "playwright",
             "pyright[nodejs]",
             "pytest",
             "pytest-xdist",
             "ruff",
+            "schemathesis",
         ],
     },
     entry_points={"console_scripts": ["sparring = sparring.cli.main:main"]},

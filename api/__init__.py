@@ -2,10 +2,15 @@
 
 from ..core.errors import SparringError
 from ..serving.bot import Bot
-from .bots import export, load_bot
+from .bots import load_bot
 from .catalog import catalog
 from .checking import check
 from .evaluation import evaluate
+from .exporting import export
+from .playing import play
+from .rating import rate
+from .reporting import report
+from .service import serve
 from .train import describe_config, train
 from .uci import uci
 
@@ -18,6 +23,10 @@ __all__ = [
     "evaluate",
     "export",
     "load_bot",
+    "play",
+    "rate",
+    "report",
+    "serve",
     "train",
     "uci",
 ]

@@ -1,22 +1,25 @@
 """Turns the names of players into policies."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..agents.search.methods import MOST_SIMULATIONS
 from ..arena.players import PythonPlayer, RandomPlayer
 from ..core.errors import SparringError, check_count, unknown
 from ..core.protocols import Env, Policy
-from ..core.records import Rows
 from ..core.specs import EncodingSpec, GameId
 from ..core.user_code import load_class
 from ..envs.registry import canonical_name, identity, imports_user_code, share_bots
 from ..serving.manifest import Manifest, find_bot, read_manifest
 from ..serving.saved_policy import SavedPolicy, saved_search
 from .runtime import start_tensorflow
+
+if TYPE_CHECKING:
+    from ..serving.loader import SavedModel
 
 Name = str | os.PathLike[str]
 
@@ -54,7 +57,7 @@ class Player:
         if self.manifest:
             self.check_fit(env)
             if simulations and self.searches:
-                return saved_search(self.model(), self.manifest, env.game, simulations, greedy)
+                return saved_search(self.model, self.manifest, env.game, simulations, greedy)
             return self.saved_policy(greedy)
         if self.name.startswith("python:"):
             player = load_class(self.name, methods=["act"])()
@@ -66,9 +69,10 @@ class Player:
 
     def saved_policy(self, greedy: bool) -> Policy:
         assert self.manifest
-        return SavedPolicy(self.model(), self.manifest, greedy)
+        return SavedPolicy(self.model, self.manifest, greedy)
 
-    def model(self) -> Callable[[Rows], Rows]:
+    @cached_property
+    def model(self) -> "SavedModel":
         assert self.folder
         start_tensorflow()
         from ..serving.loader import SavedModel

@@ -97,7 +97,7 @@ class Tables:
         return [(player, owned) for player, owned in groups if len(owned)]
 
     def _choose(self, player: Policy, turns: Turns) -> np.ndarray:
-        rows = self._observe(player, turns)
+        rows = self.observe(player, turns)
         if "legal_mask" not in rows:
             return self._ask(player, turns, rows)
         action_spec = self._actions[player.view.encoding]
@@ -116,7 +116,8 @@ class Tables:
             actions[free] = self._ask(player, turns.take(free), take(rows, free))
         return actions
 
-    def _observe(self, player: Policy, turns: Turns, *, final: bool = False) -> Rows:
+    def observe(self, player: Policy, turns: Turns, *, final: bool = False) -> Rows:
+        """The rows that `player` would be shown for these seats."""
         rows = self._env.observe(player.view, turns, final=final)
         if player.view.game_state:
             rows |= {"ply": self._length[turns.table], "table": turns.table, "seat": turns.seat}
@@ -138,7 +139,7 @@ class Tables:
         waiting = recorder.waiting(cut)
         for player, owned in self._by_player(self._seating[waiting]):
             turns = waiting.take(owned)
-            rows = self._observe(player, turns, final=True)
+            rows = self.observe(player, turns, final=True)
             recorder.record(turns, rows, player.act(rows, self._rng), final=True)
         recorder.forget(cut)
 

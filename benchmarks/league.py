@@ -1,6 +1,6 @@
 """Runs with actors elsewhere: whether they learn as well, survive faults, and what limits their number.
 
-    python -m benchmarks.league parity|faults|memory|costs|football_rate
+    python -m benchmarks.league parity|faults|memory|costs|football_rate|self_play
 
 parity and faults use Ray, so they start themselves anew in a network namespace with only loopback.
 """
@@ -110,6 +110,27 @@ def memory() -> None:
         print(f"All processes' MiB, every 10 seconds: {readings}; deepest queue: {depth:.1f}")
 
 
+def self_play() -> None:
+    """11 against 11 for 30 minutes, with a kill after 12."""
+    with tempfile.TemporaryDirectory() as folder:
+        flags = ["football_league", f"--run_dir={folder}", "--minutes=30"]
+        with subprocess.Popen([sys.executable, "-m", "sparring.cli.train", *flags]) as learner:
+            time.sleep(12 * 60)
+            family = psutil.Process(learner.pid).children(recursive=True)
+            learner.kill()
+        print(f"Killed at step {figures(Path(folder))[-1]['steps']:,}.", flush=True)
+        print(f"{len(psutil.wait_procs(family, 20)[1])} of its {len(family)} processes outlived it.")
+        run, lines = sparring("train", *flags), figures(Path(folder))
+    print(
+        f"Finished at step {run['steps']:,}; the pool went through",
+        [*{int(each["pool/size"]): 0 for each in lines}],
+    )
+    for name in sorted(
+        {name for each in lines for name in each if name.startswith(("self_play", "evaluation"))}
+    ):
+        print(name, [round(each[name], 2) for each in lines if name in each])
+
+
 class Echo:
     def echo(self, message: object) -> object:
         return message
@@ -177,7 +198,14 @@ def football_rate() -> None:
 if __name__ == "__main__":
     from benchmarks import league  # Workers cannot find what is defined in a script.
 
-    if len(sys.argv) != 2 or sys.argv[1] not in ("parity", "faults", "memory", "costs", "football_rate"):
+    if len(sys.argv) != 2 or sys.argv[1] not in (
+        "parity",
+        "faults",
+        "memory",
+        "costs",
+        "football_rate",
+        "self_play",
+    ):
         sys.exit(__doc__)
     if sys.argv[1] in ("parity", "faults") and not is_isolated():
         command = isolated([sys.executable, "-m", "benchmarks.league", sys.argv[1]]) or sys.exit(NO_ISOLATION)

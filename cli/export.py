@@ -1,6 +1,7 @@
 """sparring export PLAYER --export_dir=DIR [flags]
 
 Writes a run's newest checkpoint, or any stored bot, as the next numbered SavedModel in DIR.
+Its card, README.md, gives its inputs and outputs, an example, and its strength, which is measured now.
 """
 
 from absl import flags
@@ -9,7 +10,11 @@ from ..core.errors import SparringError
 from . import binary
 
 _EXPORT_DIR = flags.DEFINE_string("export_dir", None, "The model's folder, in TensorFlow Serving's layout.")
-_FORMAT = flags.DEFINE_string("format", "savedmodel", "The format. Default: savedmodel.")
+_FORMAT = flags.DEFINE_string("format", "savedmodel", "savedmodel, or tflite to add a model.tflite to it.")
+_QUANTIZE = flags.DEFINE_bool("quantize", False, "Store the TFLite model's weights in fewer bits.")
+_GAME = flags.DEFINE_string("game", None, "The game to measure it in. A trained player knows its own.")
+_OPPONENT = flags.DEFINE_string("opponent", "random", "Whom to measure it against. Default: random.")
+_GAMES = flags.DEFINE_integer("games", None, "Games for that; 0 plays none. Default: up to 1000.")
 
 
 def main(arguments: list[str]) -> None:
@@ -17,7 +22,8 @@ def main(arguments: list[str]) -> None:
         raise SparringError("Name a folder for the export with --export_dir.")
     from .. import api
 
-    print(api.export(arguments[0], _EXPORT_DIR.value, format=_FORMAT.value))
+    options = {each.name: each.value for each in (_FORMAT, _QUANTIZE, _GAME, _OPPONENT, _GAMES)}
+    print(api.export(arguments[0], _EXPORT_DIR.value, show_progress=True, **options))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The flags that `evaluate` and `move` share."""
+"""The flags that the commands which take a PLAYER share."""
 
 from typing import Any
 

@@ -9,8 +9,12 @@ from ..core.errors import unknown
 COMMANDS = {
     "train": "Train a bot from a config, or resume a run.",
     "evaluate": "Score players against each other.",
-    "export": "Write a trained bot as a SavedModel.",
+    "export": "Write a trained bot as a SavedModel, or for TFLite.",
     "move": "Answer JSON requests with moves, a line each.",
+    "play": "Play against a bot, in a browser or the terminal.",
+    "serve": "Answer HTTP requests, as TensorFlow Serving does.",
+    "rate": "Rate players, or a run's snapshots, in a tournament.",
+    "report": "Plot and rank runs, in one HTML file.",
     "uci": "Play chess as an engine, in a chess program.",
     "check": "Test a game's rules with seeded random play.",
     "config": "Print every binding of a config.",

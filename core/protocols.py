@@ -79,8 +79,16 @@ class Game(Protocol):
     def move_name(self, state: Any, move: int) -> str: ...
 
     def render(self, state: Any) -> str | np.ndarray:
-        """Text, or an (H, W, 3) uint8 picture."""
+        """Text, or an (H, W, 3) uint8 picture, of what the mover sees."""
         ...
+
+    def scene(self, state: Any, seat: int) -> dict[str, Any] | None:
+        """What a seat sees at any time, for a game that the play page draws: JSON with a "kind"."""
+        return None
+
+    def shows_move(self, state: Any) -> bool:
+        """Whether every seat sees the move that is made in this state."""
+        return not self.hidden_information
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         """An array of one state that agrees with all that a `move` request says the mover knows."""

@@ -1,6 +1,7 @@
 """The form that the card games' encodings share: binary features, a mask, and hidden hands for a critic."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ..core.actions import Discrete
 from ..core.protocols import Encoding, Game
 from ..core.records import Rows
 from ..core.specs import ArraySpec, EncodingSpec
+from .deck import Deck
 
 Features = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (R,) states and seats -> (R, size) uint8
 
@@ -31,3 +33,20 @@ def binary_encoding(
     )
     spec = EncodingSpec(name, 1, {"observation": observation}, Discrete(len(action_names)), True, critic_view)
     return Encoding(spec, observe, hidden, action_names=action_names)
+
+
+def card_scene(
+    deck: Deck, hands: Sequence[int], seat: int, piles: Mapping[str, int], notes: Sequence[str], *facts: str
+) -> dict[str, Any]:
+    """A seat's own cards, how many each seat holds with a note on it, and the cards that lie face up."""
+    return {
+        "kind": "cards",
+        "hand": deck.write_set(int(hands[seat])).split(),
+        "seats": [
+            {"cards": int(hand).bit_count(), "note": note} for hand, note in zip(hands, notes, strict=True)
+        ],
+        "piles": [
+            {"label": label, "cards": deck.write_set(int(cards)).split()} for label, cards in piles.items()
+        ],
+        "facts": [fact for fact in facts if fact],
+    }

@@ -9,9 +9,15 @@ from .chance import extend_lines, next_seeds
 
 
 class GameEnv(Env):
-    """A game that reaches `move_limit`, or else the game's own limit, is cut short."""
+    """A game that reaches `move_limit`, or else the game's own limit, is cut short.
 
-    def __init__(self, game: Game, num_tables: int, move_limit: int | None = None) -> None:
+    With `keeps_endings`, the `final` view holds the last position of every game, not only of a cut one.
+    """
+
+    def __init__(
+        self, game: Game, num_tables: int, move_limit: int | None = None, keeps_endings: bool = False
+    ) -> None:
+        self._keeps_endings = keeps_endings
         self.game: Game | None = game
         self.baselines = game.baselines
         specs = tuple(each.spec for each in game.encodings)
@@ -46,7 +52,7 @@ class GameEnv(Env):
         extend_lines(self._lines, self._tables, np.ascontiguousarray(moves))
         if self._move_limit and (cut := (self._moves >= self._move_limit) & ~outcome.terminated).any():
             outcome = self._cut_short(outcome, cut)
-        if outcome.truncated.any():
+        if self._keeps_endings or outcome.truncated.any():
             self._final_states, self._final_lines = self._states.copy(), self._lines.copy()
         ended = np.flatnonzero(outcome.terminated | outcome.truncated)
         if len(ended):

@@ -78,6 +78,9 @@ class PythonGame(ObjectGame):
         at_start, later = self._probe_chance()
         return later or (at_start and not getattr(self._class, "start_is_visible", False))
 
+    def shows_move(self, state: Any) -> bool:
+        return self._moves_are_public
+
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         states = self.start(np.zeros(1, np.uint64))
         if hasattr(self._class, "read_request"):
@@ -101,6 +104,8 @@ class PythonGame(ObjectGame):
         # A set's order may differ in the next process, and a bot would then mean other moves.
         check_type(f"{self.name}.moves", sample.moves, Sequence, _ATTRIBUTES["moves"])
         self.num_seats, self.hidden_information = int(sample.num_seats), sample.hidden_information
+        self._moves_are_public = getattr(sample, "moves_are_public", not self.hidden_information)
+        check_type(f"{self.name}.moves_are_public", self._moves_are_public, bool, "True")
         self.score_range = bounds = getattr(sample, "score_range", None)
         if bounds is not None:
             is_pair = (

@@ -136,7 +136,8 @@ def make_env(
 ) -> Env:
     """Call its `reset` before anything else, and its `close` at the end.
 
-    An env with threads of its own takes `workers` or else `threads` as their number.
+    An env with threads of its own takes `workers` or else `threads` as their number. Only one that is made
+    with `pictures` is sure to render, and to show a game's last position.
     """
     prefix, _, name = canonical_name(game.name).partition(":")
     family, arguments = FAMILIES.get(prefix), dict(game.arguments)
@@ -152,12 +153,12 @@ def make_env(
         return maker(*positional, **arguments)
 
     if not family:
-        return GameEnv(build(GAMES[prefix]), num_tables, move_limit)
+        return GameEnv(build(GAMES[prefix]), num_tables, move_limit, pictures)
     if family.package:
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # It would land in a command's results.
         with held_stderr(shown_on_failure=False):  # Some greet whoever imports them.
             import_extra(family.package, prefix, family.install)
     if family.is_game:
-        return GameEnv(build(family.maker, name), num_tables, move_limit)
+        return GameEnv(build(family.maker, name), num_tables, move_limit, pictures)
     own_threads = [workers or threads or 0] if family.has_threads else []
     return build(family.maker, name, num_tables, pictures, move_limit, *own_threads)

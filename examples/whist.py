@@ -23,6 +23,7 @@ def flags(cards: list[str]) -> list[bool]:
 class Whist:
     moves = DECK
     hidden_information = True
+    moves_are_public = True  # Optional: `sparring play` may show every move to a person.
 
     def __init__(self, rng: Random, seats: int = 3, cards: int = 6) -> None:
         """`seats` and `cards` are bindings, as in game.seats = 4."""

@@ -11,9 +11,10 @@ from ..core.errors import SparringError
 from ..core.protocols import Game, Policy
 from ..core.records import Decision, Rows
 from ..core.specs import ArraySpec, EncodingSpec
+from .arrays import read_array
 
 
-class _Question(NamedTuple):
+class Question(NamedTuple):
     rows: Rows  # One row.
     name: Callable[[np.ndarray], Any]  # Spells one action as the asker would.
 
@@ -39,10 +40,12 @@ class Bot:
                 questions.append(self._read(request))
             except SparringError as error:
                 errors[index] = {"error": error.message}
+            except RecursionError:
+                errors[index] = {"error": "The request is nested too deeply."}
         answers = iter(self._answer(questions) if questions else [])
         return [errors.get(index) or next(answers) for index in range(len(requests))]
 
-    def _read(self, request: Any) -> _Question:
+    def _read(self, request: Any) -> Question:
         if not isinstance(request, Mapping):
             raise SparringError("A request must be a JSON object.")
         if "observation" in request:
@@ -56,10 +59,10 @@ class Bot:
             question = self._read_position(self._game, request)
         if size := self._policy.memory_size:
             spec, state = ArraySpec((size,), "float32"), request.get("state")
-            question.rows["state"] = spec.zeros(1) if state is None else _read_array("state", state, spec)
+            question.rows["state"] = spec.zeros(1) if state is None else read_array("state", state, spec)
         return question
 
-    def _read_position(self, game: Game, request: Mapping[str, Any]) -> _Question:
+    def _read_position(self, game: Game, request: Mapping[str, Any]) -> Question:
         states = game.read_request(request)
         encoding = next(each for each in game.encodings if each.spec.name == self._spec.name)
         rows = encoding.observe(states, game.mover(states))
@@ -71,53 +74,55 @@ class Bot:
                 "ply": np.array([len(moves) if isinstance(moves, list) else 0]),
                 "seat": game.mover(states),
             }
-        return _Question(
+        return Question(
             rows, lambda action: game.move_name(states[0], encoding.to_moves(states, action[None])[0])
         )
 
-    def _read_observation(self, request: Mapping[str, Any]) -> _Question:
+    def _read_observation(self, request: Mapping[str, Any]) -> Question:
         if self._policy.view.game_state:
             raise SparringError("This player needs the game's own form of request, not an observation.")
         rows = {}
         for name, spec in self._spec.inputs.items():
             path = (name,) if name == "legal_mask" else ("observation", *spec.path)
-            rows[name] = _read_array("/".join(map(str, path)), _follow(request, path), spec)
+            rows[name] = read_array("/".join(map(str, path)), _follow(request, path), spec)
         action_spec, mask = self._spec.action, request.get("legal_mask")
         if not self._spec.masked and mask is not None and not (isinstance(mask, list) and all(mask)):
             raise SparringError('This bot learned a game without masks, so it cannot obey "legal_mask".')
         if self._spec.masked and not action_spec.count_legal(rows["legal_mask"]).all():
             raise SparringError('"legal_mask" allows no action.')
-        return _Question(rows, lambda action: action_spec.to_game(action[None])[0].tolist())
+        return Question(rows, lambda action: action_spec.to_game(action[None])[0].tolist())
 
-    def _answer(self, questions: list[_Question]) -> list[dict[str, Any]]:
+    def _answer(self, questions: list[Question]) -> list[dict[str, Any]]:
         rows = {name: np.concatenate([each.rows[name] for each in questions]) for name in questions[0].rows}
         if self._policy.view.game_state:
             rows["table"] = np.arange(len(questions))
         decision = self._policy.act(rows, self._rng)
-        return [self._describe(question, decision, row) for row, question in enumerate(questions)]
+        return [describe(self._spec, question, decision, row) for row, question in enumerate(questions)]
 
-    def _describe(self, question: _Question, decision: Decision, row: int) -> dict[str, Any]:
-        extras = {name: array[row] for name, array in decision.extras.items()}
-        action, spec = decision.action[row], self._spec.action
-        legal, weights = legal_mask(self._spec, question.rows)[0], extras.get("probabilities")
-        answer = {"move": question.name(action)}
-        if isinstance(spec, Functions):
-            spec, legal = spec.flat, spec.flat_mask(legal[None])[0]
-            weights = (
-                legal if weights is not None and len(weights) < len(legal) else weights
-            )  # A random player's.
-        if isinstance(spec, Discrete):
-            answer["probabilities"] = _by_name(question.name, action, legal, weights)
-        elif isinstance(spec, MultiDiscrete):
-            answer["probabilities"] = [
-                _by_name(head.to_game, choice, legal[columns], None if weights is None else weights[columns])
-                for choice, (head, columns) in zip(action, spec.heads, strict=True)
-            ]
-        if "q_values" in extras:
-            answer["q_values"] = _values_by_name(question.name, spec, legal, extras["q_values"])
-        answer |= {name: extras[name].tolist() for name in ("mean", "scale") if name in extras}
-        answer["value"] = float(extras["value"]) if np.isfinite(extras.get("value", np.nan)) else None
-        return answer if decision.memory is None else answer | {"state": decision.memory[row].tolist()}
+
+def describe(encoding: EncodingSpec, question: Question, decision: Decision, row: int) -> dict[str, Any]:
+    """One row of a decision, as `move` answers it."""
+    extras = {name: array[row] for name, array in decision.extras.items()}
+    action, spec = decision.action[row], encoding.action
+    legal, weights = legal_mask(encoding, question.rows)[0], extras.get("probabilities")
+    answer = {"move": question.name(action)}
+    if isinstance(spec, Functions):
+        spec, legal = spec.flat, spec.flat_mask(legal[None])[0]
+        weights = (
+            legal if weights is not None and len(weights) < len(legal) else weights
+        )  # A random player's.
+    if isinstance(spec, Discrete):
+        answer["probabilities"] = _by_name(question.name, action, legal, weights)
+    elif isinstance(spec, MultiDiscrete):
+        answer["probabilities"] = [
+            _by_name(head.to_game, choice, legal[columns], None if weights is None else weights[columns])
+            for choice, (head, columns) in zip(action, spec.heads, strict=True)
+        ]
+    if "q_values" in extras:
+        answer["q_values"] = _values_by_name(question.name, spec, legal, extras["q_values"])
+    answer |= {name: extras[name].tolist() for name in ("mean", "scale") if name in extras}
+    answer["value"] = float(extras["value"]) if np.isfinite(extras.get("value", np.nan)) else None
+    return answer if decision.memory is None else answer | {"state": decision.memory[row].tolist()}
 
 
 def _by_name(
@@ -150,27 +155,3 @@ def _follow(value: Any, path: Sequence[str | int]) -> Any:
         else:
             value = value[key] if isinstance(value, list | tuple) and key in range(len(value)) else None  # type: ignore[index]
     return value
-
-
-def _read_array(name: str, value: Any, spec: ArraySpec) -> np.ndarray:
-    """A request's field as an array of one row."""
-    if value is None:
-        raise SparringError(f'The request has no "{name}".')
-    try:
-        given = np.asarray(value)
-    except ValueError:
-        given = None
-    if given is None or given.dtype.kind not in "biuf":
-        raise SparringError(f'"{name}" must be an array of numbers, of shape {list(spec.shape)}.')
-    if given.shape != spec.shape:
-        raise SparringError(f'"{name}" must have shape {list(spec.shape)}, not {list(given.shape)}.')
-    with np.errstate(all="ignore"):
-        array = given.astype(spec.dtype)
-    if not (np.isfinite(array) if array.dtype.kind == "f" else array == given).all():
-        raise SparringError(f'"{name}" holds a value that is not a finite {spec.dtype}.')
-    if spec.binary and array.max() > 1:
-        raise SparringError(f'"{name}" may hold only 0 and 1.')
-    entries = array.ravel()
-    if spec.counts and ((entries < spec.starts) | (entries - spec.starts >= spec.counts)).any():
-        raise SparringError(f'"{name}" holds a category that the game does not have.')
-    return array[None]

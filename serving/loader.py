@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
+from google.protobuf.json_format import MessageToDict
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.framework import op_def_registry
 
@@ -20,7 +21,15 @@ class SavedModel:
     """A `serving_default` signature as a function of NumPy arrays."""
 
     def __init__(self, folder: Path) -> None:
-        _refuse_side_effects(folder / "saved_model.pb")
+        path = folder / "saved_model.pb"
+        meta_graphs = saved_model_pb2.SavedModel.FromString(path.read_bytes()).meta_graphs
+        _refuse_side_effects(path, meta_graphs)
+        self.signatures = {  # As TensorFlow Serving's metadata has them.
+            name: MessageToDict(
+                each, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
+            )
+            for name, each in meta_graphs[0].signature_def.items()
+        }
         self._loaded: Any = tf.saved_model.load(str(folder))  # The signature does not keep its weights alive.
         self._serve = self._loaded.signatures["serving_default"]
 
@@ -28,8 +37,8 @@ class SavedModel:
         return {name: tensor.numpy() for name, tensor in self._serve(**inputs).items()}
 
 
-def _refuse_side_effects(path: Path) -> None:
-    for meta_graph in saved_model_pb2.SavedModel.FromString(path.read_bytes()).meta_graphs:
+def _refuse_side_effects(path: Path, meta_graphs: Any) -> None:
+    for meta_graph in meta_graphs:
         library = {function.signature.name: function for function in meta_graph.graph_def.library.function}
         # The functions that save and restore the weights are not among these.
         pending, seen = list(meta_graph.object_graph_def.concrete_functions), set()

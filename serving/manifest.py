@@ -1,18 +1,22 @@
 """The JSON that describes a stored bot, and finding a bot in a folder. Imports no TensorFlow."""
 
+import json
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ..core import files
 from ..core.errors import SparringError
-from ..core.specs import EncodingSpec, GameId
+from ..core.records import Rows
+from ..core.specs import ArraySpec, EncodingSpec, GameId
 
 FORMAT_VERSION = 1
-FILE_NAME = "manifest.json"
-CHECKPOINTS = "checkpoints"  # The folder in which a run keeps its bots.
+FILE_NAME, SAMPLES = "manifest.json", "samples.json"
+CHECKPOINTS, SNAPSHOTS = "checkpoints", "snapshots"  # Where a run keeps its newest bots, and older ones.
 
 _T = TypeVar("_T")
 
@@ -26,6 +30,12 @@ class Manifest:
     config: Mapping[str, str]  # Every binding as text, for people to read. It is never parsed.
     training: Mapping[str, Any]  # The config's name, the seed, and how far the run had come.
     search: Mapping[str, Any] | None = None  # How to search with it, if it gives "seat_values".
+
+    @property
+    def inputs(self) -> dict[str, ArraySpec]:
+        """All that the model takes."""
+        memory = {"state": ArraySpec((self.state_size,), "float32")} if self.state_size else {}
+        return self.encoding.inputs | memory
 
     def write(self, folder: Path) -> None:
         """Describes the files that are in `folder` now."""
@@ -83,3 +93,9 @@ def newest_whole(versions: list[Path], read: Callable[[Path], _T]) -> tuple[Path
                 ) from None
             logging.getLogger("sparring").warning("%s Falling back to the one before.", error.message)
     raise ValueError("There are no versions to read.")
+
+
+def read_samples(folder: Path, manifest: Manifest) -> Rows:
+    """The inputs that a bot was stored with."""
+    inputs = json.loads((folder / SAMPLES).read_text(encoding="utf-8"))["inputs"]
+    return {name: np.array(inputs[name], spec.dtype) for name, spec in manifest.inputs.items()}

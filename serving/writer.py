@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from ..core.protocols import Agent
 from ..core.records import Rows
-from .manifest import Manifest
+from .manifest import SAMPLES, Manifest
 
 
 class BotWriter:
@@ -37,5 +37,5 @@ class BotWriter:
             "inputs": {name: array.tolist() for name, array in self._samples.items()},
             "outputs": {name: tensor.numpy().tolist() for name, tensor in outputs.items()},
         }
-        (folder / "samples.json").write_text(json.dumps(samples), encoding="utf-8")
+        (folder / SAMPLES).write_text(json.dumps(samples), encoding="utf-8")
         manifest.write(folder)

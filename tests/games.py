@@ -85,6 +85,16 @@ class AlwaysRock:
         return 0
 
 
+class AlwaysPaper:
+    def act(self, observation, legal_mask):
+        return 1
+
+
+class AlwaysScissors:
+    def act(self, observation, legal_mask):
+        return 2
+
+
 class ChangingShape(Nim):
     def observe(self, seat):
         return [1] * self.heap
@@ -165,3 +175,10 @@ class GlobalChance(Dice):
     def play(self, move):
         self.points[self.seat] += random.random()
         Nim.play(self, move)
+
+
+class Markup(Nim):
+    """All of its text looks like HTML."""
+
+    def render(self, seat):
+        return "<img src=x onerror=console.error(1)></pre><b>bold</b>"

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import json
 import logging
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +12,26 @@ import numpy as np
 
 from ..core import files
 from ..core.records import Progress, State
-from ..serving.manifest import CHECKPOINTS, Manifest, newest_whole, read_manifest
+from ..serving.manifest import CHECKPOINTS, SNAPSHOTS, Manifest, newest_whole, read_manifest
 from ..serving.writer import BotWriter
+from .pool import most_crowded
 
 FORMAT_VERSION = 1
 RESUME, REPLAY = "resume", "replay"
-_REPLAYS_KEPT = 2
+_REPLAYS_KEPT, _SNAPSHOTS_KEPT = 2, 8
 _ARRAY = "$array"  # In state.json, {"$array": name} stands for that entry of arrays.npz.
 
 
 class Checkpoints:
-    """A run's `checkpoints/<steps>` and `best/<steps>`."""
+    """A run's `checkpoints/<steps>` and `best/<steps>`. A spread of old bots stays in `snapshots/<steps>`."""
 
     def __init__(self, run_dir: Path, writer: BotWriter, manifest: Manifest, kept: int | None) -> None:
         self._latest, self._best = run_dir / CHECKPOINTS, run_dir / "best"
         self._writer, self._manifest, self._kept = writer, manifest, kept
         files.remove_unfinished(self._latest)
+        self._snapshots = run_dir / SNAPSHOTS
         files.remove_unfinished(self._best)
+        files.remove_unfinished(self._snapshots)
 
     def save(self, progress: Progress, state: State) -> None:
         with files.new_folder(self._latest / str(progress.steps)) as folder:
@@ -42,7 +46,7 @@ class Checkpoints:
                 files.remove_folder(old / REPLAY)
         if self._kept:
             for old in files.numbered_folders(self._latest)[: -self._kept]:
-                files.remove_folder(old)
+                self._retire(old)
 
     def save_best(self, progress: Progress, score: float) -> None:
         """Stores the bot as the best, unless one with at least this score is there."""
@@ -69,6 +73,18 @@ class Checkpoints:
             with files.writing(damaged):
                 damaged.rename(damaged.with_name(f"{damaged.name}.damaged{earlier or ''}"))
         return checkpoint
+
+    def _retire(self, checkpoint: Path) -> None:
+        target = self._snapshots / checkpoint.name
+        if target.exists():
+            files.remove_folder(target)
+        with files.writing(target):
+            self._snapshots.mkdir(exist_ok=True)
+            checkpoint.rename(target)
+        for state in (RESUME, REPLAY):
+            shutil.rmtree(target / state, ignore_errors=True)
+        if len(kept := files.numbered_folders(self._snapshots)) > _SNAPSHOTS_KEPT:
+            files.remove_folder(kept[most_crowded([int(each.name) for each in kept])])
 
     def _write_bot(self, folder: Path, progress: Progress, **more: float) -> None:
         training = {**self._manifest.training, "steps": progress.steps, "seconds": progress.seconds, **more}

@@ -89,9 +89,9 @@ class Snapshots:
             self.members.append(Snapshot(progress.steps, weights()))
             self._tally[progress.steps] = (0.0, 0.0)
             while len(self.members) > self._pool.size:
-                times = np.array([each.steps for each in self.members])
+                times = [each.steps for each in self.members]
                 times = times[: len(times) + 1 - min(NEWEST, self._pool.size // 2)]
-                del self._tally[self.members.pop(1 + int(np.argmin(times[2:] - times[:-2]))).steps]
+                del self._tally[self.members.pop(most_crowded(times)).steps]
 
     def state(self) -> State:
         tally = [self._tally[each.steps] for each in self.members]
@@ -103,3 +103,8 @@ class Snapshots:
             each.steps: tuple(tally) for each, tally in zip(self.members, state["tally"], strict=True)
         }
         self._rng.bit_generator.state = state["rng"]
+
+
+def most_crowded(times: list[int]) -> int:
+    """The place of the one whose neighbours are nearest each other. It is never the first or the last."""
+    return 1 + int(np.argmin(np.subtract(times[2:], times[:-2])))

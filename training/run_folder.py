@@ -15,13 +15,12 @@ from ..core.specs import GameId
 from ..envs.registry import identity, rules_checksum
 
 FORMAT_VERSION = 1
-_RECORD, _LOCK = "run.json", ".lock"
+RECORD, _LOCK = "run.json", ".lock"
 _PACKAGES = ("sparring", "tensorflow", "keras", "tensorflow-probability", "numpy", "numba", "gin-config")
 # These may differ from one start to the next: they do not change what a step of the run does.
+_BUDGETS = {"Run.steps", "Run.minutes", "Run.games"}
 _FREE_BINDINGS = {
-    "Run.steps",
-    "Run.minutes",
-    "Run.games",
+    *_BUDGETS,
     "Run.workers",
     "Ray.address",
     *(f"{where}.{name}" for where in ("Processes", "Ray") for name in ("hung_seconds", "most_restarts")),
@@ -36,12 +35,12 @@ _FREE_BINDINGS = {
 @contextlib.contextmanager
 def claim(run_dir: Path) -> Iterator[dict[str, Any] | None]:
     """Locks the folder until the block or the process ends. Gives its record, or None for a new run."""
-    if run_dir.exists() and not (run_dir / _RECORD).exists():
+    if run_dir.exists() and not (run_dir / RECORD).exists():
         if not run_dir.is_dir():
             raise SparringError(f"{run_dir} is a file, not a folder.")
         if any(path.name != _LOCK and not files.is_unfinished(path) for path in run_dir.iterdir()):
             raise SparringError(
-                f"{run_dir} is not empty and has no {_RECORD}: give a new folder or a run's own."
+                f"{run_dir} is not empty and has no {RECORD}: give a new folder or a run's own."
             )
     lock = filelock.FileLock(run_dir / _LOCK, blocking=False)
     with files.writing(run_dir):
@@ -51,7 +50,7 @@ def claim(run_dir: Path) -> Iterator[dict[str, Any] | None]:
         except filelock.Timeout:
             raise SparringError(f"{run_dir} belongs to a process that is still training in it.") from None
     try:
-        yield _read_record(run_dir / _RECORD) if (run_dir / _RECORD).exists() else None
+        yield read_record(run_dir / RECORD) if (run_dir / RECORD).exists() else None
     finally:
         lock.release()
 
@@ -67,15 +66,18 @@ def changes(before: Mapping[str, object], now: Mapping[str, object]) -> list[str
 
 def record_changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
     """`changes`, with those of the seed, the game and its rules file. That file may move."""
+    return changes(*({**settings_of(record), "seed": record["seed"]} for record in (before, now)))
 
-    def terms(record: Mapping[str, Any]) -> dict[str, object]:
-        own = {
-            "Run.game": repr(record.get("game")),
-            "the rules file's checksum": record.get("rules_checksum"),
-        }
-        return {**record["bindings"], **own, "seed": record["seed"]}
 
-    return changes(terms(before), terms(now))
+def settings_of(record: Mapping[str, Any]) -> dict[str, str]:
+    """All but the seed that makes a run what it is."""
+    bindings = {
+        name: str(value)
+        for name, value in record["bindings"].items()
+        if name not in _FREE_BINDINGS - _BUDGETS
+    }
+    rules = {"the rules file's checksum": str(checksum)} if (checksum := record.get("rules_checksum")) else {}
+    return {**bindings, "Run.game": repr(record.get("game")), **rules}
 
 
 def new_record(
@@ -96,12 +98,12 @@ def new_record(
 
 def write_record(run_dir: Path, record: Mapping[str, Any], text: str) -> None:
     """Writes run.json, and `text` as config.gin."""
-    files.write_json(run_dir / _RECORD, record)
+    files.write_json(run_dir / RECORD, record)
     with files.new_file(run_dir / "config.gin") as draft:
         draft.write_text(text, encoding="utf-8")
 
 
-def _read_record(path: Path) -> dict[str, Any]:
+def read_record(path: Path) -> dict[str, Any]:
     record = files.read_json(path, FORMAT_VERSION)
     if not all(
         isinstance(record.get(key), kind)

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
 from ..bits import count
-from ..card_games import binary_encoding
+from ..card_games import binary_encoding, card_scene
 from ..scripted import Scripted
 from . import card_encoding, notation, rules, slot_encoding
 from .actions import PASS, POSITIONS, cards_of
@@ -62,6 +62,15 @@ class Big2(Game):
             f"The others, in playing order, hold {', '.join(others)} cards\n"
             f"To beat: {notation.write_cards(to_beat) if to_beat else 'nothing'}"
         )
+
+    def scene(self, state: Any, seat: int) -> dict[str, Any]:
+        piles = (
+            {"To beat": state["to_beat"]} if state["to_beat"] else {"Nothing to beat: any play may lead": 0}
+        )
+        return card_scene(notation.CARDS, state["hand"], seat, piles, [""] * rules.SEATS) | {"several": True}
+
+    def shows_move(self, state: Any) -> bool:
+        return True
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         return notation.read_request(request)

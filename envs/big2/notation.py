@@ -11,20 +11,20 @@ from . import rules
 from .actions import HAND_SIZE, action_of
 from .cards import DECK, RANKS, SUITS, strength
 
-_DECK = Deck(
+CARDS = Deck(
     [rank + suit for rank in RANKS for suit in SUITS], f"a rank ({RANKS}), then a suit ({SUITS})", ("10", "T")
 )
 _MOST_MOVES = 52 * rules.SEATS  # At least one move in four sheds a card.
 
 
 def write_cards(cards: int) -> str:
-    return _DECK.write_set(cards) or "pass"
+    return CARDS.write_set(cards) or "pass"
 
 
 def read_move(move: Any) -> int:
     if not isinstance(move, str) or not move.strip():
         raise SparringError(f'A move looks like "pass" or "7D 7C", not {move!r}.')
-    return 0 if is_word(move, "pass") else _DECK.read_set(move.split())
+    return 0 if is_word(move, "pass") else CARDS.read_set(move.split())
 
 
 def read_request(request: Mapping[str, Any]) -> np.ndarray:
@@ -33,7 +33,7 @@ def read_request(request: Mapping[str, Any]) -> np.ndarray:
     plays = [read_move(move) for move in moves]
     if plays[:1] != [1]:
         raise SparringError('"moves" must start with "3D", which opens every game.')
-    states = rules.start(_deal_to_fit(_DECK.read_set(hand), plays))
+    states = rules.start(_deal_to_fit(CARDS.read_set(hand), plays))
     for number, cards in enumerate(plays[1:], start=2):
         action = action_of(states["hand"][0, states["mover"][0]], cards)
         if action < 0 or not rules.legal_masks(states)[0, action]:

@@ -62,6 +62,11 @@ class Chess(Game):
         lines = [f"{8 - index} {' '.join(rank)}" for index, rank in enumerate(notation.ranks(state))]
         return "\n".join([*lines, "  a b c d e f g h", notation.write_fen(state)])
 
+    def scene(self, state: Any, seat: int) -> dict[str, Any]:
+        mover = int(state["ply"]) & 1
+        checked = "Kk"[mover] if rules.in_check(state, mover) else None
+        return {"kind": "chess", "ranks": notation.ranks(state), "checked": checked}
+
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         """{"moves": [...]} in UCI, from the usual start or from a "fen"."""
         has_fen = request.get("fen") is not None

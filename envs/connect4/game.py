@@ -51,6 +51,9 @@ class ConnectFour(Game):
         rows = [[".XO"[first + 2 * second] for first, second in row] for row in planes[0].tolist()]
         return "\n".join(" ".join(row) for row in [*rows, _NAMES])
 
+    def scene(self, state: Any, seat: int) -> dict[str, Any]:
+        return {"kind": "connect4", "rows": [row.split() for row in self.render(state).splitlines()[:ROWS]]}
+
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         return replay(self, self.start(np.zeros(1, np.uint64)), request)
 

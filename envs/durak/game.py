@@ -10,7 +10,7 @@ import numpy as np
 from ...core.errors import check_count, check_type
 from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
-from ..card_games import binary_encoding
+from ..card_games import binary_encoding, card_scene
 from ..scripted import Scripted
 from . import encodings, notation, rules
 from .notation import DECK
@@ -77,6 +77,21 @@ class Durak(Game):
             f"beaten with {defence}\n"
             f"Trump: {'HCDS'[state['trump']]}. Stock: {state['stock_size']}. Cards by seat: {counts}"
         )
+
+    def scene(self, state: Any, seat: int) -> dict[str, Any]:
+        piles = {"Attack": state["attack"], "Beaten with": state["defence"]}
+        if state["to_beat"] != NO_CARD:
+            piles["To beat"] = 1 << int(state["to_beat"])
+            piles["Attack"] ^= piles["To beat"]
+        if self._turned_up and state["stock_size"]:
+            piles["Under the stock"] = 1 << int(state["stock"][0])
+        roles = {int(state["attacker"]): "attacks", int(state["defender"]): "defends"}
+        notes, trump = [roles.get(each, "") for each in range(self.num_seats)], "♥♣♦♠"[state["trump"]]
+        facts = f"Trump {trump}", f"Stock {state['stock_size']}"
+        return card_scene(DECK, state["hand"][: self.num_seats], seat, piles, notes, *facts)
+
+    def shows_move(self, state: Any) -> bool:
+        return True
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         return notation.read_request(request, self.num_seats, self._turned_up)

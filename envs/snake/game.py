@@ -68,10 +68,12 @@ class Snake(Game):
         return rules.MOVES[move]
 
     def render(self, state: Any) -> np.ndarray:
-        board = encodings.planes(np.array([state], state.dtype), self._size)[0, :, :, 0].T
         pixels = max(3, 400 // self._size)
         tile = np.pad(np.ones((pixels - 1, pixels - 1), np.uint8), (0, 1))
-        return _COLOURS[np.kron(board, tile)]
+        return _COLOURS[np.kron(self._board(state), tile)]
+
+    def scene(self, state: Any, seat: int) -> dict[str, Any]:
+        return {"kind": "snake", "rows": self._board(state).tolist(), "fruits": int(state["length"]) - 1}
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         """{"snake": [[x, y], ...] from the head to the tail, "fruit": [x, y]}."""
@@ -92,6 +94,9 @@ class Snake(Game):
                 raise SparringError("The snake has a gap: each cell must be next to the one before.")
             states["heading"] = moves[0]
         return states
+
+    def _board(self, state: Any) -> np.ndarray:
+        return encodings.planes(np.array([state], state.dtype), self._size)[0, :, :, 0].T
 
     def _read_cell(self, place: Any) -> int:
         is_pair = isinstance(place, list) and len(place) == 2

@@ -10,7 +10,7 @@ from ...core.errors import check_type
 from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
 from ..bits import count
-from ..card_games import binary_encoding
+from ..card_games import binary_encoding, card_scene
 from ..scripted import Scripted
 from . import encodings, notation, rules
 from .notation import DECK
@@ -63,6 +63,16 @@ class Witches(Game):
             f"Seat {mover} holds {DECK.write_set(int(state['hand'][mover]))}\n{task}\n"
             f"Scores by seat: {', '.join(str(points(pile)) for pile in state['pile'])}"
         )
+
+    def scene(self, state: Any, seat: int) -> dict[str, Any]:
+        piles, notes = {"Trick": state["trick"]}, [f"{points(pile):+} points" for pile in state["pile"]]
+        if state["to_pass"]:
+            direction = notation.DIRECTIONS[state["direction"] - 1]
+            piles = {f"Pass two cards to the {direction} seat": state["passed"][seat]}
+        return card_scene(DECK, state["hand"], seat, piles, notes) | {"deck": "colours"}
+
+    def shows_move(self, state: Any) -> bool:
+        return not state["to_pass"]
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         return notation.read_request(request, self._passing)

@@ -122,13 +122,11 @@ def test_the_stand_in_keeps_the_rules_and_pays_a_player_that_reads_its_wide_scre
 @pytest.mark.slow
 def test_convolutional_points_learn_the_stand_in():
     small = ["game.screen = (16, 12)", "game.minimap = 12", "Run.tables = 16", "rate/Linear.start = 0.006"]
-    with agent_and_env(
-        "starcraft_dqn", *small, "DQN.warm_up = 200", "DQN.replay_ratio = 0.08", game="starcraft:stand_in"
-    ) as (
+    with agent_and_env("starcraft_dqn", *small, "DQN.warm_up = 200", game="starcraft:stand_in") as (
         agent,
         env,
         _,
     ):
         before = actor_for(env, agent.evaluation_policy, 60).collect(0).scores.mean()
-        learn(agent, actor_for(env, agent.policy, 4), 50)
+        learn(agent, actor_for(env, agent.policy, 4), 80)
         assert actor_for(env, agent.evaluation_policy, 60).collect(0).scores.mean() > 10 > 4 > before

@@ -1,0 +1,125 @@
+"""Exports a stored bot, with a card that gives its measured strength."""
+
+import contextlib
+import logging
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..arena.match import MOST_GAMES, play_match
+from ..arena.positions import positions_met
+from ..core import files
+from ..core.errors import NotInstalled, SparringError, check_count, import_extra, unknown
+from ..core.protocols import Env
+from ..core.records import Rows
+from ..envs.registry import make_env
+from ..serving import card, manifest
+from .players import Name, Player, choose_game, fill_seats
+
+_FORMATS = ("savedmodel", "tflite")
+_USUAL_GAMES, _POSITIONS, _TABLES = 1000, 1024, 8
+_SEED = 2**31  # No run or match takes this one by default.
+
+
+def export(
+    player: Name,
+    export_dir: Name,
+    *,
+    format: str = "savedmodel",
+    quantize: bool = False,
+    game: str | None = None,
+    opponent: Name = "random",
+    games: int | None = None,
+    show_progress: bool = False,
+) -> Path:
+    """Writes a trained player as the next numbered version in `export_dir`, and returns that folder.
+
+    The format "tflite" adds a `model.tflite`, which must answer as the SavedModel does. For the card,
+    the bot plays `games` games against `opponent`: by default 1,000, or fewer of a slow game.
+    """
+    if (format := format.strip().lower()) not in _FORMATS:
+        raise unknown("format", format, _FORMATS)
+    if quantize and format != "tflite":
+        raise SparringError("Only a TFLite model is quantised: add --format=tflite.")
+    if format == "tflite":
+        import_extra("ai_edge_litert", "tflite")
+    check_count("games", 0 if games is None else games, low=0, high=MOST_GAMES)
+    named, models = Player.named(Path(player)), Path(export_dir).expanduser()
+    assert named.folder and named.manifest
+    marks = [folder / name for folder in (models, models.parent) for name in ("run.json", manifest.FILE_NAME)]
+    if any(mark.exists() for mark in marks):
+        raise SparringError(f"{models} is a run's or a bot's own folder: export to another.")
+    versions = files.numbered_folders(models)
+    target = models / str(int(versions[-1].name) + 1 if versions else 1)
+    with files.new_folder(target) as folder:
+        for name in manifest.read_manifest(named.folder)[1]:
+            if not name.endswith(".tflite"):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(named.folder / name, folder / name)
+        inputs, lite = manifest.read_samples(folder, named.manifest), None
+        try:
+            strength = _strength(named, game, Player.named(opponent), games, show_progress)
+            inputs = _positions(named, game) if format == "tflite" else inputs
+        except _OutOfReach as reason:
+            strength = "It was not measured, since its game could not be played where it was exported."
+            logging.getLogger("sparring").warning("The bot was not played: %s", reason)
+        outputs = named.model(inputs)
+        if format == "tflite":
+            from ..serving.tflite import write_tflite
+
+            lite = write_tflite(folder, named.manifest.encoding.action, inputs, outputs, quantize)
+        named.manifest.write(folder)  # Before the card, which its owner may edit.
+        text = card.card(models.resolve().name, named.manifest, inputs, outputs, strength, lite)
+        (folder / card.FILE_NAME).write_text(text, encoding="utf-8")
+    return target
+
+
+class _OutOfReach(Exception):
+    """The bot's game cannot be played here, which should not stop an export."""
+
+
+def _strength(bot: Player, game: str | None, opponent: Player, games: int | None, show_progress: bool) -> str:
+    if games == 0:
+        return "It was not measured."
+    with _game_at_hand(bot, game) as (make, env):
+        rivals = [opponent.policy(env)] * (env.spec.num_seats > 1)
+        players, tables = [bot.policy(env), *rivals], env.spec.match_tables
+        games = games or min(_USUAL_GAMES, max(2, tables))
+        seed = np.random.SeedSequence(_SEED)
+        own = play_match(
+            make, players, fill_seats(len(players), env), games, seed, tables, show_progress
+        ).standings[0]
+    against = f" against {card.quoted(opponent.name)}, with seats rotated" if rivals else ""
+    interval = " (95% interval {:+.2f} to {:+.2f})".format(*own.ci95) if own.ci95 else ""
+    wins = "" if own.win_rate is None else f" It won {own.win_rate:.1%} of them."
+    search = " That is without search." * bot.searches
+    where = f"{games:,} games of {card.quoted(env.spec.name)}{against}"
+    return f"It scored {own.mean:+.2f} a game{interval} in {where}.{wins}{search}"
+
+
+def _positions(bot: Player, game: str | None) -> Rows:
+    with (
+        _game_at_hand(bot, game) as (make, env),
+        closing(make(min(_TABLES, env.spec.match_tables))) as tables,
+    ):
+        return positions_met(tables, bot.policy(env), _POSITIONS, np.random.default_rng(_SEED))
+
+
+@contextlib.contextmanager
+def _game_at_hand(bot: Player, name: str | None) -> Iterator[tuple[Callable[[int], Env], Env]]:
+    """A maker of the bot's game, and one table of it. Only a game that the user names must be there."""
+    is_open = False
+    try:
+        make = partial(make_env, choose_game(name, None, [bot]))
+        with closing(make(1)) as env:
+            bot.check_fit(env)
+            is_open = True
+            yield make, env
+    except SparringError as error:
+        if name is not None or (is_open and not isinstance(error, NotInstalled)):
+            raise
+        raise _OutOfReach(error.message) from None

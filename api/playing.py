@@ -1,0 +1,66 @@
+"""Seats a person against a player."""
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import partial
+from typing import Any, TextIO
+
+import numpy as np
+
+from ..core.errors import SparringError, check_count
+from ..envs.registry import make_env
+from ..serving.play.sitting import Sitting, can_be_played
+from ..serving.play.terminal import play_in_text
+from .players import Name, Player, check_simulations, choose_game
+from .service import import_web
+
+
+def play(
+    player: Name,
+    *,
+    game: str | None = None,
+    game_arguments: Mapping[str, Any] | None = None,
+    greedy: bool = False,
+    simulations: int = 0,
+    seat: int | None = None,
+    watch: bool = False,
+    seed: int | None = None,
+    reveal: bool = False,
+    terminal: tuple[TextIO, TextIO] | None = None,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    on_ready: Callable[[str], None] = print,
+) -> None:
+    """Serves a page on which a person plays `player`, until Ctrl-C. `on_ready` is given its address.
+
+    With `terminal`, a stream to read and one to write, one game is played there instead. The person takes
+    `seat`: by default 0, or none in a game of one seat. `reveal` shows what may give hidden cards away.
+    """
+    if seed is not None:
+        check_count("seed", seed, low=0)
+    if watch and seat is not None:
+        raise SparringError("Take a seat or watch, not both.")
+    named = Player.named(player)
+    check_simulations(simulations, [named])
+    game_id, seeds = choose_game(game, game_arguments, [named]), np.random.SeedSequence(seed)
+    with closing(make_env(game_id, 1)) as env:
+        spec, bot = env.spec, named.policy(env, greedy, simulations)
+    if seat is None and not watch and spec.num_seats > 1 and can_be_played(spec):
+        seat = 0
+
+    def sit(seat: int | None, deal: np.random.SeedSequence | None = None) -> Sitting:
+        table = partial(make_env, game_id, 1, pictures=True)
+        return Sitting(table, spec, bot, seat, deal or seeds.spawn(1)[0], reveal)
+
+    if terminal:
+        with closing(sit(seat)) as sitting:
+            play_in_text(sitting, *terminal)
+        return
+    import_web()
+    from ..serving import web
+    from ..serving.play.app import play_app
+
+    with web.listen(host, port) as listener:
+        with closing(sit(seat, seeds)) as trial:
+            trial.show()  # A seat or a game that cannot be shown is refused now.
+        web.run(play_app(sit, spec, named.name, seat), listener, on_ready, guard_names=True)

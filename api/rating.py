@@ -1,0 +1,110 @@
+"""Rates players in a round-robin tournament."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from ..arena.match import MOST_GAMES, play_match
+from ..arena.ratings import Pairing, find_cycles, fit_ratings
+from ..core import files
+from ..core.errors import SparringError, check_count
+from ..envs.registry import make_env
+from ..serving.manifest import CHECKPOINTS, SNAPSHOTS
+from .players import Name, Player, check_simulations, choose_game
+
+MOST_PLAYERS = 32
+
+
+def rate(
+    *players: Name,
+    game: str | None = None,
+    game_arguments: Mapping[str, Any] | None = None,
+    games: int = 200,
+    seed: int = 0,
+    greedy: bool = False,
+    simulations: int = 0,
+    snapshots: bool = False,
+    show_progress: bool = False,
+) -> dict[str, Any]:
+    """Every two players play `games` games, in alternate seats. Whichever scores more a seat wins one.
+
+    With `snapshots`, or if it is named alone, a run stands for all the bots that it has kept.
+    Returns "game", "games", "players" (the best first, each with "name", an Elo "rating" and its "ci95"),
+    "pairings" (each with "first", "second", the first's "share" of the points, its "ci95", and its mean
+    "margin" in the game's units), and "cycles": any three names that beat one another in turn.
+    """
+    check_count("games", games, low=2, high=MOST_GAMES)
+    check_count("seed", seed, low=0)
+    names = [
+        each for name in players for each in (_bots_of(name) if snapshots or len(players) == 1 else [name])
+    ]
+    if not 2 <= len(names) <= MOST_PLAYERS:
+        raise SparringError(f"A tournament needs from 2 to {MOST_PLAYERS} players, not {len(names)}.")
+    named = [Player.named(name) for name in names]
+    labels = [player.name for player in named]
+    if twice := [label for label in labels if labels.count(label) > 1]:
+        raise SparringError(f"{twice[0]} is named twice.")
+    check_simulations(simulations, named)
+    game_id = choose_game(game, game_arguments, named)
+    with closing(make_env(game_id, 1)) as env:
+        if (seats := env.spec.num_seats) == 1:
+            raise SparringError(
+                f"{env.spec.name} has one seat, so nobody meets: compare players with evaluate."
+            )
+        policies = [player.policy(env, greedy, simulations) for player in named]
+
+    pairings, margins, pairs = [], [], list(combinations(range(len(named)), 2))
+    for first, second in tqdm(
+        pairs, unit=" pairings", delay=3, leave=False, disable=None if show_progress else True
+    ):
+        points, leads = [], []
+        # With an odd number of seats, each has the spare one in half of the games.
+        for part, count in enumerate([games] if seats % 2 == 0 else [games - games // 2, games // 2]):
+            deals, line_up = (
+                np.random.SeedSequence([seed, first, second, part]),
+                (np.arange(seats) + part) % 2,
+            )
+            both, tables = [policies[first], policies[second]], partial(make_env, game_id)
+            lead = play_match(tables, both, line_up.tolist(), count, deals, env.spec.match_tables).margins
+            deal, won = np.arange(count) // seats, np.where(np.isclose(lead, 0), 0.5, lead > 0)
+            points.append(np.bincount(deal, won) / np.bincount(deal))
+            leads.append(lead)
+        pairings.append(Pairing(first, second, np.concatenate(points)))
+        margins.append(float(np.concatenate(leads).mean()))
+
+    ratings, reaches = (each.tolist() for each in fit_ratings(len(named), pairings))
+    table = [
+        {"name": name, "rating": rating, "ci95": [rating - reach, rating + reach]}
+        for name, rating, reach in zip(labels, ratings, reaches, strict=True)
+    ]
+    return {
+        "game": env.spec.name,
+        "games": games,
+        "players": sorted(table, key=lambda each: -each["rating"]),
+        "pairings": [
+            {
+                "first": labels[each.first],
+                "second": labels[each.second],
+                "share": float(each.points.mean()),
+                "ci95": each.ci95,
+                "margin": margin,
+            }
+            for each, margin in zip(pairings, margins, strict=True)
+        ],
+        "cycles": [[labels[each] for each in cycle] for cycle in find_cycles(len(named), pairings)],
+    }
+
+
+def _bots_of(name: Name) -> list[Name]:
+    """A run's snapshots and checkpoints, the oldest first. Any other player is itself."""
+    run = Path(name).expanduser()
+    kept = {
+        int(bot.name): bot for kind in (SNAPSHOTS, CHECKPOINTS) for bot in files.numbered_folders(run / kind)
+    }
+    return [kept[steps] for steps in sorted(kept)] or [name]

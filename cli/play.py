@@ -1,0 +1,49 @@
+"""sparring play PLAYER [flags]
+
+Opens a page on which you play against PLAYER, which takes every other seat. Ctrl-C stops.
+"""
+
+import sys
+import threading
+import webbrowser
+
+from absl import flags
+
+from . import address_flags, binary, game_flags
+
+flags.adopt_module_key_flags(address_flags)
+flags.adopt_module_key_flags(game_flags)
+_TERMINAL = flags.DEFINE_bool("terminal", False, "Play one game here, in text.")
+_SEAT = flags.DEFINE_integer(
+    "seat", None, "Your seat, from 0. Default: 0, or in a game of one seat you watch."
+)
+_WATCH = flags.DEFINE_bool("watch", False, "Take no seat.")
+_SEED = flags.DEFINE_integer("seed", None, "Seeds the deals and the bot's choices.")
+_REVEAL = flags.DEFINE_bool(
+    "reveal", False, "Show all moves, and a rendering that may give hidden cards away."
+)
+_BROWSER = flags.DEFINE_bool("browser", True, "Open the page. --nobrowser only prints its address.")
+
+
+def main(arguments: list[str]) -> None:
+    from .. import api
+
+    def announce(address: str) -> None:
+        print(f"Play at {address}", flush=True)
+        if _BROWSER.value:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    options = {each.name: each.value for each in (_SEAT, _WATCH, _SEED, _REVEAL)}
+    terminal = (sys.stdin, sys.stdout) if _TERMINAL.value else None
+    api.play(
+        arguments[0],
+        terminal=terminal,
+        on_ready=announce,
+        **options,
+        **address_flags.options(),
+        **game_flags.options(),
+    )
+
+
+if __name__ == "__main__":
+    binary.run(main, __doc__ or "", arguments=(1, 1))

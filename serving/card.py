@@ -1,0 +1,98 @@
+"""The one page that tells a bot's user what it is, and how to call it."""
+
+import re
+import shlex
+from typing import TYPE_CHECKING
+
+from ..core.records import Rows
+from .manifest import Manifest
+
+if TYPE_CHECKING:
+    from .tflite import Conversion
+
+FILE_NAME = "README.md"
+_MEANINGS = {
+    "legal_mask": "true for each legal action",
+    "state": "the bot's memory: zeros start a game, and each answer's goes into the seat's next request",
+    "action": "the best action",
+    "value": "the reward that the bot expects",
+    "seat_values": "the same for each seat, from the mover's on",
+    "probabilities": "of each action, to sample from; several heads lie end to end",
+    "q_values": "of each action, and -1e30 for an illegal one; several heads lie end to end",
+    "mean": "of each Gaussian",
+    "scale": "of each Gaussian",
+}
+_EXAMPLE = """\
+import json
+import numpy as np
+{load}
+with open("samples.json") as file:
+    sample = json.load(file)["inputs"]
+types = {types}
+inputs = {{name: np.array(sample[name], types[name]{dtype}) for name in sample}}
+print(np.asarray(serve(**inputs)["action"]))"""
+_WITH_TENSORFLOW = _EXAMPLE.format(
+    load='import tensorflow as tf\nmodel = tf.saved_model.load(".")\n'
+    'serve = model.signatures["serving_default"]',
+    types="serve.structured_input_signature[1]",
+    dtype=".dtype.name",
+)
+_WITH_LITERT = _EXAMPLE.format(
+    load="from ai_edge_litert.interpreter import Interpreter\n"
+    'serve = Interpreter("model.tflite").get_signature_runner()',
+    types="serve.get_input_details()",
+    dtype='["dtype"]',
+)
+
+
+def card(
+    name: str, manifest: Manifest, inputs: Rows, outputs: Rows, strength: str, lite: "Conversion | None"
+) -> str:
+    """Markdown. `inputs` and `outputs` are any batch, and `strength` is a paragraph."""
+    training, spec = manifest.training, manifest.encoding
+    parts = [
+        f"# {quoted(name)}",
+        f"A bot for {quoted(manifest.game)}, made with Sparring. The config {quoted(training['config'])} "
+        f"trained it with seed {training['seed']}, for {training['steps']:,} steps in "
+        f"{training['seconds'] / 60:.1f} minutes. It sees version {spec.version} of the encoding "
+        f"{quoted(spec.name)}. `manifest.json` has the specs, any action names and every binding, and "
+        "`samples.json` has real inputs with their outputs.",
+        "## Strength",
+        strength,
+        "## Inputs and outputs",
+        _table("input", inputs),
+        _table("output", outputs),
+        "## Example",
+        f"Run it in this folder. It needs only TensorFlow.\n\n```python\n{_WITH_TENSORFLOW}\n```",
+        "## TensorFlow Serving",
+        "In this folder:\n\n```sh\ntensorflow_model_server --rest_api_port=8501 "
+        f'--model_name={shlex.quote(_line(name))} --model_base_path="$(dirname "$PWD")"\n```',
+    ]
+    if lite:
+        parts += [
+            "## TFLite",
+            f"`model.tflite` has {lite.weights} weights, in {lite.size:,} bytes. In {lite.positions:,} "
+            f"positions it made the SavedModel's best move {lite.agreement:.1%} of the time, and its other "
+            f"outputs differed by at most {lite.error:.2g}. This needs only `pip install ai-edge-litert`:",
+            f"```python\n{_WITH_LITERT}\n```",
+        ]
+    return "\n\n".join(parts) + "\n"
+
+
+def quoted(text: object) -> str:
+    """A code span, in which no name can turn into markup."""
+    return f"`{_line(text)}`"
+
+
+def _line(text: object) -> str:
+    return re.sub(r"[`|\s]", " ", str(text))
+
+
+def _table(side: str, arrays: Rows) -> str:
+    lines = [f"| {side} | type | shape | meaning |", "|---|---|---|---|"]
+    for name, array in sorted(arrays.items()):
+        shape = " x ".join(["batch", *map(str, array.shape[1:])])
+        lines.append(
+            f"| {quoted(name)} | {array.dtype} | {shape} | {_MEANINGS.get(name, 'what the mover sees')} |"
+        )
+    return "\n".join(lines)

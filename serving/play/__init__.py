@@ -1,0 +1,1 @@
+"""A person against a bot, on a page or in the terminal."""

@@ -1,0 +1,69 @@
+"""Joins the requests that are waiting into one call."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from starlette.exceptions import HTTPException
+
+MOST_ROWS = 1024  # In one request, and in one call.
+MOST_WAITING_REQUESTS = 1024
+MOST_WAITING_WORK = 200_000  # Positions for the network, each simulation's too.
+
+Work = Callable[[list[Any]], list[Any]]  # From the requests of one call to their answers.
+
+
+class _Waiting(NamedTuple):
+    key: Hashable
+    work: Work
+    request: Any
+    rows: int
+    cost: int
+    answer: asyncio.Future[Any]
+
+
+class Batcher:
+    """Runs one call at a time, in a thread. No request waits for company: batches form while a call runs."""
+
+    def __init__(self, on_batch: Callable[[int], None]) -> None:
+        self.waiting: deque[_Waiting] = deque()
+        self._cost, self._on_batch, self._runner = 0, on_batch, None
+
+    def check_room(self, cost: int = 1) -> None:
+        if len(self.waiting) >= MOST_WAITING_REQUESTS or self._cost + cost > MOST_WAITING_WORK:
+            raise HTTPException(503, "The queue is full: try again shortly.", {"Retry-After": "1"})
+
+    async def submit(self, key: Hashable, work: Work, request: Any, rows: int, cost: int) -> Any:
+        """Requests with equal keys may share a call of the first one's `work`."""
+        self.check_room(cost)
+        answer = asyncio.get_running_loop().create_future()
+        self.waiting.append(_Waiting(key, work, request, rows, cost, answer))
+        self._cost += cost
+        if self._runner is None or self._runner.done():
+            self._runner = asyncio.create_task(self._run())
+        return await answer
+
+    async def _run(self) -> None:
+        while self.waiting:
+            batch = self._take()
+            try:
+                results = await asyncio.to_thread(batch[0].work, [each.request for each in batch])
+            except Exception as error:
+                results = [error] * len(batch)
+            for each, result in zip(batch, results, strict=True):
+                self._cost -= each.cost
+                if not each.answer.done():  # Its asker may have been cancelled.
+                    (each.answer.set_exception if isinstance(result, Exception) else each.answer.set_result)(
+                        result
+                    )
+
+    def _take(self) -> list[_Waiting]:
+        batch, others, rows, key = [], deque[_Waiting](), 0, self.waiting[0].key
+        for each in self.waiting:
+            fits = each.key == key and rows + each.rows <= MOST_ROWS
+            (batch if fits else others).append(each)
+            rows += each.rows * fits
+        self.waiting = others
+        self._on_batch(rows)
+        return batch
