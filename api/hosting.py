@@ -17,6 +17,7 @@ import numpy as np
 from ..arena.match import Standing
 from ..core.records import Weights
 from ..core.user_code import split_name
+from ..envs.registry import make_env
 from ..training.actor import Experience
 from ..training.fleet import Order
 from ..training.run import LEARNER, POOL
@@ -42,7 +43,7 @@ class Host:
         with tempfile.TemporaryDirectory() as folder:
             (file := Path(folder) / "actor.gin").write_text(text, encoding="utf-8")
             self._config = config = self._stack.enter_context(configured(file, [], [], overrides, threads=1))
-        with contextlib.closing(config.make_env(1)) as env:
+        with contextlib.closing(make_env(config.game, 1)) as env:
             self._agent = config.new_agent(env, seed)
         self._upcoming, self._most_upcoming, self._evaluate = deque(), 0, None
 

@@ -54,7 +54,7 @@ FIGURES = {
     "stand_in": Figure("starcraft_dqn --game=starcraft:stand_in --steps=40000", 200),
     "stand_in_ppo": Figure("benchmarks/stand_in_ppo.gin", 200),
     "snake": Figure("snake_a2c", 2000),
-    "snake_original": Figure("snake_a2c_original --minutes=2", 2000),
+    "snake_original": Figure("snake_a2c_original --steps=1200000", 2000),
     "pong": Figure("atari_ppo", 32),
     "pong_lstm": Figure("atari_ppo_lstm", 32),
     "cartpole": Figure("ppo --game=gymnasium:CartPole-v1 --steps=100000", 100, seeds=3),

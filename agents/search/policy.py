@@ -75,7 +75,6 @@ class SearchPolicy:
 
     def _room_for(self, tables: int) -> int:
         if self._self_play:
-            self._check_memory(tables)
             return tables
         return min(tables, max(1, _MATCH_BYTES // self._tree_bytes))
 
@@ -90,6 +89,7 @@ class SearchPolicy:
     ) -> Found:
         search, size = self._searches[shard], -(-room // len(self._searches))
         if search is None or search.num_trees < size:
+            self._check_memory(room)
             search = self._searches[shard] = Search(
                 self._game, self._encoding, self._evaluate, self.method, size
             )

@@ -85,7 +85,7 @@ class Durak(Game):
             piles["Attack"] ^= piles["To beat"]
         if self._turned_up and state["stock_size"]:
             piles["Under the stock"] = 1 << int(state["stock"][0])
-        roles = {int(state["attacker"]): "attacks", int(state["defender"]): "defends"}
+        roles = {int(state["attacker"]): "attacking", int(state["defender"]): "defending"}
         notes, trump = [roles.get(each, "") for each in range(self.num_seats)], "♥♣♦♠"[state["trump"]]
         facts = f"Trump {trump}", f"Stock {state['stock_size']}"
         return card_scene(DECK, state["hand"][: self.num_seats], seat, piles, notes, *facts)

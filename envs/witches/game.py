@@ -65,7 +65,7 @@ class Witches(Game):
         )
 
     def scene(self, state: Any, seat: int) -> dict[str, Any]:
-        piles, notes = {"Trick": state["trick"]}, [f"{points(pile):+} points" for pile in state["pile"]]
+        piles, notes = {"Trick": state["trick"]}, [f"{points(pile)} points" for pile in state["pile"]]
         if state["to_pass"]:
             direction = notation.DIRECTIONS[state["direction"] - 1]
             piles = {f"Pass two cards to the {direction} seat": state["passed"][seat]}

@@ -33,7 +33,7 @@ KINDS = [
     ),
     ("a2c", named("Spaces"), "game.observation = 'channels_first'", "game.action = 'multi_discrete'"),
     ("snake_a2c_original", "snake", "CNN.filters = (4, 4)"),
-    ("football_league_original", "football:11_vs_11_kaggle", "Run.actors = None", "Pool.at_once = 1"),
+    ("football_league_original", "football:11_vs_11_kaggle", "Run.actors = None", "Pool.at_once = 2"),
     ("alphazero", "connect4"),
     ("chess_alphazero_original", "chess", "CNN.filters = (4, 4, 4, 4)"),
     ("starcraft_dqn", "starcraft:stand_in", *TINY_STARCRAFT),

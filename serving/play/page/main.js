@@ -8,7 +8,7 @@ const SCENES = { ...boards, cards };
 const TITLES = { big2: "Big 2", connect4: "Connect Four", chess: "Chess", durak: "Durak", witches: "Witches", snake: "Snake" };
 const SIDES = { chess: ["White", "Black"], connect4: ["Red", "Yellow"] };
 const PAUSE = { alone: 80, together: 600 }; // Milliseconds before a bot's move.
-const HINTS = 6;
+const HINTS = 7;
 
 const $ = (id) => document.getElementById(id);
 const chosen = new Set();
@@ -108,7 +108,8 @@ async function askForHint() {
   if (!hint || number !== asked) return;
   // Sorted here, since an object lists keys that look like numbers in their own order.
   const best = Object.entries(hint.q_values ?? hint.probabilities).sort((a, b) => b[1] - a[1]);
-  const rows = best.slice(0, HINTS).map(([move, amount]) => {
+  const likely = best.filter(([, amount], place) => !place || hint.q_values || amount >= 0.005);
+  const rows = likely.slice(0, HINTS).map(([move, amount]) => {
     const bar = Object.assign(element("progress"), { value: hint.probabilities[move] });
     const figure = hint.q_values ? signed(amount) : `${Math.round(100 * amount)}%`;
     return element("div", "", element("span", "", move), bar, element("span", "", figure));
@@ -144,7 +145,7 @@ document.addEventListener("keydown", (event) => {
 
 about = await call("about");
 $("game").textContent = TITLES[about.game] ?? about.game;
-$("bot").textContent = `with ${about.bot}`;
+$("bot").textContent = `bot: ${about.bot}`;
 document.title = `${$("game").textContent} · Sparring`;
 const seats = Array.from({ length: about.playable ? about.seats : 0 }, (_, seat) => new Option(side(seat), seat));
 $("seat").append(...seats, new Option("Watch", "null"));
