@@ -112,7 +112,7 @@ class DQN(LearningAgent):
         batch = {name: sample.rows[name] for name in self.spec.observation}
         batch |= {f"next_{name}": array for name, array in sample.following.items()}
         batch |= {"action": sample.rows["action"].reshape(self.batch_size, -1), "discount": sample.discount}
-        batch |= {"reward": sample.reward, "rarity": np.float32(sample.chance.min() / sample.chance)}
+        batch |= {"reward": sample.reward, "rarity": (sample.chance.min() / sample.chance).astype(np.float32)}
         shards = [batch] if self.shards == 1 else self._split_rows(batch)
         figures = self._step(*({**shard, "clocks": clocks} for shard in shards))
         errors = figures.pop("errors")

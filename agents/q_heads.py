@@ -92,7 +92,7 @@ class Separate(Summed):
         return heads.of(values, action)
 
     def weights(self, heads: Heads, action: tf.Tensor) -> tf.Tensor:
-        weights = 1 / np.float32(heads.sizes) ** self.over_outputs
+        weights = 1 / np.array(heads.sizes, np.float32) ** self.over_outputs
         weights[0] *= self.function_weight
         return heads.used(action) * weights
 

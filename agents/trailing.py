@@ -16,7 +16,7 @@ class Trailing:
 
     def follow(self, rate: float) -> None:
         """Moves each weight this share of the way."""
-        self._move({"rate": np.float32([rate])})
+        self._move({"rate": np.array([rate], np.float32)})
 
     def _move_weights(self, inputs: Batch) -> Batch:
         rate = inputs["rate"][0]

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arena.match import MOST_GAMES, play_match
 from ..arena.positions import positions_met
+from ..arena.tables import EndlessGame
 from ..core import files
 from ..core.errors import NotInstalled, SparringError, check_count, import_extra, unknown
 from ..core.protocols import Env
@@ -22,6 +23,7 @@ from .players import Name, Player, choose_game, fill_seats
 
 _FORMATS = ("savedmodel", "tflite")
 _USUAL_GAMES, _POSITIONS, _TABLES = 1000, 1024, 8
+_MOST_STEPS = 30_000  # An Atari game ends within 27,000.
 _SEED = 2**31  # No run or match takes this one by default.
 
 
@@ -90,9 +92,13 @@ def _strength(bot: Player, game: str | None, opponent: Player, games: int | None
         players, tables = [bot.policy(env), *rivals], env.spec.match_tables
         games = games or min(_USUAL_GAMES, max(2, tables))
         seed = np.random.SeedSequence(_SEED)
-        own = play_match(
-            make, players, fill_seats(len(players), env), games, seed, tables, show_progress
-        ).standings[0]
+        line_up = fill_seats(len(players), env)
+        try:
+            own, *_ = play_match(
+                make, players, line_up, games, seed, tables, show_progress, most_steps=_MOST_STEPS
+            ).standings
+        except EndlessGame:
+            return f"It was not measured: one of its games had not ended after {_MOST_STEPS:,} steps."
     against = f" against {card.quoted(opponent.name)}, with seats rotated" if rivals else ""
     interval = " (95% interval {:+.2f} to {:+.2f})".format(*own.ci95) if own.ci95 else ""
     wins = "" if own.win_rate is None else f" It won {own.win_rate:.1%} of them."

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from functools import partial
 from typing import Any, TextIO
 
 import numpy as np
 
 from ..core.errors import SparringError, check_count
+from ..core.protocols import Env
 from ..envs.registry import make_env
 from ..serving.play.sitting import Sitting, can_be_played
 from ..serving.play.terminal import play_in_text
@@ -48,8 +48,13 @@ def play(
     if seat is None and not watch and spec.num_seats > 1 and can_be_played(spec):
         seat = 0
 
+    def table() -> Env:
+        try:
+            return make_env(game_id, 1, pictures=True)
+        except SparringError:  # It cannot render, so its observations are shown.
+            return make_env(game_id, 1)
+
     def sit(seat: int | None, deal: np.random.SeedSequence | None = None) -> Sitting:
-        table = partial(make_env, game_id, 1, pictures=True)
         return Sitting(table, spec, bot, seat, deal or seeds.spawn(1)[0], reveal)
 
     if terminal:

@@ -44,6 +44,8 @@ def rate(
     names = [
         each for name in players for each in (_bots_of(name) if snapshots or len(players) == 1 else [name])
     ]
+    if len(names) == 1:
+        raise SparringError(f"{names[0]} is the only player: name another, such as random.")
     if not 2 <= len(names) <= MOST_PLAYERS:
         raise SparringError(f"A tournament needs from 2 to {MOST_PLAYERS} players, not {len(names)}.")
     named = [Player.named(name) for name in names]

@@ -60,6 +60,7 @@ def play_match(
     *,
     opening_moves: int | None = None,
     keep_moves: bool = False,
+    most_steps: int | None = None,
 ) -> Match:
     """Plays exactly `games` games. `line_up` gives an index in `players` for each seat.
 
@@ -81,7 +82,7 @@ def play_match(
         )
         hidden = None if show_progress else True
         with tqdm(total=games, unit=" games", delay=3, leave=False, disable=hidden) as bar:
-            return _play_quotas(tables, seating.shape, games, bar, keep_moves)
+            return _play_quotas(tables, seating.shape, games, bar, keep_moves, most_steps or MOST_GAME_STEPS)
 
     with closing(make_env(len(seating))) as env:
         played = play(env, opening_moves or 0)
@@ -137,7 +138,9 @@ def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
     return [float(scores.mean() - margin), float(scores.mean() + margin)]
 
 
-def _play_quotas(tables: Tables, shape: tuple[int, ...], games: int, bar: tqdm, keep_moves: bool) -> _Games:
+def _play_quotas(
+    tables: Tables, shape: tuple[int, ...], games: int, bar: tqdm, keep_moves: bool, most_steps: int
+) -> _Games:
     """Table t plays games t, t + T, ..., so that short games are not favoured."""
     num_tables, seats = shape
     moves = [[] for _ in range(games * keep_moves)]
@@ -145,7 +148,7 @@ def _play_quotas(tables: Tables, shape: tuple[int, ...], games: int, bar: tqdm, 
     playing, lines = np.arange(num_tables), np.zeros(num_tables, np.uint64)
     while playing.min() < games:
         finished = tables.step()
-        tables.refuse_games_longer_than(MOST_GAME_STEPS)
+        tables.refuse_games_longer_than(most_steps)
         movers, made = tables.last_moves
         extend_lines(lines, movers.table, made)
         if keep_moves:

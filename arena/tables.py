@@ -14,6 +14,10 @@ from .players import RandomPlayer
 from .recorder import Recorder
 
 
+class EndlessGame(SparringError):
+    pass
+
+
 class Finished(NamedTuple):
     """The G games that one step ended."""
 
@@ -76,7 +80,7 @@ class Tables:
 
     def refuse_games_longer_than(self, steps: int) -> None:
         if self._length.max() > steps:
-            raise SparringError(
+            raise EndlessGame(
                 f"A game of {self._env.spec.name} has not ended after {steps:,} steps, "
                 "so it cannot be scored. Give it a time limit with game.move_limit."
             )

@@ -4,6 +4,8 @@ Writes a run's newest checkpoint, or any stored bot, as the next numbered SavedM
 Its card, README.md, gives its inputs and outputs, an example, and its strength, which is measured now.
 """
 
+from typing import Any
+
 from absl import flags
 
 from ..core.errors import SparringError
@@ -22,7 +24,9 @@ def main(arguments: list[str]) -> None:
         raise SparringError("Name a folder for the export with --export_dir.")
     from .. import api
 
-    options = {each.name: each.value for each in (_FORMAT, _QUANTIZE, _GAME, _OPPONENT, _GAMES)}
+    options: dict[str, Any] = {
+        each.name: each.value for each in (_FORMAT, _QUANTIZE, _GAME, _OPPONENT, _GAMES)
+    }
     print(api.export(arguments[0], _EXPORT_DIR.value, show_progress=True, **options))
 
 

@@ -6,6 +6,7 @@ Opens a page on which you play against PLAYER, which takes every other seat. Ctr
 import sys
 import threading
 import webbrowser
+from typing import Any
 
 from absl import flags
 
@@ -33,7 +34,7 @@ def main(arguments: list[str]) -> None:
         if _BROWSER.value:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    options = {each.name: each.value for each in (_SEAT, _WATCH, _SEED, _REVEAL)}
+    options: dict[str, Any] = {each.name: each.value for each in (_SEAT, _WATCH, _SEED, _REVEAL)}
     terminal = (sys.stdin, sys.stdout) if _TERMINAL.value else None
     api.play(
         arguments[0],

@@ -21,7 +21,7 @@ _JSON = flags.DEFINE_bool("json", False, "Print the result as one line of JSON."
 def main(arguments: list[str]) -> None:
     from .. import api
 
-    options = {each.name: each.value for each in (_GAMES, _SEED, _SNAPSHOTS)}
+    options: dict[str, Any] = {each.name: each.value for each in (_GAMES, _SEED, _SNAPSHOTS)}
     result = api.rate(*arguments, show_progress=True, **options, **game_flags.options())
     print(json.dumps(result) if _JSON.value else _table(result))
     for first, second, third in result["cycles"]:

@@ -127,6 +127,10 @@ class Env(Protocol):
         """The first table, as `Game.render` gives it. Some envs must have been made with `pictures`."""
         ...
 
+    def game_state(self, *, final: bool = False) -> Any:
+        """A copy of the first table's state, if there is a `game`. For `final`, see `observe`."""
+        return None
+
     def state(self) -> State | None:
         """The games in progress, or None if they cannot be stored."""
         return None

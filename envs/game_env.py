@@ -1,9 +1,11 @@
 """The one adapter that makes any Game an Env."""
 
+from typing import Any
+
 import numpy as np
 
 from ..core.protocols import Env, Game
-from ..core.records import Outcome, Rows, State, Turns, View
+from ..core.records import Outcome, Rows, State, Turns, View, copied
 from ..core.specs import EnvSpec
 from .chance import extend_lines, next_seeds
 
@@ -64,6 +66,9 @@ class GameEnv(Env):
 
     def render(self) -> str | np.ndarray:
         return self._rules.render(self._states[0])
+
+    def game_state(self, *, final: bool = False) -> Any:
+        return copied((self._final_states if final else self._states)[:1])[0]
 
     def state(self) -> State | None:
         if self._states.dtype == object:

@@ -143,6 +143,9 @@ class _Position:
 
     def render(self) -> str:
         kind = self._game.rules.get_type()
+        is_patience = self._game.num_seats == 1 and self._game.has_chance()  # Its state may show a hole card.
+        if is_patience and kind.provides_observation_string:
+            return self.state.observation_string(0)
         if not self._game.hidden_information:
             return str(self.state)
         if kind.provides_information_state_string:

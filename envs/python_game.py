@@ -86,7 +86,7 @@ class PythonGame(ObjectGame):
         if hasattr(self._class, "read_request"):
             try:
                 states[0].rules.read_request(request)
-            except (ValueError, TypeError, LookupError) as error:
+            except (ValueError, TypeError, LookupError, AttributeError) as error:
                 raise SparringError(f"{self.name} refuses the request: {error!r}") from None
             if states[0].rules.is_over() or not states[0].legal_moves():
                 raise SparringError("The game is over.")

@@ -55,9 +55,9 @@ class PlaneStack(keras.layers.Layer):
 
     def __init__(self, name: str, planes: Mapping[str, ArraySpec], pictures: Pictures, width: int) -> None:
         super().__init__()
-        self.picture_name, self._planes = name, tuple(planes.items())
+        self.picture_name, self._planes, self._width = name, tuple(planes.items()), width
         categories = [spec.counts[0] for spec in planes.values() if spec.counts]
-        self._scales = np.float32([1 / spec.divisor for spec in planes.values() if not spec.counts])
+        self._scales = np.array([1 / spec.divisor for spec in planes.values() if not spec.counts], np.float32)
         self._firsts = np.cumsum([0, *categories[:-1]], dtype=np.int32)
         self._channels = len(self._scales) + width * len(categories)
         if categories:  # All planes' tables, end to end, so that one lookup serves them.
@@ -75,9 +75,9 @@ class PlaneStack(keras.layers.Layer):
             # Category 0 is the background, and stays 0: only the few other cells need a lookup.
             places = tf.where(index > 0)
             found = tf.gather(table, tf.gather_nd(index, places) + tf.gather(self._firsts, places[:, 3]))
-            shape = tf.concat([tf.shape(index, tf.int64), [table.shape[1]]], axis=0)
+            shape = tf.concat([tf.shape(index, tf.int64), tf.constant([self._width], tf.int64)], axis=0)
             embedded = tf.scatter_nd(places, found, shape)
-            channels.append(tf.reshape(embedded, [-1, *index.shape[1:3], len(kinds) * table.shape[1]]))
+            channels.append(tf.reshape(embedded, [-1, *index.shape[1:3], len(kinds) * self._width]))
         picture = tf.concat(channels, axis=3)
         return picture, flattened(self.picture(picture))
 

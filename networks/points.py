@@ -60,5 +60,5 @@ class Pointer(keras.layers.Layer):
 
     def call(self, features: tf.Tensor, picture: tf.Tensor) -> Inputs:
         hidden = self.stack(self.narrowing(picture) + self.context(features)[:, None, None])
-        cells = tf.reshape(self.linear(hidden), [-1, picture.shape[1] * picture.shape[2], len(self._points)])
+        cells = tf.reshape(self.linear(hidden), [-1, picture.shape[1:3].num_elements(), len(self._points)])
         return dict(zip(self._points, tf.unstack(cells, axis=2), strict=True))

@@ -39,15 +39,16 @@ class StarcraftTrunk(keras.layers.Layer):
         self.joint = _blocks(32, 64)
 
     def call(self, inputs: Inputs) -> Inputs:
-        planes = [
-            blocks(tf.stack([tf.cast(inputs[name], tf.float32) for name in names], axis=3))
-            for blocks, names in zip(self.pictures, self._planes, strict=True)
-        ]
+        minimap, screen = (
+            tf.stack([tf.cast(inputs[name], tf.float32) for name in names], axis=3) for names in self._planes
+        )
+        planes = [blocks(each) for blocks, each in zip(self.pictures, (minimap, screen), strict=True)]
         planes += [
             tf.reshape(dense(tf.cast(inputs[name], tf.float32)), [-1, self._height, self._width, 1])
             for dense, name in zip(self.vectors, self._vectors, strict=True)
         ]
-        return {"features": flattened(self.joint(tf.concat(planes, axis=3)))}
+        features = flattened(self.joint(tf.concat(planes, axis=3)))
+        return {"features": features, "picture_minimap": minimap, "picture_screen": screen}
 
 
 def _blocks(*filters: int) -> Chain:

@@ -75,8 +75,14 @@ def run(
     address = ipaddress.ip_address(host.partition("%")[0])
     if guard_names and address.is_loopback and address.version == 4:
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", host])
-    limits = {"limit_concurrency": _MOST_CONNECTIONS, "timeout_graceful_shutdown": _SECONDS_TO_FINISH}
-    config = uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False, **limits)
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        limit_concurrency=_MOST_CONNECTIONS,
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
     shown = "localhost" if address.is_unspecified else host if address.version == 4 else f"[{host}]"
     on_ready(f"http://{shown}:{port}")  # Connections already wait at the socket.
     with contextlib.suppress(KeyboardInterrupt):

@@ -182,3 +182,8 @@ class Markup(Nim):
 
     def render(self, seat):
         return "<img src=x onerror=console.error(1)></pre><b>bold</b>"
+
+
+class NoLastLook(Nim):
+    def observe(self, seat):
+        return [1 / self.heap]

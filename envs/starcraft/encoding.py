@@ -60,8 +60,7 @@ class Codec:
         pictures = {name: np.array([np.asarray(raw[f"feature_{name}"]) for raw in seen]) for name in _PLANES}
         for name, (picture, plane) in self._planes.items():
             # A later version of the game may bring new unit types, and hit points beyond pysc2's scale.
-            is_category = plane.type == features.FeatureType.CATEGORICAL
-            highest = plane.scale - 1 if is_category else np.iinfo(rows[name].dtype).max
+            highest = plane.scale - 1 if _is_categorical(plane) else np.iinfo(rows[name].dtype).max
             np.minimum(pictures[picture][:, plane.index], highest, out=rows[name], casting="unsafe")
         for row, raw in enumerate(seen):
             selected = [*np.asarray(raw["multi_select"]), *np.asarray(raw["single_select"]), 0]
@@ -98,7 +97,11 @@ def _chosen(picture: str, names: Sequence[str] | None) -> list[Any]:
 
 def _plane_spec(picture: str, plane: Any, shape: Sequence[int]) -> ArraySpec:
     reading: dict[str, Any] = {"divisor": float(plane.scale - 1)}
-    if plane.type == features.FeatureType.CATEGORICAL:
+    if _is_categorical(plane):
         reading = {"binary": True} if plane.scale == 2 else {"counts": (int(plane.scale),), "starts": (0,)}
     dtype = "uint8" if plane.scale <= 256 else "int16"
     return ArraySpec(tuple(map(int, shape)), dtype, "plane", path=(picture, plane.name), **reading)
+
+
+def _is_categorical(plane: Any) -> bool:
+    return plane.type.name == "CATEGORICAL"

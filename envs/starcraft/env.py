@@ -13,6 +13,7 @@ from ...core.errors import NotInstalled, check_count, check_type, unknown
 from ...core.protocols import Env, Policy
 from ...core.records import Outcome, Rows, Turns, View
 from ...core.specs import EnvSpec
+from ..chance import next_seeds
 from .encoding import Codec, Raw
 from .stand_in import BeaconSeeker, StandIn
 
@@ -80,6 +81,7 @@ class StarcraftEnv(Env):
 
     def reset(self, seeds: np.ndarray) -> None:
         self.close()  # An engine takes its seed only as it starts.
+        self._seeds = seeds.copy()
         for seed in seeds.tolist():
             self._engines.append(self._launch(seed % 2**31))
         self._seen: list[Raw] = [engine.reset()[0].observation for engine in self._engines]
@@ -102,6 +104,8 @@ class StarcraftEnv(Env):
             if self._is_match and over[table] and step.reward > 0 and self._replay_dir:
                 engine.save_replay(self._replay_dir)
             if over[table] or cut[table]:
+                self._seeds[table : table + 1] = next_seeds(self._seeds[table : table + 1])
+                engine._random_seed = int(self._seeds[table]) % 2**31  # Or pysc2 deals each match alike.
                 self._seen[table], self._moves[table] = engine.reset()[0].observation, 0
         return Outcome(reward, over, cut)
 

@@ -20,6 +20,7 @@ _ALWAYS = [
 _SENDING = [int(each.id) for each in (_F.Move_screen, _F.Attack_screen, _F.Smart_screen)]
 _WHEN_SELECTED = [*_ALWAYS, *_SENDING, int(_F.Stop_quick.id), int(_F.HoldPosition_quick.id)]
 _SELF, _NEUTRAL, _NEUTRAL_ID, _BEACON_TYPE = 1, 3, 16, 317
+_PLAYER_ID, _ARMY_COUNT = 0, 8  # Entries of the vector "player".
 _HEIGHT, _VISIBLE, _HIT_POINTS = 10, 2, 45
 
 
@@ -32,19 +33,19 @@ class StandIn(environment.Base):
         self._size = np.array(self._shapes["feature_screen"][:0:-1])  # Width, height.
         self._rng, self._steps = np.random.default_rng(random_seed), STEPS
 
-    def observation_spec(self) -> tuple[Any, ...]:
+    def observation_spec(self) -> Any:
         return (self._shapes,)
 
-    def action_spec(self) -> tuple[Any, ...]:
+    def action_spec(self) -> Any:
         return (self._valid,)
 
-    def reset(self) -> tuple[Any, ...]:
+    def reset(self) -> Any:
         self._marine = self._goal = self._rng.uniform(_BEACON, 1 - _BEACON, 2)
         self._is_selected, self._steps, self._score = False, 0, 0
         self._place_beacon()
         return (environment.TimeStep(environment.StepType.FIRST, 0.0, 0.0, self._observe()),)
 
-    def step(self, actions: Any, step_mul: int | None = None) -> tuple[Any, ...]:
+    def step(self, actions: Any, step_mul: int | None = None) -> Any:  # type: ignore[override]
         if self._steps == STEPS:
             return self.reset()
         (call,) = actions
@@ -96,7 +97,7 @@ class StandIn(environment.Base):
         seen = {name: np.zeros(shape, np.int32) for name, shape in self._shapes.items()}
         self._draw(seen["feature_screen"], features.SCREEN_FEATURES)
         self._draw(seen["feature_minimap"], features.MINIMAP_FEATURES)
-        seen["player"][[features.Player.player_id, features.Player.army_count]] = 1
+        seen["player"][[_PLAYER_ID, _ARMY_COUNT]] = 1
         seen["score_cumulative"][0], seen["game_loop"][0] = self._score, 8 * self._steps
         if self._is_selected:
             seen["single_select"] = np.array(

@@ -1,5 +1,7 @@
 """One game of a person against a bot. What it shows is only what the person's seat may know."""
 
+import contextlib
+import warnings
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +13,7 @@ from ...arena.tables import Tables
 from ...core.actions import Discrete
 from ...core.errors import SparringError, check_count
 from ...core.protocols import Env, Policy
-from ...core.records import Decision, Rows, Turns, View, copied
+from ...core.records import Decision, Rows, Turns, View
 from ...core.specs import EnvSpec
 from ...envs.requests import find_move
 from ..bot import Question, describe
@@ -79,7 +81,7 @@ class Sitting:
             return {}
         view = self._person.view
         actions = np.flatnonzero(legal_mask(self._env.spec.encoding(), self._env.observe(view, self._own))[0])
-        return {self._name(view, action): int(action) for action in actions}
+        return dict(zip(map(self._namer(view), actions), actions.tolist(), strict=True))
 
     def advance(self, move: Any = None) -> None:
         """Makes the person's move if it is their turn, and that of each bot whose turn it is."""
@@ -90,10 +92,10 @@ class Sitting:
                 raise SparringError("It is your turn: choose a move.")
             action = find_move(move, self.legal_moves(), self.count + 1)
             memory = self._advice()[1] if self._bot.memory_size else None
-            self._person.next = Decision(np.int32([action]), {}, memory)
+            self._person.next = Decision(np.array([action], np.int32), {}, memory)
         elif move is not None:
             raise SparringError("It is not your turn.")
-        game, before = self._env.game, self._state(copy=True)
+        game, before = self._env.game, self._state()
         finished, self._hint = self._tables.step(), None
         turns, made = self._tables.last_moves
         for seat, each in zip(turns.seat.tolist(), made, strict=True):
@@ -131,29 +133,29 @@ class Sitting:
     def _own(self) -> Turns:
         return Turns(np.zeros(1, int), np.array([self.seat]))
 
-    def _state(self, copy: bool = False) -> Any:
-        if not self._env.game:
-            return None
-        view, turns = self._person.view._replace(game_state=True), Turns(np.zeros(1, int), np.zeros(1, int))
-        states = self._env.observe(view, turns, final=self.scores is not None)["game_state"]
-        return (copied(states) if copy else states)[0]
+    def _state(self) -> Any:
+        return self._env.game_state(final=self.scores is not None)
 
     def _look(self) -> None:
         """A rendering is the mover's, so where things are hidden it is taken only at the person's turn."""
-        game = self._env.game
-        if self._hides and not self.is_persons_turn:
+        game, self.is_shown_anew = self._env.game, not self._hides or self.is_persons_turn
+        if not self.is_shown_anew:
             return
         if game:
-            self._rendering = game.render(self._state())
+            # Rules need not be able to show a finished game.
+            with contextlib.suppress(Exception) if self.scores else contextlib.nullcontext():
+                self._rendering = game.render(self._state())
         elif self._hides:  # Its own rendering is for an onlooker, who sees all.
             self._rendering = (
                 self._observation() + "\n\nIf the game hides nothing, --reveal shows its own picture."
             )
         elif self.scores is None:
             try:
-                self._rendering = self._env.render()
-            except SparringError:
-                self._rendering = self._observation()
+                with warnings.catch_warnings(action="ignore"):  # Of a game with no render mode.
+                    rendering = self._env.render()
+            except (SparringError, NotImplementedError):
+                rendering = None
+            self._rendering = self._observation() if rendering is None else rendering
 
     def _observation(self) -> str:
         rows = self._env.observe(self._person.view, self._own if self.is_persons_turn else self._env.turns)
@@ -164,15 +166,18 @@ class Sitting:
         if self._hint is None:
             view, rows = self._bot.view, self._tables.observe(self._bot, self._own)
             decision = self._bot.act(rows, self._hint_rng)
-            question = Question(rows, lambda action: self._name(view, action))
+            question = Question(rows, self._namer(view))
             self._hint = (
                 describe(self._env.spec.encoding(view.encoding), question, decision, 0),
                 decision.memory,
             )
         return self._hint
 
-    def _name(self, view: View, action: Any) -> str:
-        return self._move_name(self._state(), self._env.to_moves(view, self._own, np.int32([action]))[0])
+    def _namer(self, view: View) -> Callable[[Any], str]:
+        state, env = self._state(), self._env
+        return lambda action: self._move_name(
+            state, env.to_moves(view, self._own, np.array([action], np.int32))[0]
+        )
 
     def _move_name(self, state: Any, move: np.ndarray) -> str:
         if self._env.game:

@@ -36,7 +36,8 @@ def play_in_text(sitting: Sitting, lines: TextIO, out: TextIO) -> None:
             return
         for entry in list(sitting.moves)[before - sitting.count :] if sitting.count > before else []:
             say(_entry(entry, sitting.seat))
-    draw()
+    if sitting.is_shown_anew:
+        draw()
     names = [_who(seat, sitting.seat) for seat in range(len(sitting.scores))]
     say(
         "Final score. "

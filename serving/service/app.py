@@ -66,9 +66,7 @@ class _Service:
             raise SparringError(f"{name} is not a trained bot, so it has only :move.")
         batcher.check_room()
         read = read_prediction(await read_json(request), version.manifest)
-        return await batcher.submit(
-            version, partial(predict_all, version.model), read, read.count, read.count
-        )
+        return await batcher.submit(version, partial(predict_all, version.model), read, read.size, read.size)
 
     async def move(
         self, request: Request, name: str, number: int | None, greedy: bool, simulations: int

@@ -47,10 +47,7 @@ class Batcher:
     async def _run(self) -> None:
         while self.waiting:
             batch = self._take()
-            try:
-                results = await asyncio.to_thread(batch[0].work, [each.request for each in batch])
-            except Exception as error:
-                results = [error] * len(batch)
+            results = await asyncio.to_thread(_attempt, batch[0].work, [each.request for each in batch])
             for each, result in zip(batch, results, strict=True):
                 self._cost -= each.cost
                 if not each.answer.done():  # Its asker may have been cancelled.
@@ -67,3 +64,11 @@ class Batcher:
         self.waiting = others
         self._on_batch(rows)
         return batch
+
+
+def _attempt(work: Work, requests: list[Any]) -> list[Any]:
+    """Each request's answer or error. After a failure they go one by one, so that none spoils another."""
+    try:
+        return work(requests)
+    except Exception as error:
+        return [error] if len(requests) == 1 else [_attempt(work, [each])[0] for each in requests]

@@ -39,30 +39,32 @@ class Model:
         self, name: str, first: Version, folder: Path | None, load: Callable[[Path], Version]
     ) -> None:
         self.name, self.current, self._folder, self._load = name, first, folder, load
+        self._current_stamp = folder and _stamp(folder / str(first.number))
         self._ended: dict[int, str] = {}  # Why each is not served: "" if it was only replaced.
         self._failed: dict[Path, object] = {}  # What its files were like then.
 
     def refresh(self) -> None:
-        """Loads a new version whole before it takes over. A damaged one is tried again once it changes."""
+        """Loads a new version whole before it takes over. Any is read again once its files change."""
         present = files.numbered_folders(self._folder) if self._folder else []
         self._failed = {folder: self._failed[folder] for folder in present if folder in self._failed}
         for folder in reversed(present):
-            if int(folder.name) == self.current.number:
+            is_new = (stamp := _stamp(folder)) not in (self._current_stamp, self._failed.get(folder))
+            if (is_new and self._take_over(folder, stamp)) or int(folder.name) == self.current.number:
                 return
-            if (stamp := _stamp(folder)) == self._failed.get(folder):
-                continue
-            try:
-                version = self._load(folder)
-            except Exception as error:  # No file may take the service down.
-                reason = error.message if isinstance(error, SparringError) else repr(error)
-                _log(logging.WARNING, "Skipping version %s of %s: %s", folder.name, self.name, reason)
-                self._failed[folder] = stamp
-                self._end(int(folder.name), "It could not be loaded. The server's log says why.")
-                continue
-            self._end(self.current.number, "")
-            self.current = version
-            _log(logging.INFO, "Serving version %s of %s.", version.number, self.name)
-            return
+
+    def _take_over(self, folder: Path, stamp: object) -> bool:
+        try:
+            version = self._load(folder)
+        except Exception as error:  # No file may take the service down.
+            reason = error.message if isinstance(error, SparringError) else repr(error)
+            _log(logging.WARNING, "Skipping version %s of %s: %s", folder.name, self.name, reason)
+            self._failed[folder] = stamp
+            self._end(int(folder.name), "It could not be loaded. The server's log says why.")
+            return False
+        self._end(self.current.number, "")
+        self.current, self._current_stamp = version, stamp
+        _log(logging.INFO, "Serving version %s of %s.", version.number, self.name)
+        return True
 
     def statuses(self) -> list[dict[str, Any]]:
         """As TensorFlow Serving words them, the newest first."""

@@ -17,7 +17,7 @@ _SIGNATURE = "serving_default"
 
 class Prediction(NamedTuple):
     rows: Rows
-    count: int
+    size: int
     by_row: bool
 
 
@@ -49,14 +49,14 @@ def predict_all(model: Callable[[Rows], Rows], requests: list[Prediction]) -> li
     )
     answers, first = [], 0
     for request in requests:
-        own = {name: array[first : first + request.count] for name, array in outputs.items()}
+        own = {name: array[first : first + request.size] for name, array in outputs.items()}
         if request.by_row:
             answers.append(
-                {"predictions": [{name: own[name][row] for name in own} for row in range(request.count)]}
+                {"predictions": [{name: own[name][row] for name in own} for row in range(request.size)]}
             )
         else:
             answers.append({"outputs": own})
-        first += request.count
+        first += request.size
     return answers
 
 
@@ -64,10 +64,11 @@ def _columns(given: Any, by_row: bool, names: list[str]) -> dict[str, Any]:
     """Each input's rows. A model's only input need not be named."""
     if by_row and not isinstance(given, list):
         raise SparringError('"instances" must be a list.')
-    objects, wanted = given if by_row else [given], set(names)
+    objects: list[Any] = given if by_row else [given]
+    wanted = set(names)
     if len(names) == 1 and not any(isinstance(each, dict) for each in objects[:1]):
         return {names[0]: given}
     if not all(isinstance(each, dict) and each.keys() == wanted for each in objects):
         where = 'Each of "instances"' if by_row else '"inputs"'
         raise SparringError(f"{where} must be an object with exactly these keys: {', '.join(names)}.")
-    return {name: [each[name] for each in given] for name in names} if by_row else given
+    return {name: [each[name] for each in objects] if by_row else objects[0][name] for name in names}

@@ -77,7 +77,7 @@ def test_one_run_stands_for_its_snapshots(trained_run):
 @pytest.mark.parametrize(
     ("players", "game", "message"),
     [
-        (["random"], "durak", "from 2 to 32"),
+        (["random"], "durak", "the only player"),
         (["random"] * 2, "durak", "twice"),
         (["random", "greedy"], "snake", "one seat"),
     ],

@@ -72,6 +72,22 @@ def test_a_hint_does_not_change_the_game_and_the_last_position_stays():
     assert ends[0] == ends[1] and len(re.findall("[XO]", ends[0]["rendering"])) == ends[0]["count"]
 
 
+def test_a_dealers_hole_card_stays_hidden():
+    table, env = sit("openspiel:blackjack", 0)
+    with table as sitting:
+        everything = re.findall(r"\b[CDHS][2-9TJQKA]\b", str(env.game_state().state))
+        assert sum(card in sitting.show()["rendering"] for card in everything) == len(everything) - 1 == 3
+
+
+@pytest.mark.parametrize(
+    "game", [named("NoLastLook"), "pettingzoo:tests.zoo", "gymnasium:tests.tasks:Count-v0"]
+)
+def test_a_game_that_cannot_show_its_end_or_anything_is_still_played(game):
+    out = io.StringIO()
+    api.play("random", game=game, seat=0, reveal=True, terminal=(io.StringIO("1\n5\n" * 9), out))
+    assert "Final score" in out.getvalue()
+
+
 def test_a_game_in_the_terminal():
     out, typed = (
         io.StringIO(),

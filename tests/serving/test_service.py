@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 from sparring import api
 from sparring.core.errors import SparringError
 from sparring.serving.service import batching
+from sparring.serving.service.models import Model, Version
 from tests.helpers import REQUEST, TINY_CONNECT4
 from tests.serving.servers import running
 
@@ -193,6 +194,32 @@ def test_waiting_requests_share_a_call_and_a_full_queue_refuses(monkeypatch):
     *answers, failed, refused = asyncio.run(crowd())
     assert (answers, sizes) == ([2, "b", 2, 1], [1000, 1, 500, 1]) and isinstance(failed, ZeroDivisionError)
     assert isinstance(refused, HTTPException) and refused.status_code == 503
+
+
+def test_a_failing_request_does_not_spoil_its_batch():
+    good, bad = batching._attempt(lambda numbers: [1 / each for each in numbers], [2, 0])
+    assert good == 0.5 and isinstance(bad, ZeroDivisionError)
+
+
+def test_a_version_that_is_written_anew_or_removed_is_followed(tmp_path):
+    def load(folder):
+        return Version(int(folder.name), print, (folder / "weights").read_text(), None)
+
+    def write(number, weights):
+        (tmp_path / number).mkdir(exist_ok=True)
+        (tmp_path / number / "weights").write_text(weights)
+
+    write("1", "first")
+    model = Model("any", load(tmp_path / "1"), tmp_path, load)
+    for change, expected in [
+        (lambda: write("1", "first again"), "first again"),
+        (lambda: write("2", "second"), "second"),
+        ((tmp_path / "2/weights").unlink, "second"),
+        ((tmp_path / "2").rmdir, "first again"),
+    ]:
+        change()
+        model.refresh()
+        assert model.current.model == expected
 
 
 def test_a_baseline_is_served_for_moves_and_a_clash_of_names_or_ports_is_refused():

@@ -42,6 +42,8 @@ def write_report(groups: Sequence[Group], folder: Path) -> Path:
             "the last evaluation" if own[0].measure == EVALUATION else "the training score in the last tenth"
         )
         more = f" The plots show the best {MOST_GROUPS}." * (len(own) > MOST_GROUPS)
+        if any(name.startswith("game.") for name in own[0].differences):
+            more += " The game's arguments differ, so the scores may not mean the same."
         parts += [f"<h2>{escape(game)}</h2><p>Ranked by {how}.{more}</p>", _ranking(own)]
         prefix = f"{number}-{re.sub(r'[^A-Za-z0-9]+', '_', game)[:60]}-" if len(games) > 1 else ""
         with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):  # Of missing glyphs.

@@ -100,8 +100,8 @@ def _name(groups: list[Group], first: int) -> None:
 
 
 def _ranked(groups: list[Group]) -> list[Group]:
-    """By the last evaluation if all have had one, and otherwise by the end of training."""
-    measure = EVALUATION if all(group.has(EVALUATION) for group in groups) else TRAINING
+    """By the last evaluation if any has had one, and otherwise by the end of training."""
+    measure = EVALUATION if any(group.has(EVALUATION) for group in groups) else TRAINING
     scored, others = ([group for group in groups if group.has(measure) == wanted] for wanted in (True, False))
     for group in scored:
         group.measure = measure
