@@ -37,7 +37,7 @@ class OnPolicyAgent(LearningAgent):
     minibatches: Minibatches
     advantages: Advantages
     value_targets: Advantages | None = None  # The value learns V plus these. None: the advantages.
-    recompute_values: bool = False  # With the learner's weights, not the actor's. V-trace always does.
+    recompute_values: bool = False  # Always, and not only for V-trace or a rollout by older weights.
     network: Callable[[EncodingSpec], keras.Model] = ActorCritic
     scale_advantages: Callable[[tf.Tensor], tf.Tensor] = standardized
     discount: float = 0.99  # For each of a seat's own decisions.
@@ -81,7 +81,8 @@ class OnPolicyAgent(LearningAgent):
         if not rollout.valid.any():
             return {}
         rows = {name: array for name, array in rollout.rows.items() if name not in _NOT_LEARNED_FROM}
-        rows |= self._estimates(rollout, rows)
+        is_stale = np.mean(rollout.rows.get("version", progress.updates)) < progress.updates - 0.5
+        rows |= self._estimates(rollout, rows, self.recompute_values or bool(is_stale))
         sequences = cut_sequences(rollout, self.sequence_length if self.policy.memory_size else 1)
 
         results = []
@@ -121,10 +122,10 @@ class OnPolicyAgent(LearningAgent):
     def _gradient_step(self, *shards: Batch) -> Batch:
         return self._descend(self._descents[0], self._loss, shards)
 
-    def _estimates(self, rollout: Rollout, rows: Rows) -> Rows:
+    def _estimates(self, rollout: Rollout, rows: Rows, recompute: bool) -> Rows:
         """Each row's "value", "advantage" and "target"."""
         value, log_ratio = rows["value"], np.zeros_like(rollout.reward)
-        if self.recompute_values or VTrace in (type(self.advantages), type(self.value_targets)):
+        if recompute or VTrace in (type(self.advantages), type(self.value_targets)):
             everything = rollout._replace(valid=np.ones_like(rollout.valid))
             sequences = cut_sequences(everything, self.sequence_length if self.policy.memory_size else 1)
             value = value.copy()

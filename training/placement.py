@@ -39,7 +39,8 @@ class Placement:
     count: int = 2
     rollouts: int | None = None  # For each update. None: `count`.
     pause: bool = False  # Actors wait during an update, so that no experience is stale.
-    queue: int | None = None  # Rollouts that may be under way or waiting. None: twice `rollouts`, or `count`.
+    # Rollouts that may be under way or waiting. None: just enough that no actor waits for a slower one.
+    queue: int | None = None
     most_lag: int = 4  # A rollout whose weights are more updates old than this is dropped.
     hung_seconds: float = 600  # An actor that takes longer over one rollout is replaced.
     most_restarts: int = 100  # Of all actors together, since the run was last started.
@@ -62,7 +63,7 @@ class Placement:
 
     @property
     def most_queued(self) -> int:
-        return self.queue or max(2 * self.each_update, self.count)
+        return self.queue or self.each_update + self.count - 1
 
     def open(self, pack: Pack) -> contextlib.AbstractContextManager[Callable[[bool], Remote]]:
         """Gives a function that starts a process, for an actor or else the evaluator, and returns at once."""
