@@ -41,9 +41,9 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.11",
-    packages=[f"sparring.{name}" for name in [*SUBPACKAGES, "gin"]],
-    package_dir={f"sparring.{folder}": folder for folder in [*FOLDERS, "gin"]},
-    package_data={"sparring.gin": ["*.gin"], "sparring.serving.play": ["page/*"]},
+    packages=[f"sparring.{name}" for name in [*SUBPACKAGES, "gin", "bots"]],
+    package_dir={f"sparring.{folder}": folder for folder in [*FOLDERS, "gin", "bots"]},
+    package_data={"sparring.gin": ["*.gin"], "sparring.bots": ["**/*"], "sparring.serving.play": ["page/*"]},
     install_requires=[
         "absl-py>=2.1",
         "filelock>=3.15",

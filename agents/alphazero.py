@@ -58,9 +58,8 @@ class AlphaZero(LearningAgent):
         self.replay = Replay(self.replay_size, self.replay_updates, self.spec.observation)
 
         self.contender, self.best = (self._new_model(game.num_seats) for _ in range(2))
-        learned, self.variables = (
-            [each.value for each in model.variables] for model in (self.contender, self.best)
-        )
+        learned, self.variables = self._variables_of(self.contender), self._variables_of(self.best)
+        self._served = self.best
         self._copy_contender = tf.function(lambda: copy_variables(learned, self.variables), autograph=False)
         self._copy_contender()
         self._descent = Descent(self.optimizer(), self.contender.trainable_weights, self.clip_gradients)
@@ -171,9 +170,8 @@ class AlphaZero(LearningAgent):
             policy.forget()
 
     def _new_model(self, seats: int) -> keras.Model:
-        model = self.network(self.spec, seats)
-        model({name: tf.constant(part.zeros(1)) for name, part in self.spec.observation.items()})
-        return model
+        example = {name: part.zeros(1) for name, part in self.spec.observation.items()}
+        return self._built(self.network(self.spec, seats), example)
 
     def _evaluator(self, model: keras.Model) -> Evaluate:
         graph = Graph(lambda inputs: dict(zip(("logits", "values"), model(inputs), strict=True)))

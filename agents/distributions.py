@@ -188,6 +188,12 @@ def argument_figures(policy: Distribution) -> dict[str, tf.Tensor]:
     return {f"{name}_entropy": tf.reduce_mean(each) for name, each in entropies.items()}
 
 
+def uniform(parameters: Parameters) -> Parameters:
+    """Every legal action alike. For continuous actions, the middle of their range."""
+    fixed = [each if each is None else tf.stop_gradient(each) for each in parameters[1:]]
+    return parameters._make([tf.zeros_like(parameters[0]), *fixed])
+
+
 def finite_or_uniform(parameters: Parameters) -> tuple[Parameters, tf.Tensor]:
     """Zeroes the logits or means of each row that has a non-finite one, and counts those rows."""
     first = parameters[0]

@@ -65,7 +65,7 @@ class DQN(LearningAgent):
         self._epsilon = tf.Variable(
             value_at(self.epsilon, tf.zeros(len(CLOCKS), tf.float64)), trainable=False
         )
-        self.variables = [*(variable.value for variable in self.model.variables), self._epsilon]
+        self._served, self.variables = self.model, [*self._variables_of(self.model), self._epsilon]
         self._descent = Descent(self.optimizer(), self.model.trainable_weights, self.clip_gradients)
         self._guard([*self.variables, *self.target.variables, *self._descent.variables])
         self._step, best = Graph(self._gradient_step), Graph(self._choices)
@@ -162,9 +162,8 @@ class DQN(LearningAgent):
         return {"choices": best, "epsilon": tf.identity(self._epsilon)}
 
     def _new_model(self) -> keras.Model:
-        model = self.network(self.spec)
-        model({name: tf.constant(part.zeros(1)) for name, part in self.spec.observation.items()})
-        return model
+        example = {name: part.zeros(1) for name, part in self.spec.observation.items()}
+        return self._built(self.network(self.spec), example)
 
     def _check_bindings(self, agent: str) -> None:
         super()._check_bindings(agent)

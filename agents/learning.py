@@ -19,7 +19,10 @@ from .schedules import Schedule, check_scheduled, read_clocks, value_at
 
 @dataclass(eq=False)
 class LearningAgent:
-    """The keyword fields, a subclass's too, are its bindings. A subclass builds itself and calls `_guard`."""
+    """The keyword fields, a subclass's too, are its bindings.
+
+    A subclass makes its networks through `_built`, sets `variables` and `_served`, and calls `_guard`.
+    """
 
     spec: EncodingSpec
     seed: int
@@ -37,6 +40,16 @@ class LearningAgent:
         self._rng = np.random.default_rng(self.seed)
         self._gradient_steps = 0
         self.variables: list[tf.Variable] = []  # Those that its policies and `serve` read.
+        self._networks: list[keras.Model] = []  # Every copy of its network,
+        self._served: keras.Model  # and the one that `serve` calls.
+
+    def bot_variables(self) -> list[tf.Variable]:
+        return self._variables_of(self._served)
+
+    def start_from(self, weights: Weights) -> None:
+        for network in self._networks:
+            assign_all(self._variables_of(network), weights)
+        self._rollback.keep()
 
     def weights(self) -> Weights:
         return [each.numpy() for each in self.variables]
@@ -58,6 +71,15 @@ class LearningAgent:
         self._rng.bit_generator.state = state["rng"]
         self._gradient_steps = state["gradient_steps"]
         self._rollback.total = state["rollbacks"]
+
+    def _variables_of(self, network: keras.Model) -> list[tf.Variable]:
+        return [variable.value for variable in network.variables]
+
+    def _built(self, network: keras.Model, example: Rows) -> keras.Model:
+        """Gives a new copy of the network its weights."""
+        network({name: tf.constant(array) for name, array in example.items()})
+        self._networks.append(network)
+        return network
 
     def _guard(self, variables: list[tf.Variable]) -> None:
         """Names all that is stored, and that is rolled back after a non-finite update."""

@@ -13,6 +13,7 @@ import tensorflow as tf
 
 from ..core.errors import check_number
 from ..networks.heads import Parameters
+from .distributions import uniform
 from .graphs import Batch
 from .schedules import Schedule, check_scheduled
 from .trailing import Trailing
@@ -33,25 +34,22 @@ class UniformMagnet:
         """Called once, with the agent's network and a way to build another like it."""
 
     def parameters(self, batch: Batch, policy: Parameters) -> Parameters:
-        fixed = tf.nest.map_structure(
-            lambda each: each if each is None else tf.stop_gradient(each), policy[1:]
-        )
-        return policy._make([tf.zeros_like(policy[0]), *fixed])
+        return uniform(policy)
 
-    def follow(self) -> None:
+    def follow(self, earlier_updates: int) -> None:
         """Called after each update."""
 
 
 @gin.register
 @dataclass(eq=False)
 class MovingMagnet(UniformMagnet):
-    """A copy of the network, whose weights go `rate` of the way to the network's after each update."""
+    """A moving average of the network's weights, over about this `share` of the updates so far."""
 
-    rate: float = 0.01
+    share: float = 0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_number("MovingMagnet.rate", self.rate, high=1)
+        check_number("MovingMagnet.share", self.share, high=1)
 
     def attach(self, model: keras.Model, new_model: Callable[[], keras.Model]) -> None:
         self._copy = Trailing(model, new_model())
@@ -60,5 +58,5 @@ class MovingMagnet(UniformMagnet):
     def parameters(self, batch: Batch, policy: Parameters) -> Parameters:
         return self._copy.model(batch).policy
 
-    def follow(self) -> None:
-        self._copy.follow(self.rate)
+    def follow(self, earlier_updates: int) -> None:
+        self._copy.average(self.share, earlier_updates)

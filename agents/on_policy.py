@@ -57,7 +57,7 @@ class OnPolicyAgent(LearningAgent):
         super().__post_init__()
         self.model = self._new_model()
         self._returns = RunningMoments(())
-        self.variables = [variable.value for variable in [*self.model.variables, *self._returns.variables]]
+        self.variables = self._variables_of(self.model)
         self.policy = NetworkPolicy(self.spec, self.model, self.skip_forced_moves, self.shards)
         self.evaluation_policy, self._served, self._average = self.policy, self.model, None
         if self.averaged_share:
@@ -96,7 +96,7 @@ class OnPolicyAgent(LearningAgent):
             stride = -(-len(rollout.valid) // _MOST_TRACKED_ROWS)
             self._track_observations({name: rows[name][::stride] for name in self.spec.observation})
         if self._average:
-            self._average.follow(1 / (1 + self.averaged_share * progress.updates))
+            self._average.average(self.averaged_share, progress.updates)
         counts = {"step": self._sequences_seen, "non_finite_rows": self.policy.non_finite_rows}
         return {**self._settle(results), **counts}
 
@@ -169,9 +169,12 @@ class OnPolicyAgent(LearningAgent):
             specs["critic_view"] = self.spec.critic_view
         if model.memory_size:
             specs["state"] = ArraySpec((model.memory_size,), "float32")
-        rows = network_inputs({name: np.ones_like(spec.zeros(1)) for name, spec in specs.items()})
-        model({name: tf.constant(array) for name, array in rows.items()})  # Builds its weights.
-        return model
+        example = {name: np.ones_like(spec.zeros(1)) for name, spec in specs.items()}
+        return self._built(model, network_inputs(example))
+
+    def _variables_of(self, network: keras.Model) -> list[tf.Variable]:
+        """Its values mean nothing without the scale of returns."""
+        return [variable.value for variable in [*network.variables, *self._returns.variables]]
 
     def _build_helpers(self) -> list[tf.Variable]:
         """Builds what else a subclass trains with, and gives the variables to store and roll back."""

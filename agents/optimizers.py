@@ -76,7 +76,8 @@ class Descent:
         self.variables: list[tf.Variable] = [variable.value for variable in optimizer.variables]
         self._optimizer, self._weights, self._clip = optimizer, weights, clip
         # XLA fuses Adam's dozen passes over each weight into one.
-        self._apply = tf.function(self._clip_and_apply, jit_compile=True, autograph=False)
+        compiles = getattr(optimizer, "supports_jit", True)
+        self._apply = tf.function(self._clip_and_apply, jit_compile=compiles, autograph=False)
 
     def step(self, tape: tf.GradientTape, loss: tf.Tensor, learning_rate: tf.Tensor) -> tf.Tensor:
         """Lowers `loss`, and returns its gradient's norm before clipping."""

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from ..core.errors import check_callable, check_type
 from ..core.records import Progress, Rollout
-from .distributions import argument_figures, distribution
+from .distributions import argument_figures, distribution, uniform
 from .losses import ValueLoss, clipped_surrogate, exact_entropy, squared_error
 from .magnets import UniformMagnet
 from .on_policy import Batch, OnPolicyAgent
@@ -19,17 +19,21 @@ from .schedules import Schedule, check_scheduled, value_at
 @gin.register
 @dataclass(eq=False, kw_only=True)
 class PPO(OnPolicyAgent):
-    """loss = clipped surrogate + value_weight x value loss - entropy_weight x entropy + the magnet's pull."""
+    """loss = clipped surrogate + value_weight x value loss - entropy_weight x entropy
+    + barrier_weight x KL(uniform, policy) + the magnet's pull.
+    """
 
     clip_range: float | Schedule = 0.2
     value_loss: ValueLoss = squared_error
     entropy: Callable[[Any, tf.Tensor], tf.Tensor] = exact_entropy
+    # Entropy lets a move die out, and nothing is then learned of what follows it. This never does.
+    barrier_weight: float | Schedule = 0.0
     magnet: UniformMagnet | None = None
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
         figures = super().update(rollout, progress)
         if self.magnet and "loss" in figures:
-            self.magnet.follow()
+            self.magnet.follow(progress.updates)
         return figures
 
     def _loss(self, batch: Batch) -> Batch:
@@ -47,6 +51,10 @@ class PPO(OnPolicyAgent):
         )
         entropy = self.entropy(policy, log_probability)
         loss, pull = policy_loss + self.value_weight * value_loss - entropy_weight * entropy, {}
+        if self.barrier_weight:
+            even: Any = distribution(self.spec.action, uniform(prediction.policy))
+            pull["barrier"] = tf.reduce_mean(even.kl_divergence(policy))
+            loss += value_at(self.barrier_weight, batch["clocks"]) * pull["barrier"]
         if self.magnet:
             magnet: Any = distribution(self.spec.action, self.magnet.parameters(batch, prediction.policy))
             pull["magnet_kl"] = tf.reduce_mean(policy.kl_divergence(magnet))
@@ -73,6 +81,7 @@ class PPO(OnPolicyAgent):
     def _check_bindings(self, agent: str) -> None:
         super()._check_bindings(agent)
         check_scheduled(f"{agent}.clip_range", self.clip_range)
+        check_scheduled(f"{agent}.barrier_weight", self.barrier_weight)
         check_callable(f"{agent}.value_loss", self.value_loss, "@squared_error", instance=False)
         check_callable(f"{agent}.entropy", self.entropy, "@exact_entropy", instance=False)
         check_type(f"{agent}.magnet", self.magnet, (UniformMagnet, type(None)), "@MovingMagnet()")

@@ -18,6 +18,10 @@ class Trailing:
         """Moves each weight this share of the way."""
         self._move({"rate": np.array([rate], np.float32)})
 
+    def average(self, share: float, earlier_calls: int) -> None:
+        """Keeps a mean over about the latest `share` of all calls. At 1 it is their plain mean."""
+        self.follow(1 / (1 + share * earlier_calls))
+
     def _move_weights(self, inputs: Batch) -> Batch:
         rate = inputs["rate"][0]
         for own, followed in self._pairs:

@@ -14,6 +14,7 @@ import numpy as np
 from ..agents.search.policy import SearchPolicy
 from ..arena.conformance import random_play_rate
 from ..arena.match import Match, Standing, play_match
+from ..core import files
 from ..core.errors import SparringError, check_count
 from ..core.memory import check_memory
 from ..core.protocols import Agent, Env, Policy
@@ -21,7 +22,7 @@ from ..core.records import Rows, View, Weights
 from ..core.specs import EncodingSpec, GameId
 from ..core.workers import usable_cores
 from ..envs.registry import canonical_name, family_of, make_env, rules_checksum
-from ..serving.manifest import Manifest
+from ..serving.manifest import CHECKPOINTS, Manifest
 from ..serving.writer import BotWriter
 from ..training.actor import FROM_POOL, Actor, LineUp
 from ..training.checkpoints import Checkpoints
@@ -34,6 +35,7 @@ from ..training.run import LEARNER, MOST_WORKERS, POOL, Run
 from .config import Config
 from .hosting import pack
 from .players import Player, action_names, fill_seats
+from .warm_start import start_from
 
 # Separate random streams: evaluating must not change what is learned.
 _ACTING, _EVALUATING, _GATING, _DRAWING = range(4)
@@ -57,13 +59,16 @@ def assemble(
 ) -> Learner:
     """`opponents` gives more names that `Run.players` may use, in this process."""
     run, agent = config.run, config.new_agent(env, seed)
+    if run.start_from and not files.numbered_folders(run_dir / CHECKPOINTS):
+        start_from(run.start_from, agent, env)
+    origin = {"config": config.name, "command": config.command, "seed": seed}
     manifest = Manifest(
         config.game,
         agent.spec,
         agent.policy.memory_size,
         action_names(env, agent.spec),
         config.bindings,
-        {"config": config.name, "seed": seed, "rules_checksum": rules_checksum(config.game.name)},
+        {**origin, "rules_checksum": rules_checksum(config.game.name)},
         player.method.to_json() if isinstance(player := agent.evaluation_policy, SearchPolicy) else None,
     )
     checkpoints = Checkpoints(run_dir, BotWriter(agent, _samples(env, agent)), manifest, run.checkpoints_kept)
@@ -139,6 +144,8 @@ def check_buildable(config: Config) -> None:
     """Raises what `assemble` would, without a run folder. The run may be meant for a larger machine."""
     with closing(make_env(config.game, 1)) as env:
         agent = config.new_agent(env, 0)
+        if config.run.start_from:
+            start_from(config.run.start_from, agent, env)
         _line_up(config.run, env, {LEARNER: agent.policy})
         evaluator(config, agent, 0)
         _gatekeeper(config, env, agent, 0)

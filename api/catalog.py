@@ -7,16 +7,20 @@ from typing import Any
 from ..core.specs import GameId
 from ..envs.registry import FAMILIES, GAMES, make_env
 
-_SHIPPED = Path(__file__).resolve().parent.parent / "gin"
+_ROOT = Path(__file__).resolve().parent.parent
 
 
 def shipped_configs() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(_SHIPPED.glob("*.gin"))}
+    return {path.stem: path for path in sorted((_ROOT / "gin").glob("*.gin"))}
+
+
+def shipped_bots() -> dict[str, Path]:
+    return {path.parent.parent.name: path.parent.parent for path in sorted(_ROOT.glob("bots/*/*/*.pb"))}
 
 
 def catalog() -> dict[str, Any]:
-    """The "configs" with what each is, the "games" with their "seats", "encodings" and "players", and the
-    "families" of games, each with an "example" and the "extra" that it needs."""
+    """The "configs" with what each is, the "games" with their "seats", "encodings" and "players", the
+    trained "bots", and the "families" of games, each with an "example" and the "extra" that it needs."""
     configs = {
         name: path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
         for name, path in shipped_configs().items()
@@ -32,6 +36,7 @@ def catalog() -> dict[str, Any]:
     return {
         "configs": configs,
         "games": games,
+        "bots": {f"bot:{name}": str(folder) for name, folder in shipped_bots().items()},
         "families": {
             name: {"example": each.example, "extra": each.package and name} for name, each in FAMILIES.items()
         },

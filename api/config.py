@@ -11,7 +11,7 @@ from typing import Any
 import gin
 from gin import config as gin_config
 
-from ..agents import a2c, alphazero, dqn, ppo
+from ..agents import a2c, alphazero, dqn, ppo, soap
 from ..core.errors import SparringError, check_type, unknown
 from ..core.protocols import Agent, Env
 from ..core.specs import EnvSpec, GameId
@@ -22,7 +22,7 @@ from ..training.run import Run, game_arguments
 from .gin_files import Key, Reader, find_config, find_configurable, parameters
 
 # Importing a module makes its names known to gin. A new agent or network is added here.
-_REGISTERED = (a2c, alphazero, dqn, ppo, big2_moves, football, points, recurrent, starcraft, ray_placement)
+_REGISTERED = (a2c, alphazero, dqn, ppo, soap, big2_moves, football, points, recurrent, starcraft, ray_placement)
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Config:
     bindings: dict[str, str]  # Defaults included, each value as gin would read it.
     imports: list[str]
     threads: int | None
+    command: str | None = None  # That trains it, for a bot's card.
 
     def make_env(self, num_tables: int) -> Env:
         return make_env(self.game, num_tables, workers=self.run.workers or 0, threads=self.threads)

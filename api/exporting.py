@@ -50,7 +50,7 @@ def export(
     if format == "tflite":
         import_extra("ai_edge_litert", "tflite")
     check_count("games", 0 if games is None else games, low=0, high=MOST_GAMES)
-    named, models = Player.named(Path(player)), Path(export_dir).expanduser()
+    named, models = Player.trained(player), Path(export_dir).expanduser()
     assert named.folder and named.manifest
     marks = [folder / name for folder in (models, models.parent) for name in ("run.json", manifest.FILE_NAME)]
     if any(mark.exists() for mark in marks):

@@ -16,6 +16,7 @@ from ..core.user_code import load_class
 from ..envs.registry import canonical_name, identity, imports_user_code, share_bots
 from ..serving.manifest import Manifest, find_bot, read_manifest
 from ..serving.saved_policy import SavedPolicy, saved_search
+from .catalog import shipped_bots
 from .runtime import start_tensorflow
 
 if TYPE_CHECKING:
@@ -31,15 +32,27 @@ class Player:
     name: str
     folder: Path | None = None
     manifest: Manifest | None = None
+    path: Path | None = None  # What the name stands for: `folder`, or the run or export that holds it.
 
     @classmethod
     def named(cls, name: Name) -> "Player":
         text = os.fspath(name)
         path = Path(text).expanduser()
-        if text.startswith("python:") or not (path.is_dir() or path.name != text or isinstance(name, Path)):
+        family, _, shipped = (part.strip() for part in text.lower().partition(":"))
+        if family == "bot" and ":" in text:
+            if shipped not in shipped_bots():
+                raise unknown("shipped bot", shipped, shipped_bots())
+            path = shipped_bots()[shipped]
+        elif text.startswith("python:") or not (path.is_dir() or path.name != text or isinstance(name, Path)):
             return cls(text)
         folder = find_bot(path)
-        return cls(text, folder, read_manifest(folder)[0])
+        return cls(text, folder, read_manifest(folder)[0], path)
+
+    @classmethod
+    def trained(cls, name: Name) -> "Player":
+        """Takes a bare word for a folder's name, so that a missing one is reported as such."""
+        player = cls.named(name)
+        return player if player.manifest else cls.named(Path(name))
 
     @property
     def searches(self) -> bool:

@@ -65,9 +65,9 @@ def import_web() -> None:
 
 def _model_name(player: Player) -> str:
     """A version's or a checkpoint's is that of its export or run."""
-    if not player.folder:
+    if not player.path:
         return player.name.rpartition(":")[2].strip()
-    path = Path(player.name).expanduser().resolve()
+    path = player.path.resolve()
     if path.name.isdecimal() and not _versions_folder(player):
         path = path.parent
     return (path.parent if (path.parent / "run.json").exists() else path).name
@@ -75,5 +75,4 @@ def _model_name(player: Player) -> str:
 
 def _versions_folder(player: Player) -> Path | None:
     """None if the user named one version."""
-    is_fixed = not player.folder or player.folder == Path(player.name).expanduser()
-    return None if is_fixed or not player.folder else player.folder.parent
+    return player.folder.parent if player.folder and player.folder != player.path else None

@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 import os
+import shlex
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
@@ -27,6 +28,7 @@ def train(
     steps: int | None = None,
     minutes: float | None = None,
     seed: int | None = None,
+    start_from: Name | None = None,
     gin_files: Sequence[Name] = (),
     gin_bindings: Sequence[str] = (),
     allow_changes: bool = False,
@@ -37,6 +39,7 @@ def train(
     """Trains in `run_dir` until the budget is spent. The same call again resumes.
 
     `steps` or `minutes` is the run's total budget. `seed` defaults to the run's own, or 0 in a new run.
+    `start_from` names a trained player, whose weights a new run takes in place of random ones.
     `device` is "auto" (a GPU if there is one), "cpu", "gpu" or "gpu:N".
     Returns "run_dir", "steps", "episodes", "updates", "seconds", "device", the latest "evaluation", and
     "signal": the number of the signal that ended the run early, or None.
@@ -44,7 +47,7 @@ def train(
     if seed is not None:
         check_count("seed", seed, low=0, high=2**32 - 1)
     folder = Path(run_dir).expanduser()
-    settings_in_use = open_config(config, game, steps, minutes, gin_files, gin_bindings, threads)
+    settings_in_use = open_config(config, game, steps, minutes, gin_files, gin_bindings, threads, start_from)
     device = use_device(device)
     with settings_in_use as settings:
         from ..training import run_folder
@@ -61,7 +64,9 @@ def train(
                     + "\n  ".join(changes)
                     + "\nUse a new --run_dir, or add --allow_changes to go on with the new settings."
                 )
-            learner = assemble(settings, env, folder, seed)
+            flags = {"game": game, "steps": steps, "minutes": minutes, "start_from": start_from}
+            command = _command(config, gin_files, gin_bindings, **flags, seed=seed, threads=threads)
+            learner = assemble(dataclasses.replace(settings, command=command), env, folder, seed)
             if checkpoint := learner.checkpoints.load():
                 manifest, state = checkpoint  # It may be older than the last change on record.
                 same_rules = manifest.training.get("rules_checksum") == now["rules_checksum"]
@@ -93,11 +98,12 @@ def describe_config(
     game: str | None = None,
     steps: int | None = None,
     minutes: float | None = None,
+    start_from: Name | None = None,
     gin_files: Sequence[Name] = (),
     gin_bindings: Sequence[str] = (),
 ) -> str:
     """Every binding that `train` would use with these arguments, defaults included, as a gin file."""
-    with open_config(config, game, steps, minutes, gin_files, gin_bindings) as settings:
+    with open_config(config, game, steps, minutes, gin_files, gin_bindings, None, start_from) as settings:
         from .assembly import check_buildable
 
         check_buildable(settings)
@@ -121,8 +127,11 @@ def open_config(
     gin_files: Sequence[Name],
     gin_bindings: Sequence[str],
     threads: int | None = None,
+    start_from: Name | None = None,
 ) -> AbstractContextManager["Config"]:
     overrides: dict[str, Any] = {} if game is None else {"game": canonical_name(game)}
+    if start_from is not None:
+        overrides["start_from"] = os.fspath(start_from)
     if steps is not None and minutes is not None:
         raise SparringError("Give the budget as steps or as minutes, not both.")
     if steps is not None:
@@ -135,6 +144,14 @@ def open_config(
     from .config import configured
 
     return configured(config, gin_files, gin_bindings, overrides, threads)
+
+
+def _command(config: Name, gin_files: Sequence[Name], gin_bindings: Sequence[str], **flags: Any) -> str:
+    """The same call on the command line. Gin files lose their folders, since a bot may be passed on."""
+    words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
+    words += [f"--gin_file={Path(file).name}" for file in gin_files]
+    words += [f"--gin_bindings={binding}" for binding in gin_bindings]
+    return shlex.join(["sparring", "train", Path(config).name, "--run_dir=DIR", *words])
 
 
 def _log(message: str, *values: object) -> None:

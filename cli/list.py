@@ -1,6 +1,6 @@
 """sparring list [flags]
 
-Shows the shipped configs, games and players.
+Shows the shipped configs, games, players and bots.
 """
 
 import json
@@ -31,6 +31,9 @@ def main(arguments: Sequence[str]) -> None:
     for name, family in catalog["families"].items():
         needs = f"; needs the extra [{family['extra']}]" if family["extra"] else ""
         print(f"  {name + ':NAME':{width}}such as {name}:{family['example']}{needs}")
+    print("\nTrained bots")
+    for name, folder in catalog["bots"].items():
+        print(f"  {name:{width}}{folder}")
 
 
 if __name__ == "__main__":

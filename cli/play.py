@@ -10,6 +10,7 @@ from typing import Any
 
 from absl import flags
 
+from ..core.errors import NotInstalled
 from . import address_flags, binary, game_flags
 
 flags.adopt_module_key_flags(address_flags)
@@ -35,15 +36,25 @@ def main(arguments: list[str]) -> None:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     options: dict[str, Any] = {each.name: each.value for each in (_SEAT, _WATCH, _SEED, _REVEAL)}
-    terminal = (sys.stdin, sys.stdout) if _TERMINAL.value else None
     api.play(
         arguments[0],
-        terminal=terminal,
+        terminal=(sys.stdin, sys.stdout) if _TERMINAL.value or not _has_page() else None,
         on_ready=announce,
         **options,
         **address_flags.options(),
         **game_flags.options(),
     )
+
+
+def _has_page() -> bool:
+    from ..api.service import import_web
+
+    try:
+        import_web()
+    except NotInstalled as error:
+        print(f"Playing in text, since the page needs the extra `serve`. {error.message}", file=sys.stderr)
+        return False
+    return True
 
 
 if __name__ == "__main__":

@@ -173,6 +173,14 @@ class Agent(Protocol):
         """The computation that an export holds, in plain TensorFlow ops."""
         ...
 
+    def bot_variables(self) -> list[Any]:
+        """The TensorFlow variables that a stored bot keeps for `start_from`, always in one order."""
+        ...
+
+    def start_from(self, weights: Weights) -> None:
+        """Before any update, takes on the values of another agent's `bot_variables`."""
+        ...
+
     def state(self) -> State:
         """Only the newest checkpoints keep its entry "replay", so `restore` must do without."""
         ...

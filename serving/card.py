@@ -57,6 +57,7 @@ def card(
         f"{training['seconds'] / 60:.1f} minutes. It sees version {spec.version} of the encoding "
         f"{quoted(spec.name)}. `manifest.json` has the specs, any action names and every binding, and "
         "`samples.json` has real inputs with their outputs.",
+        *([f"Its command was {quoted(training['command'])}."] if training.get("command") else []),
         "## Strength",
         strength,
         "## Inputs and outputs",

@@ -10,7 +10,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.framework import op_def_registry
 
 from ..core.errors import SparringError
-from ..core.records import Rows
+from ..core.records import Rows, Weights
 
 # An op that touches files or runs Python is stateful, takes a string (a file's name), or is in _REFUSED.
 _HARMLESS_STATEFUL = {"If", "ReadVariableOp", "ResourceGather", "StatefulPartitionedCall", "While"}
@@ -35,6 +35,10 @@ class SavedModel:
 
     def __call__(self, inputs: Rows) -> Rows:
         return {name: tensor.numpy() for name, tensor in self._serve(**inputs).items()}
+
+    def weights(self) -> Weights:
+        """Its agent's `bot_variables`."""
+        return [variable.numpy() for variable in self._loaded.weights]
 
 
 def _refuse_side_effects(path: Path, meta_graphs: Any) -> None:

@@ -1,6 +1,7 @@
 """What the service and the play page share: errors as JSON, bounded bodies, and running on a port."""
 
 import contextlib
+import gc
 import importlib.metadata
 import ipaddress
 import socket
@@ -28,7 +29,7 @@ def new_app(title: str, **options: Any) -> FastAPI:
         title=title, version=importlib.metadata.version("sparring"), docs_url=None, redoc_url=None, **options
     )
     for kind in (HTTPException, SparringError, RequestValidationError, ClientDisconnect, Exception):
-        app.add_exception_handler(kind, _error_response)
+        app.add_exception_handler(kind, error_response)
     return app
 
 
@@ -84,12 +85,13 @@ def run(
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
     shown = "localhost" if address.is_unspecified else host if address.version == 4 else f"[{host}]"
+    gc.freeze()  # Or each full collection would walk all of TensorFlow's objects, for a third of a second.
     on_ready(f"http://{shown}:{port}")  # Connections already wait at the socket.
     with contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
 
-async def _error_response(request: Request, error: Exception) -> Response:
+async def error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return json_response({"error": _printable(error.detail)}, error.status_code, error.headers)
     if isinstance(error, RequestValidationError):

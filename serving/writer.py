@@ -24,7 +24,8 @@ class BotWriter:
             lambda **inputs: agent.serve(inputs), autograph=False
         ).get_concrete_function(**specs)
         self._root: Any = tf.Module()
-        self._root.weights = list(self._serve.variables)  # Without those that only training needs.
+        self._root.weights = agent.bot_variables()  # For a run that starts from this bot.
+        self._root.served = list(self._serve.variables)
 
     def write(self, folder: Path, manifest: Manifest) -> None:
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)

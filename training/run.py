@@ -38,6 +38,7 @@ class Run:
     agent: Callable[[EncodingSpec, int, Game | None], Agent]
     game: str | None = None
     encoding: str | None = None  # None: the game's first.
+    start_from: str | None = None  # A trained player with the same network, whose weights a new run takes.
 
     tables: int = 64  # Games played at once.
     rollout_length: int = 32  # Steps at each table between updates.
@@ -71,6 +72,7 @@ class Run:
 
     def __post_init__(self) -> None:
         check_callable("Run.agent", self.agent, "@PPO", instance=False)
+        check_type("Run.start_from", self.start_from, (str, type(None)), "'bot:big2'")
         check_count("Run.tables", self.tables, high=MOST_TABLES)
         check_count("Run.rollout_length", self.rollout_length)
         check_count("Run.rollout_games", self.rollout_games, low=0, high=MOST_GAMES)

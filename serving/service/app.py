@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator, Awaitable, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Annotated, Any
 
@@ -12,9 +12,11 @@ import prometheus_client as prometheus
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...core.errors import SparringError
-from ..web import json_response, new_app, read_json
+from ..web import error_response, json_response, new_app, read_json
 from . import schemas
 from .batching import Batcher
 from .models import Model, Version
@@ -30,8 +32,9 @@ class _Service:
     def __init__(self, models: Sequence[Model]) -> None:
         self.models, self.registry = {model.name: model for model in models}, prometheus.CollectorRegistry()
         own: dict[str, Any] = {"namespace": "sparring", "registry": self.registry}
-        self._requests = prometheus.Counter("requests", "Answers.", ["model", "method", "status"], **own)
-        self._seconds = prometheus.Histogram("request_seconds", "Time to answer.", ["model", "method"], **own)
+        requests = prometheus.Counter("requests", "Answers.", ["model", "method", "status"], **own)
+        seconds = prometheus.Histogram("request_seconds", "Time to answer.", ["model", "method"], **own)
+        self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
         sizes = prometheus.Histogram(
             "batch_rows",
             "Positions in a call.",
@@ -97,8 +100,8 @@ class _Service:
             status = 400 if isinstance(error, SparringError) else getattr(error, "status_code", 500)
             raise
         finally:
-            self._requests.labels(model, method, status).inc()
-            self._seconds.labels(model, method).observe(time.perf_counter() - start)
+            self._requests(model, method, status).inc()
+            self._seconds(model, method).observe(time.perf_counter() - start)
 
     @contextlib.asynccontextmanager
     async def following_versions(self, app: FastAPI) -> AsyncIterator[None]:
@@ -114,10 +117,28 @@ class _Service:
         task.cancel()
 
 
+def _predict_first(app: ASGIApp, service: _Service) -> ASGIApp:
+    """Takes the busiest route past FastAPI's routing, which costs as much as the rest of a small request."""
+    names = {f"/v1/models/{name}:predict": name for name in service.models}
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" or (name := names.get(scope["path"])) is None:
+            return await app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            response = await service.counted(name, "predict", service.predict(request, name, None))
+        except (HTTPException, SparringError, ClientDisconnect) as error:
+            response = await error_response(request, error)
+        await response(scope, receive, send)
+
+    return answer
+
+
 def service_app(models: Sequence[Model], greedy: bool, simulations: int) -> FastAPI:
     """`greedy` and `simulations` hold for a `:move` that does not say otherwise."""
     service = _Service(models)
     app = new_app("Sparring", lifespan=service.following_versions)
+    app.add_middleware(_predict_first, service)
 
     @app.post("/v1/models/{name}:predict", **schemas.PREDICT)
     async def predict(request: Request, name: str) -> Response:

@@ -14,7 +14,7 @@ def test_the_pull_toward_uniform_is_the_log_of_the_legal_count_less_the_entropy(
         "Run.tables = 16",
         "Run.workers = 0",
     ]
-    one_step = ["Shuffled.epochs = 1", "DensePolicy.gain = 2", "PPO.entropy_weight = 0"]
+    one_step = ["Shuffled.epochs = 1", "DensePolicy.gain = 2", "PPO.barrier_weight = 0"]
     with agent_and_env("ppo", *bindings, *one_step, game=WHIST) as (agent, env, _):
         rollout = actor_for(env, agent.policy, 18).collect(0).rollout
         figures = agent.update(rollout, Progress())
@@ -25,13 +25,27 @@ def test_the_pull_toward_uniform_is_the_log_of_the_legal_count_less_the_entropy(
     )
 
 
+def test_the_barrier_is_the_divergence_of_the_policy_from_uniform_play():
+    bindings = ["PPO.magnet = None", "PPO.barrier_weight = 0.3", "PPO.averaged_share = 0", "Run.tables = 8"]
+    with agent_and_env("ppo", *bindings, "DensePolicy.gain = 2", game=WHIST) as (agent, env, _):
+        rollout = actor_for(env, agent.policy, 18).collect(0).rollout
+        rows = {name: rollout.rows[name][rollout.valid] for name in agent.spec.inputs}
+        chances = agent.serve(rows)["probabilities"].numpy()
+        figures = agent.update(rollout, Progress())
+    legal = [row[mask] for row, mask in zip(chances, rows["legal_mask"], strict=True)]
+    expected = np.mean([-np.log(len(each) * each).mean() for each in legal])
+    assert expected > 0.02 and figures["barrier"] == pytest.approx(expected, abs=1e-4)
+    plain = figures["policy_loss"] + 0.5 * figures["value_loss"]
+    assert figures["loss"] == pytest.approx(plain + 0.3 * expected, abs=1e-4)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("game", [WHIST, "gymnasium:Pendulum-v1"], ids=["discrete", "continuous"])
 def test_a_moving_magnet_trails_the_network_and_is_stored(game):
-    bindings = ["PPO.magnet = @MovingMagnet()", "MovingMagnet.weight = 1", "MovingMagnet.rate = 0.25"]
+    bindings = ["PPO.magnet = @MovingMagnet()", "MovingMagnet.weight = 1", "MovingMagnet.share = 0.5"]
     with agent_and_env("ppo", *bindings, "Run.tables = 4", game=game) as (agent, env, _):
         before, stored = agent.model.get_weights(), agent.state()
-        learn(agent, actor_for(env, agent.policy, 18), 1)
+        agent.update(actor_for(env, agent.policy, 18).collect(6).rollout, Progress(updates=6))
     for magnet, old, new in zip(agent.magnet.variables, before, agent.model.get_weights(), strict=True):
         np.testing.assert_allclose(magnet, 0.75 * old + 0.25 * new, atol=1e-6)
     agent.restore(stored)
@@ -67,9 +81,9 @@ def test_the_general_config_takes_a_magnet_and_a_critic_only_where_cards_are_hid
 @pytest.mark.slow
 @pytest.mark.parametrize(("weight", "low", "high"), [(1, 0, 0.1), (0, 0.15, 1)], ids=["magnet", "control"])
 def test_self_play_settles_at_a_mixed_equilibrium(weight, low, high):
-    bindings = [f"MovingMagnet.weight = {weight}", "MovingMagnet.rate = 0.1", "PPO.entropy_weight = 0"]
+    bindings = [f"MovingMagnet.weight = {weight}", "MovingMagnet.share = 0.1", "PPO.barrier_weight = 0"]
     small = ["PPO.learning_rate = 3e-3", "tower/MLP.widths = (16,)", "Run.tables = 512", "Run.workers = 0"]
-    small += ["PPO.averaged_share = 0", "Shuffled.epochs = 2"]
+    small += ["PPO.averaged_share = 0", "Shuffled.epochs = 2", "PPO.optimizer = @adam"]
     plain = "ActorCritic.normalize_observations = False"
     inputs = {"observation": np.ones((1, 1), np.float32), "legal_mask": np.ones((1, 3), bool)}
     with agent_and_env("ppo", *bindings, *small, plain, game=named("RockPaperScissors")) as (agent, env, _):
