@@ -39,14 +39,24 @@ class OpenSpielGame(ObjectGame):
         shape = [] if self.shows_history else rules.observation_tensor_shape()
         self._board = tuple(shape[1:]) if len(shape) == 3 and shape[0] else ()
         self.seat_features = np.eye(self.num_seats).repeat(np.prod(self._board, dtype=int), axis=1).tolist()
+        # Such a game draws from a generator of its own, which starts alike in every run and worker.
+        self._takes_seed = (
+            kind.chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC
+            and "rng_seed" in rules.get_parameters()
+            and not ("rng_seed" in name or "rng_seed" in arguments)
+        )
         self.describe(rules.num_distinct_actions(), None, self.hidden_information)
 
     def position(self, seed: int) -> "_Position":
-        position = _Position(self, self.rules.new_initial_state(), seed, [0] * self.num_seats)
+        rules = self.rules
+        if self._takes_seed:
+            parameters = rules.get_parameters() | {"rng_seed": seed % 2**30}
+            rules = _spiel.load_game(rules.get_type().short_name, parameters)
+        position = _Position(self, rules.new_initial_state(), seed, [0] * self.num_seats)
         for _ in range(1000):  # Chance alone may end a game, which then is not worth a table.
             if not position.settle():
                 return position
-            position.state = self.rules.new_initial_state()
+            position.state = rules.new_initial_state()
         raise SparringError(f"{self.name} ends before anyone has moved.")
 
     def has_chance(self) -> bool:
@@ -171,6 +181,8 @@ def _load(name: str, arguments: Mapping[str, Any]) -> Any:
         with held_stderr(shown_on_failure=False):  # OpenSpiel prints each error as well as raising it.
             parameters = _spiel.game_parameters_from_string(name) | dict(arguments)
             rules = _spiel.load_game(parameters.pop("name"), parameters)
+            if rules.get_type().provides_observation_tensor:
+                rules.observation_tensor_shape()  # A game may claim a tensor that it lacks.
     except (_spiel.SpielError, TypeError, ValueError, IndexError) as error:
         raise SparringError(f"OpenSpiel cannot load {name}: {str(error).splitlines()[0]}") from None
     is_simultaneous = rules.get_type().dynamics == _TYPE.Dynamics.SIMULTANEOUS

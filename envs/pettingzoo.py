@@ -141,6 +141,8 @@ class PettingZooEnv(Env):
             ]
             joined = np.array([np.hstack(mask) if isinstance(mask, tuple) else mask for mask in masks])
             rows["legal_mask"] = flat_mask(joined, len(seen), self._action, self._name)
+            if final:  # A seat that is not to move is often allowed nothing, which leaves no move to value.
+                rows["legal_mask"][~rows["legal_mask"].any(axis=1)] = True
         return rows
 
     def to_moves(self, view: View, turns: Turns, actions: np.ndarray) -> np.ndarray:

@@ -47,7 +47,13 @@ def _counts(num_envs, mode, **arguments):
     return SyncVectorEnv([lambda: Count(**arguments)] * num_envs, autoreset_mode=mode)
 
 
+def _masked(num_envs, **arguments):
+    makers = [lambda: gymnasium.wrappers.TimeLimit(Masked(**arguments), 1)] * num_envs
+    return SyncVectorEnv(makers, autoreset_mode="SameStep")
+
+
 gymnasium.register("VectorCount-v0", vector_entry_point=_counts)
+gymnasium.register("VectorMasked-v0", vector_entry_point=_masked)
 
 
 @register

@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import signal
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -30,10 +31,9 @@ _STORE_BYTES = 1 << 30  # Rollouts only pass through. Ray's default is a third o
 class Ray(Placement):
     """With no `address`, it starts a Ray of its own on loopback. No shared disk is assumed."""
 
-    address: str | None = None
-    cpus: float = (
-        1  # That each actor reserves. The evaluator reserves none, or a full cluster would never run it.
-    )
+    address: str | None = None  # Of your cluster: 'auto' or 'host:port'.
+    # That each actor reserves. The evaluator reserves none, or a full cluster would never run it.
+    cpus: float = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,9 +43,10 @@ class Ray(Placement):
     @contextlib.contextmanager
     def open(self, pack: Pack) -> Iterator[Callable[[bool], Remote]]:
         with contextlib.ExitStack() as stack:
-            scratch = Path(
-                stack.enter_context(tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True))
-            )
+            # Ray's sockets lie in here, and macOS's own temporary folder makes their paths too long.
+            parent = "/tmp" if sys.platform == "darwin" else None
+            folder = tempfile.TemporaryDirectory(prefix="ray", dir=parent, ignore_cleanup_errors=True)
+            scratch = Path(stack.enter_context(folder))
             (shipped := scratch / "shipped").mkdir()
             factory = pack(shipped)
             options: dict[str, Any] = {"address": self.address}
@@ -74,7 +75,7 @@ class Ray(Placement):
         on_sigterm = signal.getsignal(signal.SIGTERM)  # Ray's own handler would exit without saving.
         try:
             ray.init(**options, runtime_env={"working_dir": str(shipped)}, logging_level=logging.ERROR)
-        except (OSError, ValueError) as error:
+        except (OSError, RuntimeError, ValueError) as error:  # A version mismatch is a RuntimeError.
             raise SparringError(f"Cannot use Ray at {self.address or 'this machine'}: {error}") from None
         if on_sigterm is not None and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_sigterm)

@@ -56,7 +56,9 @@ def _make_vector(spec: Any, num_tables: int, pictures: bool, arguments: dict[str
         if not (only_text or "rgb_array" in modes):
             raise SparringError(f'{spec.id} has neither an "rgb_array" nor an "ansi" render mode.')
         arguments = {**arguments, "render_mode": "ansi" if only_text else "rgb_array"}
-    if spec.vector_entry_point and not (pictures and spec.entry_point):  # The task's own batched form.
+    # ale-py's batched form is another task than its id names: it shrinks the frames and clips the rewards.
+    is_atari = str(spec.vector_entry_point).startswith("ale_py.")
+    if spec.vector_entry_point and not ((pictures or is_atari) and spec.entry_point):
         return gymnasium.make_vec(spec.id, num_tables, "vector_entry_point", **arguments)
     options = {"autoreset_mode": AutoresetMode.DISABLED, "copy": False}
     return gymnasium.make_vec(spec.id, num_tables, "sync", options, [_MaskInInfo], **arguments)

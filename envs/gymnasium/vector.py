@@ -87,6 +87,10 @@ class VectorAdapter(Env):
                     self._final_rows[name][table] = reduce(
                         operator.getitem, spec.path, info["final_obs"][table]
                     )
+                if self._mask_is_observed:
+                    self._final_rows["legal_mask"][table] = np.hstack(info["final_obs"][table][MASK_KEY])
+                elif self._mask is not None and MASK_KEY in info.get("final_info", {}):
+                    self._final_rows["legal_mask"][table] = np.hstack(info["final_info"][MASK_KEY][table])
 
     def _read(self, observation: Any, info: dict[str, Any]) -> Rows:
         rows = {
@@ -97,8 +101,12 @@ class VectorAdapter(Env):
             source = observation if self._mask_is_observed else info
             if MASK_KEY in source:
                 given = np.flatnonzero(source.get(f"_{MASK_KEY}", np.ones(self.num_tables, bool)))
-                masks = flat_mask(source[MASK_KEY], self.num_tables, self._action, self.spec.name)
-                self._mask[given] = masks[given]
+                masks, name = source[MASK_KEY], self.spec.name
+                if getattr(masks, "dtype", None) == np.object_:  # Gymnasium batches tuples and lists so.
+                    masks = np.array([np.hstack(each) for each in masks[given]])
+                    self._mask[given] = flat_mask(masks, len(given), self._action, name)
+                else:
+                    self._mask[given] = flat_mask(masks, self.num_tables, self._action, name)[given]
             rows["legal_mask"] = self._mask.copy()
         elif MASK_KEY in info:
             raise SparringError(

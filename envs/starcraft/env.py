@@ -1,6 +1,7 @@
 """pysc2's environment as an Env: a mini-game, a full game against the built-in side, or the stand-in."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,8 @@ class StarcraftEnv(Env):
             cut[table] = not over[table] and (step.last() or self._moves[table] >= self._move_limit)
             self._seen[table] = self._final[table] = step.observation
             if self._is_match and over[table] and step.reward > 0 and self._replay_dir:
-                engine.save_replay(self._replay_dir)
+                # The fork would take a relative path from the current folder.
+                engine.save_replay(str(Path(run_configs.get().replay_dir, self._replay_dir)))
             if over[table] or cut[table]:
                 self._seeds[table : table + 1] = next_seeds(self._seeds[table : table + 1])
                 engine._random_seed = int(self._seeds[table]) % 2**31  # Or pysc2 deals each match alike.

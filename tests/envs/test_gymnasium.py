@@ -128,3 +128,17 @@ def test_the_general_configs_learn_cartpole(tmp_path, config, rate, low, high):
         < api.train(config, tmp_path, game="gymnasium:CartPole-v1", **options)["evaluation"]["mean"]
         <= high
     )
+
+
+@pytest.mark.parametrize("source", ["info", "key"])
+def test_a_game_that_is_cut_and_reset_in_one_step_keeps_its_last_mask(source):
+    env = seeded_env(named("VectorMasked"), 16, source=source)
+    env.step(env.observe(View("default"), env.turns)["legal_mask"].argmax(axis=1))
+    final = env.observe(View("default"), env.turns, final=True)
+    np.testing.assert_array_equal(final["legal_mask"], final["observation_level"] == 50)
+
+
+def test_an_ale_id_gives_the_task_that_it_names_and_takes_a_move_limit():
+    with closing(seeded_env("gymnasium:ale_py:ALE/Pong-v5", 1, move_limit=2)) as env:
+        assert env.spec.encoding().observation["observation"].shape == (210, 160, 3)
+        assert [env.step(np.int32([0])).truncated[0] for _ in range(2)] == [False, True]

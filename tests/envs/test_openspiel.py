@@ -43,7 +43,12 @@ def test_parameters_come_from_the_name_or_from_bindings():
 
 @pytest.mark.parametrize(
     ("game", "message"),
-    [("kuhn_pokr", "'kuhn_poker'"), ("kuhn_poker(x=1)", "Unknown parameter"), ("mfg_garnet", "mean-field")],
+    [
+        ("kuhn_pokr", "'kuhn_poker'"),
+        ("kuhn_poker(x=1)", "Unknown parameter"),
+        ("mfg_garnet", "mean-field"),
+        ("crossword", "ObservationTensorShape"),
+    ],
 )
 def test_mistakes_are_explained_once(game, message, capfd):
     with pytest.raises(SparringError, match=message):
@@ -60,3 +65,13 @@ def test_requests_use_openspiels_names_for_moves_and_for_chance():
         pig.move({"moves": ["roll"]})
     with pytest.raises(SparringError, match="cannot say what the mover knows"):
         api.load_bot("random", game="openspiel:kuhn_poker").move({"moves": []})
+
+
+@pytest.mark.parametrize("game", ["negotiation", "bridge_uncontested_bidding"])
+def test_the_seed_deals_a_game_that_samples_its_own_chance(game):
+    def deals(seed, **arguments):
+        env = seeded_env(f"openspiel:{game}", 4, seed, **arguments)
+        return env.observe(View("default"), env.turns)["observation"].tolist()
+
+    assert deals(1) == deals(1) != deals(2)
+    assert deals(1, rng_seed=7) == deals(2, rng_seed=7)

@@ -5,7 +5,7 @@ from pettingzoo.classic.tictactoe.tictactoe import env as tic_tac_toe
 from sparring import api
 from sparring.arena.players import RandomPlayer
 from sparring.core.errors import SparringError
-from sparring.core.records import View
+from sparring.core.records import Turns, View
 from tests.helpers import actor_for, seeded_env, transitions
 
 TIC_TAC_TOE = "pettingzoo:pettingzoo.classic.tictactoe_v3"
@@ -62,3 +62,10 @@ def test_mistakes_are_explained(game, arguments, message):
 
 def test_games_that_differ_only_in_one_seats_simultaneous_move_are_distinct():
     assert api.evaluate("random", game="pettingzoo:tests.zoo", games=2000)["distinct_games"] == 2**7
+
+
+def test_a_seat_that_waits_when_its_game_is_cut_has_moves_to_value():
+    env = seeded_env(TIC_TAC_TOE, 1, move_limit=3)
+    assert [env.step(np.int32([move])).truncated[0] for move in range(3)] == [False, False, True]
+    final = env.observe(View("default"), Turns(np.zeros(2, int), np.arange(2)), final=True)
+    assert final["legal_mask"].sum(axis=1).tolist() == [9, 6]

@@ -28,7 +28,7 @@ def engines(monkeypatch):
         return engine
 
     monkeypatch.setattr(sc2_env, "SC2Env", start)
-    monkeypatch.setattr(run_configs, "get", lambda: None)
+    monkeypatch.setattr(run_configs, "get", lambda: mock.Mock(replay_dir="/game/Replays"))
     return made
 
 
@@ -75,7 +75,7 @@ def test_a_full_game_starts_as_the_sources_did_and_only_a_win_is_saved(engines, 
         fake.next_timestep[0] = fake.next_timestep[0]._replace(reward=reward)
         *_, last = (env.step(np.zeros((1, 14), int)) for _ in range(min(limit, 10)))
     assert (last.terminated[0], last.truncated[0], last.reward[0, 0]) == (limit > 10, limit < 10, reward)
-    assert engine.save_replay.call_args_list == [mock.call("victory")] * saves
+    assert engine.save_replay.call_args_list == [mock.call("/game/Replays/victory")] * saves
     assert engine._random_seed != arguments["random_seed"]
     assert (engine.reset.call_count, engine.close.call_count) == (2, 1)
     assert (arguments["map_name"], arguments["visualize"]) == ("AscensiontoAiur", False)
