@@ -5,6 +5,7 @@ import tensorflow as tf
 from sparring import api
 from sparring.agents.minibatches import Consecutive
 from sparring.agents.optimizers import TensorNorm
+from sparring.api.runtime import use_device
 from sparring.core.records import TERMINAL, Progress
 from tests.agents.transcription import PlainAdam, assert_same_change
 from tests.helpers import actor_for, agent_and_env
@@ -14,6 +15,13 @@ def test_the_originals_settings_and_network_are_the_sources():
     with agent_and_env("snake_a2c_original") as (agent, _, settings):
         assert (settings.run.rollout_games, settings.game.arguments) == (600, {"size": 10, "patience": 100})
     assert (agent.minibatches, agent.clip_gradients) == (Consecutive(128), TensorNorm(20))
+    assert (settings.run.whole_games, agent.spec.name, agent.entropy_weight) == (True, "plane", 0)
+    model = agent.model
+    for layer in (model.policy_tower, model.policy_head, model.value_tower, model.value_head):
+        kernel = layer.get_weights()[0]
+        assert np.abs(kernel).max() == pytest.approx(
+            np.sqrt(6 / sum(kernel.shape)), rel=0.05
+        )  # Glorot's bound.
     convolutions = (16 * 100 + 100) + 2 * 100 + (9 * 100 * 200 + 200) + 2 * 200
     assert (
         sum(np.prod(each.shape) for each in agent.model.trainable_weights)
@@ -21,6 +29,15 @@ def test_the_originals_settings_and_network_are_the_sources():
     )
     for minibatch in (0, 499, 500, 1700):
         assert float(agent.learning_rate(minibatch)) == pytest.approx(3e-4 * 0.92 ** (2 * minibatch // 1000))
+
+
+def test_the_learner_sees_one_gpu_and_takes_its_memory_as_needed(monkeypatch):
+    calls = []
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: ["first", "second"])
+    monkeypatch.setattr(tf.config, "set_visible_devices", lambda *terms: calls.append(terms))
+    monkeypatch.setattr(tf.config.experimental, "set_memory_growth", lambda *terms: calls.append(terms))
+    assert use_device("auto") == "GPU 0"
+    assert calls == [(["first"], "GPU"), ("first", True)]
 
 
 def source_network(weights, boards):
@@ -40,8 +57,9 @@ def test_one_update_of_the_original_is_the_sources():
     bindings = [
         "Run.tables = 1",
         "Consecutive.size = 64",
-        "TensorNorm.limit = 0.2",
-    ]  # So that clipping bites.
+        "TensorNorm.limit = 0.2",  # So that clipping bites.
+        "SplitA2C.entropy_weight = 0.0072",  # The bonus that the source leaves switched off.
+    ]
     with agent_and_env("snake_a2c_original", *bindings) as (agent, env, _):
         rollout = actor_for(env, agent.policy, length=190).collect(0).rollout
     rollout.reward[[5, 70, 140]] = 1  # An untrained snake hardly ever eats.
@@ -68,12 +86,17 @@ def test_one_update_of_the_original_is_the_sources():
                     loss = tf.reduce_mean(
                         tf.nn.sparse_softmax_cross_entropy_with_logits(actions, logits) * advantage
                     )
+                    entropy = -tf.reduce_sum(tf.nn.softmax(logits) * tf.nn.log_softmax(logits), axis=1)
+                    loss -= 0.01 * tf.reduce_mean(entropy) / np.log(4)
                 else:
                     loss = tf.reduce_mean((target[part] - value[:, 0]) ** 2)
             gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
             adam.step([tf.clip_by_norm(gradient, 0.2).numpy() for gradient in gradients], 3e-4)
 
-    agent.update(rollout, Progress())
+    figures = agent.update(rollout, Progress())
+    bonus = figures["policy_loss"] + figures["value_loss"] - figures["loss"]
+    assert bonus == pytest.approx(0.01 * figures["entropy"] / np.log(4), rel=0.01)
+    assert figures["step"] == len(target)
     assert_same_change(actual, weights, before, tolerance=0.03)
 
 

@@ -8,6 +8,8 @@ import tensorflow as tf
 from benchmarks.strength import PERFECT
 from sparring import api
 from sparring.agents.replay import Replay
+from sparring.agents.search.methods import PUCT
+from sparring.api.config import configured
 from sparring.arena.players import RandomPlayer
 from sparring.core.errors import SparringError
 from sparring.core.records import TERMINAL, Progress
@@ -108,19 +110,27 @@ def test_a_mirrored_example_is_a_true_one():
 
 @pytest.mark.slow
 def test_the_mirror_has_the_sources_settings_and_network_and_one_update_is_its_own():
-    text = api.describe_config("chess_alphazero_original")
-    for binding in (
-        "simulations = 30",
-        "rollout_games = 30",
-        "Run.games = 450",
-        "Gate.games = 10",
-        "epochs = 2",
-    ):
-        assert binding + "\n" in text
+    with configured("chess_alphazero_original", [], [], {}) as config:
+        run, bound = config.run, config.bindings
+    assert (run.games, run.rollout_games, run.whole_games, run.checkpoint_updates) == (450, 30, True, 1)
+    assert run.gate == Gate(updates=1, games=10, percent=55, draws_count_half=False, opening_moves=0)
+    assert config.game.arguments == {"move_limit": 300}
+    assert [bound[name] for name in ("PUCT.simulations", "Shuffled.epochs", "Shuffled.size")] == [
+        "30",
+        "2",
+        "32",
+    ]
     small = ["Run.tables = 1", "PUCT.simulations = 3", "game.move_limit = 12", "Shuffled.epochs = 1"]
     with agent_and_env("chess_alphazero_original", *small) as (agent, env, _):
         rollout = whole_game_actor(env, agent.policy, length=12).collect(0).rollout
     assert agent.contender.count_params() == 1_472_272
+    search = PUCT(
+        simulations=3, exploration=2**0.5, unvisited_drop=None, temperatures=((0, 1.0),), prove=False
+    )
+    assert agent.self_play == agent.play == search and search.reuse and not search.noise_share
+    assert (agent.lam, agent.replay_updates, agent.clip_gradients([7])) == (1, 1, [7])
+    spreads = [np.std(each) for each in agent.contender.get_weights() if each.ndim > 1 and each.size > 256]
+    assert spreads == pytest.approx([0.01] * 6, rel=0.15)
     examples = agent._examples(rollout)
     mask, visits = (rollout.rows[name][rollout.valid] for name in ("legal_mask", "probabilities"))
     weights = {id(each): tf.Variable(each.numpy()) for each in agent.contender.trainable_weights}
@@ -205,7 +215,9 @@ def test_behind_a_gate_the_contender_learns_on_and_only_promotion_changes_the_be
             actor_for(env, agent.policy, length=8),
             agent.best.get_weights(),
         )
-        agent.update(actor.collect(0).rollout, Progress())
+        agent.update(first := actor.collect(0).rollout, Progress())
+        again = actor_for(env, agent.policy, length=8).collect(0).rollout
+    np.testing.assert_equal(again.rows["probabilities"], first.rows["probabilities"])  # The best plays on.
     np.testing.assert_equal(agent.best.get_weights(), start)
     assert not np.array_equal(agent.contender.get_weights()[0], start[0])
     contest.promote()

@@ -28,7 +28,23 @@ def test_the_settings_and_network_are_the_sources(config):
     assert agent.model.count_params() == PARAMETERS[config]
     rates = [float(agent.learning_rate(step)) for step in (0, 9765, 29_295, 40_000)]
     assert rates == pytest.approx([2.5e-4, 2.5e-4 * 2 / 3, 0, 0])
-    assert not any(settings.game.arguments[name] for name in ("most_no_ops", "clip_rewards", "fire_at_start"))
+    assert (run.game, run.checkpoint_updates, run.checkpoints_kept) == ("atari:pong", 1000, None)
+    switches = (
+        "most_no_ops",
+        "clip_rewards",
+        "fire_at_start",
+        "max_pool",
+        "sticky_actions",
+        "life_loss_ends_episode",
+    )
+    assert settings.game.arguments == {"size": 84, "frames": 1 if "lstm" in config else 4} | dict.fromkeys(
+        switches, 0
+    )
+    for layer in (agent.model.torso, agent.model.policy_head, agent.model.value_head):
+        kernel = layer.get_weights()[0]
+        assert np.abs(kernel).max() == pytest.approx(
+            np.sqrt(6 / sum(kernel.shape)), rel=0.05
+        )  # Glorot's bound.
 
 
 def source_loss(weights, rows, advantage):

@@ -18,7 +18,7 @@ from tests.helpers import self_play
 @pytest.fixture
 def original():
     with configured("big2_ppo_original", [], [], {}) as config:
-        return config.run, config.run.agent(Big2().encodings[0].spec, 0)
+        return config.run, config.run.agent(Big2().encodings[0].spec, 0, None)
 
 
 def layers(agent):
@@ -35,6 +35,8 @@ def layers(agent):
 def test_the_settings_and_network_are_the_sources(original):
     run, agent = original
     assert (run.tables, run.rollout_length, run.steps, run.checkpoint_updates) == (64, 20, 10**9, 500)
+    assert (run.encoding, agent.spec.name, run.checkpoints_kept) == ("slots", "slots", None)
+    assert (run.players, run.learning_seats) == (("learner",), None)
     assert (agent.discount, agent.advantages, agent.minibatches) == (
         0.995,
         GAE(0.95),
@@ -82,13 +84,17 @@ def test_one_update_is_the_sources(original):
     actual = [weight for layer in layers(agent) for weight in layer.weights]
     before = [weight.numpy().astype(float) for weight in actual]
     adam, rng = PlainAdam([tf.Variable(weight) for weight in before], epsilon=1e-5), np.random.default_rng(0)
+    losses = []
     for _ in range(5):
         for index in np.array_split(rng.permutation(cut_sequences(rollout, 1)[:, 0]), 4):
             rows = {name: array[index] for name, array in rollout.rows.items()}
             with tf.GradientTape() as tape:
                 loss = source_loss(adam.weights, rows, (advantage + value)[index], clip=0.2 * 0.25)
+            losses.append(float(loss))
             adam.step(clip_globally(tape.gradient(loss, adam.weights), 0.5), 2.5e-4 * 0.25)
 
     figures = agent.update(rollout, Progress(fraction=0.75))
     assert figures["clipped_share"] > 0 and figures["gradient_norm"] > 0.5
+    assert (figures["learning_rate"], figures["clip_range"]) == pytest.approx((2.5e-4 * 0.25, 0.2 * 0.25))
+    assert figures["loss"] == pytest.approx(np.mean(losses), rel=1e-2)
     assert_same_change(actual, adam.weights, before)

@@ -26,6 +26,8 @@ def test_witches_has_the_sources_settings_and_network():
             15,
             10,
         )
+    assert (settings.run.steps, settings.run.checkpoints_kept) == (10**9, 10)
+    assert settings.game.arguments == {"passing": False, "original_reward": True}
     assert agent.model.count_params() == 181 * 512 + 2 * 513 * 256 + 257 * 61
 
 
@@ -50,6 +52,14 @@ def test_durak_has_the_sources_settings_and_network_and_collects_whole_games(tmp
         Consecutive(25),
         500_000,
     )
+    assert (agent.reward_divisor, settings.run.checkpoint_updates) == (1, 100)
+    assert settings.game.arguments == {
+        "seats": 4,
+        "turned_up_trump": False,
+        "move_limit": 500,
+        "original_reward": True,
+    }
+    assert experience.rollout.reward.max() >= 30
     assert (
         len(experience.lengths) == 5
         and experience.lengths.sum() == experience.steps == experience.rollout.valid.sum()

@@ -7,7 +7,10 @@ import tensorflow as tf
 
 from sparring import api
 from sparring.agents.graphs import network_inputs
+from sparring.agents.minibatches import Consecutive
+from sparring.api.config import configured
 from sparring.core.records import TERMINAL, Progress
+from sparring.training.placement import Processes
 from tests.football import replay_engine
 from tests.helpers import actor_for, agent_and_env
 
@@ -21,18 +24,30 @@ def engine(monkeypatch):
 
 @pytest.mark.slow
 def test_the_settings_and_network_are_the_sources_and_so_is_an_updates_loss():
-    text = api.describe_config("football_league_original")
-    for binding in (
-        "count = 30",
-        "rollouts = 192",
-        "pause = True",
-        "updates = 521",
-        "size = 960",
-        "epochs = 3",
-        "limit = 3.0",
-        "learning_rate = 0.0001",
-    ):
-        assert binding + "\n" in text
+    with configured("football_league_original", [], [], {}) as config:
+        run, bound = config.run, config.bindings
+    assert (run.actors, run.tables, run.rollout_length) == (
+        Processes(count=30, rollouts=192, pause=True),
+        1,
+        30,
+    )
+    assert (run.game, run.players) == ("football:11_vs_11_kaggle", ("learner", "pool"))
+    assert (run.pool.updates, run.pool.size) == (521, 100)
+    assert run.pool.choose(np.zeros(20)) == pytest.approx([1 / 20] * 10 + [1 / 20 + 1 / 10] * 10)
+    assert (run.evaluation_game, run.evaluation_games) == ("football:11_vs_11_hard_stochastic", 3)
+    names = (
+        "PPO.sequence_length",
+        "PPO.learning_rate",
+        "PPO.clip_range",
+        "PPO.entropy_weight",
+        "GlobalNorm.limit",
+    )
+    assert [float(bound[name]) for name in names] == [30, 1e-4, 0.1, 1e-4, 3]
+    assert (bound["PPO.optimizer"], bound["PPO.minibatches"]) == ("@adam", "@Consecutive()")
+    minibatches = Consecutive(int(bound["Consecutive.size"]), int(bound["Consecutive.epochs"]))
+    assert [len(each) for each in minibatches(192, 5760, None)] == [32] * 18
+    for ended in range(1, 31):  # The end of a match splits a rollout into two sequences.
+        assert len(list(minibatches(192 + ended, 5760, None))) == 18
 
     bindings = [*HERE, "Consecutive.epochs = 1", "PPO.sequence_length = 8"]
     with agent_and_env("football_league_original", *bindings, game="football:11_vs_11_hard_stochastic") as (
@@ -82,6 +97,7 @@ def test_the_settings_and_network_are_the_sources_and_so_is_an_updates_loss():
         figures["entropy"] == pytest.approx(-log_probability.mean(), rel=1e-4)
         and "direction_entropy" in figures
     )
+    assert (figures["step"], agent.update(rollout, Progress())["step"]) == (1, 2)  # Sequences, not rows.
 
 
 @pytest.mark.slow
@@ -90,6 +106,13 @@ def test_the_league_trains_exports_and_plays_another_scenario(tmp_path):
     result = api.train("football_league", tmp_path / "run", steps=400, gin_bindings=bindings)
     last = json.loads((tmp_path / "run/metrics.jsonl").read_text().splitlines()[-1])
     assert result["evaluation"]["win_rate"] is not None and "self_play/0" in last
+    summaries = {
+        "game": ("win_rate", "score", "reward", "length", "episodes"),
+        "train": ("step", "loss", "policy_loss", "value_loss", "entropy", "direction_entropy"),
+        "time": ("loop", "forward", "wait"),
+        "evaluation": ("win_rate", "score"),
+    }
+    assert {f"{group}/{name}" for group, names in summaries.items() for name in names} <= set(last)
     model = api.export(tmp_path / "run", tmp_path / "export")
     assert api.evaluate(model, game="football:academy_corner", games=2)["game"] == "football:academy_corner"
     inputs = json.loads((model / "samples.json").read_text())["inputs"]

@@ -1,6 +1,7 @@
 """Holds starcraft_dqn_original to the published program's network, settings and maths."""
 
 import dataclasses
+import json
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import tensorflow as tf
 
 from sparring import api
 from sparring.agents.transitions import transition_bytes
+from sparring.api.config import configured
 from sparring.core.actions import Functions
 from sparring.core.records import TERMINAL, Progress, Rollout
 from tests.agents.transcription import assert_same_change, clip_globally
@@ -35,6 +37,20 @@ def test_it_has_the_sources_shapes_and_settings():
             100,
         )
         assert 20_000 * transition_bytes(agent.spec.inputs, 14) < 1.5 * 2**30
+    assert (agent.warm_up, agent.replay_ratio, agent.target_rate, agent.skip_forced_moves) == (
+        17,
+        1,
+        1,
+        False,
+    )
+    assert (config.run.tables, config.run.rollout_length) == (1, 1)
+    spreads = [np.std(each) for each in agent.model.reader.get_weights()]
+    assert spreads == pytest.approx([0.1] * 10, rel=0.1)
+    np.testing.assert_equal(agent.target.model.get_weights(), agent.model.get_weights())
+    with configured(CONFIG, [], [], {}) as unchanged:
+        assert unchanged.run.game == "starcraft:AscensiontoAiur"
+    match = {"race": "terran", "bot_race": "random", "difficulty": "very_easy", "visualize": False}
+    assert (match | {"move_limit": 5000, "replay_dir": "victory"}).items() <= unchanged.game.arguments.items()
 
 
 def plain_heads(weights, rows, sizes):
@@ -124,5 +140,7 @@ def test_it_trains_resumes_and_exports(tmp_path):
             CONFIG, tmp_path / "run", game=GAME, steps=steps, gin_bindings=SMALL, show_progress=False
         )
     assert (result["steps"], result["updates"]) == (24, 24)
-    assert '"train/replay_size": 22.5' in (tmp_path / "run/metrics.jsonl").read_text()
+    last = json.loads((tmp_path / "run/metrics.jsonl").read_text().splitlines()[-1])
+    assert last["train/replay_size"] == 22.5
+    assert last["time/steps_per_second"] > 0 and last["memory/resident_mib"] > 0
     assert api.evaluate(api.export(tmp_path / "run", tmp_path / "model"), games=2)["players"][0]["mean"] >= 0
