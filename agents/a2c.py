@@ -18,7 +18,7 @@ from .schedules import value_at
 class A2C(OnPolicyAgent):
     """loss = policy gradient + value_weight x (V - G)^2 - entropy_weight x entropy."""
 
-    def _loss(self, batch: Batch) -> Batch:
+    def loss(self, batch: Batch) -> Batch:
         prediction = self.model(batch, training=True)
         return _joined(self._actor_loss(prediction, batch), self._critic_loss(prediction, batch))
 

@@ -9,7 +9,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from ..core.errors import check_callable, check_count, check_number, check_type
+from ..core.actions import ILLEGAL
+from ..core.errors import (
+    check_callable,
+    check_count,
+    check_number,
+    check_subclass,
+    check_type,
+)
 from ..core.masks import list_legal
 from ..core.memory import check_memory
 from ..core.protocols import Contest
@@ -26,7 +33,6 @@ from .search.methods import Method
 from .search.policy import SearchPolicy
 from .search.search import Evaluate, searchable
 
-_ILLEGAL = -1e30
 _USUAL_MOVES = 64  # For the replay's size: the most that a position is expected to have.
 
 
@@ -38,15 +44,16 @@ class AlphaZero(LearningAgent):
     The contender learns. The best plays, and is exported. With no gate, it is always the contender's copy.
     """
 
-    minibatches: Minibatches
-    self_play: Method
-    play: Method  # In matches, and for a stored bot.
-    network: Callable[[EncodingSpec, int], keras.Model] = PolicyValue
-    replay_size: int = 100_000  # Positions.
-    replay_updates: int | None = None  # Older positions are dropped, even if there is room.
-    lam: float = 1.0  # G is the lambda-return over search's values: at 1 the result, at 0 the next search's.
-    value_weight: float = 1.0
-    symmetries: bool = True  # Show each position in one of the game's, at random.
+    minibatches: Minibatches  # Drawn from the whole replay at each update.
+    self_play: Method  # @Gumbel() or @PUCT(): the search in training.
+    play: Method  # The search in matches, and for a stored bot.
+    network: Callable[[EncodingSpec, int], keras.Model] = PolicyValue  # The Keras model, or a subclass of it.
+    replay_size: int = 100_000  # Positions that are kept.
+    replay_updates: int | None = None  # Positions from more updates ago are dropped, even if there is room.
+    # G mixes later searches' values (0) with the result (1). A rollout's end cuts it, unless Run.whole_games.
+    lam: float = 1.0
+    value_weight: float = 1.0  # Of the values' loss.
+    symmetries: bool = True  # Shows each position in one of the game's symmetries, at random.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -64,7 +71,7 @@ class AlphaZero(LearningAgent):
         self._copy_contender()
         self._descent = Descent(self.optimizer(), self.contender.trainable_weights, self.clip_gradients)
         self._guard([*self.variables, *learned, *self._descent.variables])
-        self._step = Graph(lambda *shards: self._descend(self._descent, self._loss, shards))
+        self._step = Graph(lambda *shards: self._descend(self._descent, self.loss, shards))
 
         player, best = (
             partial(SearchPolicy, game, self.spec.name, shards=self.shards),
@@ -102,7 +109,7 @@ class AlphaZero(LearningAgent):
     def serve(self, inputs: Batch) -> Batch:
         logits, values = self.best(inputs)
         if "legal_mask" in inputs:
-            logits = tf.where(inputs["legal_mask"], logits, _ILLEGAL)
+            logits = tf.where(inputs["legal_mask"], logits, ILLEGAL)
         return {
             "action": tf.argmax(logits, axis=1, output_type=tf.int32),
             "probabilities": tf.nn.softmax(logits),
@@ -125,12 +132,10 @@ class AlphaZero(LearningAgent):
             value + returns(reward.copy(), value.copy(), rollout.successor, rollout.valid, 1)
             for reward, value in zip(rows["seat_rewards"].T, rows["seat_values"].T, strict=True)
         ]
-        mask = rows["legal_mask"] if self.spec.masked else np.ones(rows["probabilities"].shape, bool)
-        row, action = list_legal(mask, kept).T
+        row, action = list_legal(self.spec.legal_mask(rows), kept).T
         column = np.arange(len(row)) - np.searchsorted(row, row)
-        width = min(
-            self.spec.action.mask_size, 32 * (column.max() // 32 + 1)
-        )  # Each new width traces the step again.
+        most = 32 * (column.max() // 32 + 1)  # Each new width traces the step again.
+        width = min(self.spec.action.mask_size, most)
         moves, policy = (np.zeros((len(kept), width), kind) for kind in (np.int32, np.float16))
         moves[row, column], policy[row, column] = action + 1, rows["probabilities"][kept[row], action]
         seen = {name: rows[name][kept] for name in self.spec.observation}
@@ -147,10 +152,10 @@ class AlphaZero(LearningAgent):
             rows["moves"][turned] = np.append(0, symmetry.action + 1)[rows["moves"][turned]]
         return {**rows, "policy": rows["policy"].astype(np.float32)}
 
-    def _loss(self, batch: Batch) -> Batch:
+    def loss(self, batch: Batch) -> Batch:
         logits, values = self.contender(batch, training=True)
         legal = tf.gather(logits, tf.maximum(batch["moves"] - 1, 0), axis=1, batch_dims=1)
-        log_policy = tf.nn.log_softmax(tf.where(batch["moves"] > 0, legal, _ILLEGAL))
+        log_policy = tf.nn.log_softmax(tf.where(batch["moves"] > 0, legal, ILLEGAL))
         policy_loss = -tf.reduce_mean(tf.reduce_sum(batch["policy"] * log_policy, axis=1))
         value_loss = tf.reduce_mean(tf.square(values - batch["target"]))
         return {
@@ -187,7 +192,7 @@ class AlphaZero(LearningAgent):
         check_callable(f"{agent}.minibatches", self.minibatches, "@Shuffled()", instance=True)
         check_type(f"{agent}.self_play", self.self_play, Method, "@Gumbel()")
         check_type(f"{agent}.play", self.play, Method, "@PUCT()")
-        check_callable(f"{agent}.network", self.network, "@PolicyValue", instance=False)
+        check_subclass(f"{agent}.network", self.network, PolicyValue)
         check_count(f"{agent}.replay_size", self.replay_size)
         if self.replay_updates is not None:
             check_count(f"{agent}.replay_updates", self.replay_updates)

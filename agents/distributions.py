@@ -6,10 +6,8 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_probability as tfp
 
-from ..core.actions import ActionSpec, Continuous, Discrete, Functions, MultiDiscrete
+from ..core.actions import ILLEGAL, ActionSpec, Continuous, Discrete, Functions, MultiDiscrete
 from ..networks.heads import Choices, Factors, Gaussian, Parameters
-
-_ILLEGAL = -1e30  # Finite, so that no infinity ever meets a zero.
 
 
 class LegalCategorical:
@@ -19,7 +17,7 @@ class LegalCategorical:
         self._spec, self._actions = spec, choices.actions
         self._logits = choices.logits
         if self._actions is not None:
-            self._logits = tf.where(self._actions >= 0, choices.logits, _ILLEGAL)
+            self._logits = tf.where(self._actions >= 0, choices.logits, ILLEGAL)
         self._columns = tfp.distributions.Categorical(logits=self._logits)
 
     def sample(self, seed: tf.Tensor) -> tf.Tensor:
@@ -60,10 +58,8 @@ class IndependentCategoricals:
         self._spec = spec
         self._exists = np.arange(max(spec.counts)) < np.array(spec.counts)[:, None]  # (heads, most choices)
         columns = np.where(self._exists, np.cumsum(self._exists).reshape(self._exists.shape) - 1, 0)
-        logits = (
-            factors.logits if factors.legal is None else tf.where(factors.legal, factors.logits, _ILLEGAL)
-        )
-        self._logits = tf.where(self._exists, tf.gather(logits, columns, axis=1), _ILLEGAL)
+        logits = factors.logits if factors.legal is None else tf.where(factors.legal, factors.logits, ILLEGAL)
+        self._logits = tf.where(self._exists, tf.gather(logits, columns, axis=1), ILLEGAL)
         self._heads = tfp.distributions.Categorical(logits=self._logits)
 
     def sample(self, seed: tf.Tensor) -> tf.Tensor:
@@ -94,7 +90,7 @@ class FunctionAndArguments:
         self._spec, self._counted = spec, tf.constant(spec.counted, tf.float32)
         self._logits = tf.split(factors.logits, list(spec.flat.counts), axis=1)
         if factors.legal is not None:
-            self._logits[0] = tf.where(factors.legal, self._logits[0], _ILLEGAL)
+            self._logits[0] = tf.where(factors.legal, self._logits[0], ILLEGAL)
         self._heads = [tfp.distributions.Categorical(logits=each) for each in self._logits]
 
     def sample(self, seed: tf.Tensor) -> tf.Tensor:

@@ -8,14 +8,22 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from ..core.errors import check_callable, check_count, check_number, check_positive, check_type
+from ..core.actions import ILLEGAL
+from ..core.errors import (
+    check_count,
+    check_function,
+    check_number,
+    check_positive,
+    check_subclass,
+    check_type,
+)
 from ..core.memory import check_memory
 from ..core.records import Progress, Rollout, Rows, State
 from ..core.specs import EncodingSpec
 from ..networks.q_network import QNetwork
 from .graphs import Batch, Graph
 from .learning import LearningAgent
-from .losses import huber
+from .losses import huber_penalty
 from .optimizers import Descent
 from .q_heads import Heads, Summed
 from .q_policy import EpsilonGreedy
@@ -32,27 +40,28 @@ _STEPS_AT_RISK = 128  # A rollback may undo this many gradient steps: keeping a 
 class DQN(LearningAgent):
     """loss = penalty(Q(s, a) - (r_1 + ... + gamma^(n-1) r_n + gamma^n Q_target(s', the best legal a')))."""
 
-    network: Callable[[EncodingSpec], keras.Model] = QNetwork
-    heads: Summed
-    penalty: Callable[[tf.Tensor], tf.Tensor] = huber
-    discount: float = 0.99  # For each of a seat's own decisions.
-    reward_divisor: float = 1.0  # Logged scores and exported values stay in the game's units.
-    n_step: int = 1
+    network: Callable[[EncodingSpec], keras.Model] = QNetwork  # The Keras model, or a subclass of it.
+    heads: Summed  # @Summed() or @Separate(): how several heads make up a value.
+    # Or @squared_penalty. Huber's takes a rare large error, such as the fall that ends CartPole, for an outlier.
+    penalty: Callable[[tf.Tensor], tf.Tensor] = huber_penalty
+    discount: float = 0.99  # Of rewards, for each of a seat's own decisions.
+    reward_divisor: float = 1.0  # For learning. Logged scores and exported values stay in the game's units.
+    n_step: int = 1  # Rewards that are summed before the target network is asked.
     double: bool = False  # The learning network picks a' (van Hasselt et al. 2016, arXiv 1509.06461).
-    epsilon: float | Schedule = 0.1
-    skip_forced_moves: bool = True
+    epsilon: float | Schedule = 0.1  # A number or a schedule: each head's chance of a uniform legal choice.
+    skip_forced_moves: bool = True  # An only legal move is played without the network, and not learned from.
 
-    replay_size: int = 100_000
+    replay_size: int = 100_000  # Decisions that are kept.
     warm_up: int = 1000  # Nothing is learned until the replay holds this many.
-    batch_size: int = 64
+    batch_size: int = 64  # Rows in a gradient step.
     replay_ratio: float = 0.25  # Gradient steps for each new transition; at least one an update.
     # Transitions are drawn by |error| to this power, and their losses are weighed by their chance to the
     # power of -`importance` (Schaul et al. 2016, arXiv 1511.05952). 0: all alike.
     priority: float = 0.0
-    importance: float | Schedule = 0.5
+    importance: float | Schedule = 0.5  # A number or a schedule: see `priority`.
 
-    target_period: int = 250  # After so many gradient steps,
-    target_rate: float = 1.0  # the target network moves this share of the way. 1: a hard copy.
+    target_period: int = 250  # Gradient steps between moves of the target network.
+    target_rate: float = 1.0  # The share of the way that it then moves. 1: a hard copy.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -157,7 +166,7 @@ class DQN(LearningAgent):
 
     def _choices(self, inputs: Batch) -> Batch:
         values = self.model(inputs)
-        finite = tf.where(tf.abs(values) < 1e29, values, 0.0)  # Or an illegal choice might seem the best.
+        finite = tf.where(tf.abs(values) < -ILLEGAL / 10, values, 0.0)  # Or an illegal choice might win.
         best = self.heads.best(self._heads, self._heads.masked(finite, inputs.get("legal_mask")))
         return {"choices": best, "epsilon": tf.identity(self._epsilon)}
 
@@ -167,9 +176,9 @@ class DQN(LearningAgent):
 
     def _check_bindings(self, agent: str) -> None:
         super()._check_bindings(agent)
-        check_callable(f"{agent}.network", self.network, "@QNetwork", instance=False)
+        check_subclass(f"{agent}.network", self.network, QNetwork)
         check_type(f"{agent}.heads", self.heads, Summed, "@Summed()")
-        check_callable(f"{agent}.penalty", self.penalty, "@huber", instance=False)
+        check_function(f"{agent}.penalty", self.penalty, "@huber_penalty", arguments=1)
         for name in ("discount", "priority", "target_rate"):
             check_number(f"{agent}.{name}", getattr(self, name), high=1)
         for name in ("reward_divisor", "replay_ratio", "target_rate"):

@@ -26,13 +26,13 @@ class LearningAgent:
 
     spec: EncodingSpec
     seed: int
-    game: Game | None = None
+    game: Game | None
     _: KW_ONLY
-    clip_gradients: ClipGradients
-    optimizer: Callable[[], keras.optimizers.Optimizer] = adam
-    learning_rate: float | Schedule = 2.5e-4
-    shards: int = 1  # Parts of each batch that run side by side.
-    most_rollbacks_in_a_row: int = 5
+    clip_gradients: ClipGradients  # @GlobalNorm(), @TensorNorm() or @unclipped.
+    optimizer: Callable[[], keras.optimizers.Optimizer] = adam  # Or @soap or @sgd.
+    learning_rate: float | Schedule = 2.5e-4  # A number or a schedule.
+    shards: int = 1  # Parts of each batch that run side by side, for ops too small to share cores.
+    max_rollbacks_in_a_row: int = 5  # So many non-finite updates stop the run.
 
     def __post_init__(self) -> None:
         self._check_bindings(type(self).__name__)
@@ -84,7 +84,7 @@ class LearningAgent:
     def _guard(self, variables: list[tf.Variable]) -> None:
         """Names all that is stored, and that is rolled back after a non-finite update."""
         self._all_variables = variables
-        self._rollback = Rollback(variables, self.most_rollbacks_in_a_row)
+        self._rollback = Rollback(variables, self.max_rollbacks_in_a_row)
 
     def _next_clocks(self, progress: Progress) -> np.ndarray:
         """The "clocks" of the next gradient step's batch."""
@@ -118,7 +118,7 @@ class LearningAgent:
         check_callable(f"{agent}.clip_gradients", self.clip_gradients, "@GlobalNorm()", instance=True)
         check_scheduled(f"{agent}.learning_rate", self.learning_rate)
         check_count(f"{agent}.shards", self.shards, high=64)
-        check_count(f"{agent}.most_rollbacks_in_a_row", self.most_rollbacks_in_a_row)
+        check_count(f"{agent}.max_rollbacks_in_a_row", self.max_rollbacks_in_a_row)
 
 
 def assign_all(variables: list[tf.Variable], values: list[np.ndarray]) -> None:

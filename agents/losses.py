@@ -1,4 +1,4 @@
-"""Losses and advantage scaling. Arguments are (R,). Each loss but `huber` and `squared` is their mean."""
+"""Losses and advantage scaling. Arguments are (R,). A loss is their mean, and a penalty is for each."""
 
 from typing import Any, Protocol
 
@@ -44,23 +44,26 @@ def clipped_squared_error(
 def huber_error(
     value: tf.Tensor, old_value: tf.Tensor, target: tf.Tensor, clip_range: tf.Tensor
 ) -> tf.Tensor:
-    return tf.reduce_mean(huber(value - target))
+    """`huber_penalty` of V - G."""
+    return tf.reduce_mean(huber_penalty(value - target))
 
 
 @gin.register
-def huber(error: tf.Tensor) -> tf.Tensor:
+def huber_penalty(error: tf.Tensor) -> tf.Tensor:
     """For each entry: d^2 / 2 while d = |error| is below 1, and d - 1/2 beyond."""
     near = tf.minimum(tf.abs(error), 1.0)
     return near * (tf.abs(error) - near / 2)
 
 
 @gin.register
-def squared(error: tf.Tensor) -> tf.Tensor:
+def squared_penalty(error: tf.Tensor) -> tf.Tensor:
+    """For each entry: its square."""
     return tf.square(error)
 
 
 @gin.register
 def exact_entropy(policy: Any, log_probability: tf.Tensor) -> tf.Tensor:
+    """Over all legal actions."""
     return tf.reduce_mean(policy.entropy())
 
 
@@ -78,4 +81,5 @@ def standardized(advantage: tf.Tensor) -> tf.Tensor:
 
 @gin.register
 def unscaled(advantage: tf.Tensor) -> tf.Tensor:
+    """A as it is."""
     return advantage

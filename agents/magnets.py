@@ -24,7 +24,7 @@ from .trailing import Trailing
 class UniformMagnet:
     """Every legal action alike. For continuous actions, the middle of their range."""
 
-    weight: float | Schedule
+    weight: float | Schedule  # Of KL(policy, magnet): a number or a schedule.
 
     def __post_init__(self) -> None:
         check_scheduled(f"{type(self).__name__}.weight", self.weight)
@@ -45,7 +45,7 @@ class UniformMagnet:
 class MovingMagnet(UniformMagnet):
     """A moving average of the network's weights, over about this `share` of the updates so far."""
 
-    share: float = 0.5
+    share: float = 0.5  # 0 is the newest weights, and 1 the mean of all.
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -24,9 +24,9 @@ class Minibatches(Protocol):
 class Shuffled:
     """Each epoch shuffles the rollout and splits it evenly: into `count` parts, or parts of about `size`."""
 
-    epochs: int = 1
-    count: int | None = None
-    size: int | None = None
+    epochs: int = 1  # Passes over the rows.
+    count: int | None = None  # Minibatches in each pass.
+    size: int | None = None  # Or else rows in each minibatch.
 
     def __post_init__(self) -> None:
         check_count("Shuffled.epochs", self.epochs)
@@ -46,8 +46,8 @@ class Shuffled:
 class WithReplacement:
     """`count` minibatches of `size`, drawn independently: some rows come twice, and many never."""
 
-    count: int
-    size: int
+    count: int  # In each update.
+    size: int  # Rows in each.
 
     def __post_init__(self) -> None:
         check_count("WithReplacement.count", self.count)
@@ -63,8 +63,8 @@ class WithReplacement:
 class Consecutive:
     """Passes with no shuffling, game after game, `size` rows at a time."""
 
-    size: int
-    epochs: int = 1
+    size: int  # Rows in each minibatch.
+    epochs: int = 1  # Passes over the rows.
 
     def __post_init__(self) -> None:
         check_count("Consecutive.size", self.size)

@@ -8,7 +8,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from ..core.errors import check_callable, check_count, check_number, check_positive, check_type
+from ..core.errors import (
+    check_callable,
+    check_count,
+    check_function,
+    check_number,
+    check_positive,
+    check_subclass,
+    check_type,
+)
 from ..core.records import Progress, Rollout, Rows, State
 from ..core.specs import ArraySpec, EncodingSpec
 from ..networks.actor_critic import ActorCritic
@@ -32,21 +40,21 @@ _MOST_TRACKED_ROWS = 256  # Of a rollout, for the statistics of observations.
 
 @dataclass(eq=False, kw_only=True)
 class OnPolicyAgent(LearningAgent):
-    """A subclass gives `_loss`. Each shard of a batch scales its own advantages."""
+    """A subclass gives `loss`. Each shard of a batch scales its own advantages."""
 
-    minibatches: Minibatches
-    advantages: Advantages
+    minibatches: Minibatches  # @Shuffled(), @WithReplacement() or @Consecutive().
+    advantages: Advantages  # @GAE(), @NStep(), @VTrace() or @reward_ahead.
     value_targets: Advantages | None = None  # The value learns V plus these. None: the advantages.
-    recompute_values: bool = False  # Always, and not only for V-trace or a rollout by older weights.
-    network: Callable[[EncodingSpec], keras.Model] = ActorCritic
-    scale_advantages: Callable[[tf.Tensor], tf.Tensor] = standardized
-    discount: float = 0.99  # For each of a seat's own decisions.
-    reward_divisor: float = 1.0  # Logged scores and exported values stay in the game's units.
-    normalize_rewards: bool = False  # Also divides them by the typical size of a return.
+    recompute_values: bool = False  # Values a rollout anew always, not only if stale or for V-trace.
+    network: Callable[[EncodingSpec], keras.Model] = ActorCritic  # The Keras model, or a subclass of it.
+    scale_advantages: Callable[[tf.Tensor], tf.Tensor] = standardized  # Or @unscaled.
+    discount: float = 0.99  # Of rewards, for each of a seat's own decisions.
+    reward_divisor: float = 1.0  # For learning. Logged scores and exported values stay in the game's units.
+    normalize_rewards: bool = False  # Also divides rewards by the typical size of a return.
     sequence_length: int = 16  # A recurrent network's gradients go back through this many decisions.
-    value_weight: float = 0.5
-    entropy_weight: float | Schedule = 0.01
-    skip_forced_moves: bool = True
+    value_weight: float = 0.5  # Of the value's loss.
+    entropy_weight: float | Schedule = 0.01  # A number or a schedule.
+    skip_forced_moves: bool = True  # An only legal move is played without the network, and not learned from.
     # The bot that is evaluated and stored is a moving average of the weights, over about this share of the
     # updates so far. It smooths out the noise that makes self-play circle. 0: the newest weights.
     averaged_share: float = 0.0
@@ -114,18 +122,18 @@ class OnPolicyAgent(LearningAgent):
         super().restore(state)
         self._sequences_seen, self.policy.non_finite_rows = state["sequences_seen"], state["non_finite_rows"]
 
-    def _loss(self, batch: Batch) -> Batch:
+    def loss(self, batch: Batch) -> Batch:
         """The "loss" of some rows, and other scalars to log. Beside what was recorded, the batch has
         "advantage", "target" (for the value) and "clocks" (for schedules)."""
         raise NotImplementedError
 
     def _gradient_step(self, *shards: Batch) -> Batch:
-        return self._descend(self._descents[0], self._loss, shards)
+        return self._descend(self._descents[0], self.loss, shards)
 
     def _estimates(self, rollout: Rollout, rows: Rows, recompute: bool) -> Rows:
         """Each row's "value", "advantage" and "target"."""
         value, log_ratio = rows["value"], np.zeros_like(rollout.reward)
-        if recompute or VTrace in (type(self.advantages), type(self.value_targets)):
+        if recompute or any(isinstance(each, VTrace) for each in (self.advantages, self.value_targets)):
             everything = rollout._replace(valid=np.ones_like(rollout.valid))
             sequences = cut_sequences(everything, self.sequence_length if self.policy.memory_size else 1)
             value = value.copy()
@@ -181,14 +189,14 @@ class OnPolicyAgent(LearningAgent):
         return []
 
     def _check_bindings(self, agent: str) -> None:
-        check_callable(f"{agent}.network", self.network, "@ActorCritic", instance=False)
+        check_subclass(f"{agent}.network", self.network, ActorCritic)
         super()._check_bindings(agent)
         check_callable(f"{agent}.minibatches", self.minibatches, "@Shuffled()", instance=True)
         check_callable(f"{agent}.advantages", self.advantages, "@GAE()", instance=True)
         if self.value_targets is not None:
             check_callable(f"{agent}.value_targets", self.value_targets, "@NStep()", instance=True)
         check_type(f"{agent}.recompute_values", self.recompute_values, bool, "True")
-        check_callable(f"{agent}.scale_advantages", self.scale_advantages, "@standardized", instance=False)
+        check_function(f"{agent}.scale_advantages", self.scale_advantages, "@standardized", arguments=1)
         check_scheduled(f"{agent}.entropy_weight", self.entropy_weight)
         check_number(f"{agent}.discount", self.discount, high=1)
         check_positive(f"{agent}.reward_divisor", self.reward_divisor)

@@ -18,7 +18,7 @@ ClipGradients = Callable[[list[tf.Tensor]], list[tf.Tensor]]
 class GlobalNorm:
     """Scales all gradients alike, so that their joint norm is at most `limit`."""
 
-    limit: float = 0.5
+    limit: float = 0.5  # The largest norm.
 
     def __post_init__(self) -> None:
         check_positive("GlobalNorm.limit", self.limit)
@@ -32,7 +32,7 @@ class GlobalNorm:
 class TensorNorm:
     """Scales each gradient by itself, so that its own norm is at most `limit`."""
 
-    limit: float = 20.0
+    limit: float = 20.0  # The largest norm.
 
     def __post_init__(self) -> None:
         check_positive("TensorNorm.limit", self.limit)
@@ -43,12 +43,16 @@ class TensorNorm:
 
 @gin.register
 def unclipped(gradients: list[tf.Tensor]) -> list[tf.Tensor]:
+    """Leaves the gradients as they are."""
     return gradients
 
 
 @gin.register
 def adam(
-    beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float = 1e-5, weight_decay: float = 0.0
+    beta_1: float = 0.9,  # How slowly the mean gradient moves.
+    beta_2: float = 0.999,  # How slowly its mean square moves.
+    epsilon: float = 1e-5,  # Added to the root of that.
+    weight_decay: float = 0.0,  # Decoupled, and times the learning rate.
 ) -> keras.optimizers.Optimizer:
     """Keras's Adam, with decoupled weight decay. The agent sets its learning rate before each step."""
     check_number("adam.weight_decay", weight_decay)
@@ -61,7 +65,10 @@ def adam(
 
 
 @gin.register
-def sgd(momentum: float = 0.0) -> keras.optimizers.Optimizer:
+def sgd(
+    momentum: float = 0.0,  # The share of the last step that carries over.
+) -> keras.optimizers.Optimizer:
+    """Plain gradient descent."""
     check_number("sgd.momentum", momentum, high=1)
     return keras.optimizers.SGD(momentum=float(momentum))
 

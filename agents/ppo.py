@@ -7,7 +7,7 @@ from typing import Any
 import gin
 import tensorflow as tf
 
-from ..core.errors import check_callable, check_type
+from ..core.errors import check_function, check_type
 from ..core.records import Progress, Rollout
 from .distributions import argument_figures, distribution, uniform
 from .losses import ValueLoss, clipped_surrogate, exact_entropy, squared_error
@@ -23,12 +23,12 @@ class PPO(OnPolicyAgent):
     + barrier_weight x KL(uniform, policy) + the magnet's pull.
     """
 
-    clip_range: float | Schedule = 0.2
-    value_loss: ValueLoss = squared_error
-    entropy: Callable[[Any, tf.Tensor], tf.Tensor] = exact_entropy
-    # Entropy lets a move die out, and nothing is then learned of what follows it. This never does.
+    clip_range: float | Schedule = 0.2  # A number or a schedule.
+    value_loss: ValueLoss = squared_error  # Or @clipped_squared_error or @huber_error.
+    entropy: Callable[[Any, tf.Tensor], tf.Tensor] = exact_entropy  # Or @sampled_entropy.
+    # A number or a schedule. Entropy lets a move die out, with all that follows it; the barrier does not.
     barrier_weight: float | Schedule = 0.0
-    magnet: UniformMagnet | None = None
+    magnet: UniformMagnet | None = None  # @UniformMagnet() or @MovingMagnet(), for hidden information.
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
         figures = super().update(rollout, progress)
@@ -36,7 +36,7 @@ class PPO(OnPolicyAgent):
             self.magnet.follow(progress.updates)
         return figures
 
-    def _loss(self, batch: Batch) -> Batch:
+    def loss(self, batch: Batch) -> Batch:
         clip_range = value_at(self.clip_range, batch["clocks"])
         entropy_weight = value_at(self.entropy_weight, batch["clocks"])
         prediction = self.model(batch, training=True)
@@ -82,6 +82,6 @@ class PPO(OnPolicyAgent):
         super()._check_bindings(agent)
         check_scheduled(f"{agent}.clip_range", self.clip_range)
         check_scheduled(f"{agent}.barrier_weight", self.barrier_weight)
-        check_callable(f"{agent}.value_loss", self.value_loss, "@squared_error", instance=False)
-        check_callable(f"{agent}.entropy", self.entropy, "@exact_entropy", instance=False)
+        check_function(f"{agent}.value_loss", self.value_loss, "@squared_error", arguments=4)
+        check_function(f"{agent}.entropy", self.entropy, "@exact_entropy", arguments=2)
         check_type(f"{agent}.magnet", self.magnet, (UniformMagnet, type(None)), "@MovingMagnet()")

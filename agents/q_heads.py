@@ -6,11 +6,9 @@ import gin
 import numpy as np
 import tensorflow as tf
 
-from ..core.actions import Discrete, Functions, MultiDiscrete
+from ..core.actions import ILLEGAL, Discrete, Functions, MultiDiscrete
 from ..core.errors import check_positive, check_type
 from ..networks.heads import head_sizes
-
-ILLEGAL = -1e30  # Finite, so that no infinity ever meets a zero.
 
 
 class Heads:
@@ -78,8 +76,8 @@ class Separate(Summed):
     `over_outputs` averages each head's loss over all of its outputs, which all but erases a large head's.
     """
 
-    function_weight: float = 1.0
-    over_outputs: bool = False
+    function_weight: float = 1.0  # Of the first head's loss.
+    over_outputs: bool = False  # For the StarCraft mirror.
 
     def __post_init__(self) -> None:
         check_positive("Separate.function_weight", self.function_weight)

@@ -21,23 +21,23 @@ class EpsilonGreedy:
         self, spec: EncodingSpec, best: Callable[[Rows], Rows], skips_forced_moves: bool, explores: bool
     ) -> None:
         self.view, self.skips_forced_moves = View(spec.name), skips_forced_moves
-        self._action, self._best, self._explores = spec.action, best, explores
+        self._spec, self._best, self._explores = spec, best, explores
 
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
-        outputs, spec = self._best(rows), self._action
+        outputs, spec = self._best(rows), self._spec.action
         choices, extras = outputs["choices"], {}
-        mask = rows["legal_mask"] if "legal_mask" in rows else np.ones((len(choices), spec.mask_size), bool)
         if self._explores:
             extras["key"] = rng.bit_generator.random_raw(len(choices)).view(np.int64)
             exploring = rng.random(choices.shape) < outputs["epsilon"]
             if exploring.any():
-                choices = np.where(exploring, self._random(mask, rng), choices)
+                choices = np.where(exploring, self._random(self._spec.legal_mask(rows), rng), choices)
         if isinstance(spec, Functions):
             return Decision(spec.from_game(choices), extras)
         return Decision(choices if isinstance(spec, MultiDiscrete) else choices[:, 0], extras)
 
     def _random(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        if isinstance(spec := self._action, Functions):  # Every argument, whichever function is then chosen.
+        spec = self._spec.action
+        if isinstance(spec, Functions):  # Every argument, whichever function is then chosen.
             arguments = rng.integers(spec.argument_counts, size=(len(mask), len(spec.argument_counts)))
             return np.column_stack([Discrete(spec.count).random(mask, rng), arguments]).astype(np.int32)
         return spec.random(mask, rng).reshape(len(mask), -1)

@@ -25,7 +25,7 @@ class Advantages(Protocol):
 class GAE:
     """A_t = r_t + gamma V_t+1 - V_t + gamma lambda A_t+1 (Schulman et al. 2016, arXiv 1506.02438)."""
 
-    lam: float = 0.95
+    lam: float = 0.95  # 0 trusts the next value, and 1 only the rewards.
 
     def __post_init__(self) -> None:
         check_number("GAE.lam", self.lam, high=1)
@@ -44,7 +44,7 @@ class VTrace:
     rho = min(1, pi(a) / mu(a)) corrects for actors that played by older weights mu. On policy it is GAE.
     """
 
-    lam: float = 0.95
+    lam: float = 0.95  # As for GAE.
 
     def __post_init__(self) -> None:
         check_number("VTrace.lam", self.lam, high=1)
@@ -70,7 +70,7 @@ class NStep:
     The sum stops sooner where the game or the rollout ends; with `n` None, only there.
     """
 
-    n: int | None = None
+    n: int | None = None  # The most rewards that are summed.
 
     def __post_init__(self) -> None:
         if self.n is not None:

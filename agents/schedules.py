@@ -25,9 +25,10 @@ _serializable = keras.saving.register_keras_serializable("sparring")
 class Schedule(keras.optimizers.schedules.LearningRateSchedule):
     """A curve from `start`, over `span` ticks of a `clock`. A subclass adds its fields and `curve`."""
 
-    start: float
+    start: float  # The first value.
+    # Of the budget; or 'steps', 'episodes', 'updates', 'gradient_steps' or 'seconds'.
     clock: str = "fraction"
-    span: float | None = None  # None: the whole budget, for the clock "fraction".
+    span: float | None = None  # Ticks in one unit of t. None: the whole budget, for 'fraction'.
 
     def __post_init__(self) -> None:
         if self.clock not in CLOCKS:
@@ -56,7 +57,7 @@ class Schedule(keras.optimizers.schedules.LearningRateSchedule):
 class Linear(Schedule):
     """max(floor, start x (1 - t)): it never passes its floor, however long the run goes on."""
 
-    floor: float = 0.0
+    floor: float = 0.0  # The least value.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,8 +73,8 @@ class Linear(Schedule):
 class Exponential(Schedule):
     """start x rate^t, where a `staircase` rounds t down."""
 
-    rate: float
-    staircase: bool = False
+    rate: float  # The factor for each span.
+    staircase: bool = False  # Changes only at the end of each span.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -90,8 +91,8 @@ class Exponential(Schedule):
 class Cosine(Schedule):
     """Rises from 0 to `start` over the first `warm_up` of the span, then falls to `floor` as a cosine."""
 
-    floor: float = 0.0
-    warm_up: float = 0.0
+    floor: float = 0.0  # The last value.
+    warm_up: float = 0.0  # A share of the span.
 
     def __post_init__(self) -> None:
         super().__post_init__()

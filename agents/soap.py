@@ -65,13 +65,13 @@ class Soap(keras.optimizers.Optimizer):
 
 @gin.register
 def soap(
-    beta_1: float = 0.9,
-    beta_2: float = 0.99,
-    epsilon: float = 1e-7,
-    weight_decay: float = 0.0,
-    period: int = 40,
+    beta_1: float = 0.9,  # How slowly the mean gradient moves.
+    beta_2: float = 0.99,  # How slowly its mean square and its covariances move.
+    epsilon: float = 1e-7,  # Added to the root mean square.
+    weight_decay: float = 0.0,  # Decoupled, and times the learning rate.
+    period: int = 40,  # Gradient steps before the axes are found anew.
 ) -> keras.optimizers.Optimizer:
-    """Finds the axes anew every `period` steps. A step costs as much as a few hundred rows do."""
+    """Adam, along the axes in which gradients vary. A step costs as much as a few hundred rows do."""
     check_number("soap.beta_1", beta_1, high=0.999999)
     check_number("soap.beta_2", beta_2, high=0.999999)
     check_positive("soap.epsilon", epsilon)

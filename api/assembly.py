@@ -19,9 +19,9 @@ from ..core.errors import SparringError, check_count
 from ..core.memory import check_memory
 from ..core.protocols import Agent, Env, Policy
 from ..core.records import Rows, View, Weights
-from ..core.specs import EncodingSpec, GameId
+from ..core.specs import EncodingSpec
 from ..core.workers import usable_cores
-from ..envs.registry import canonical_name, family_of, make_env, rules_checksum
+from ..envs.registry import canonical_name, family_of, game_for, make_env, rules_checksum
 from ..serving.manifest import CHECKPOINTS, Manifest
 from ..serving.writer import BotWriter
 from ..training.actor import FROM_POOL, Actor, LineUp
@@ -125,7 +125,7 @@ def evaluator(config: Config, agent: Agent, seed: int) -> Callable[[], dict[str,
     """Scores the agent as it is then against each fixed opponent, always on the same deals."""
     run = config.run
     if run.evaluation_game:
-        config = dataclasses.replace(config, game=GameId(canonical_name(run.evaluation_game)))
+        config = dataclasses.replace(config, game=game_for(config.game, canonical_name(run.evaluation_game)))
     with closing(make_env(config.game, 1)) as env:
         if agent.spec not in env.spec.encodings:
             raise SparringError(f"Run.evaluation_game: {env.spec.name} has other observations or actions.")

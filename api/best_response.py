@@ -1,5 +1,6 @@
 """Trains a best response to a player, for a lower bound on its exploitability."""
 
+import signal
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -25,5 +26,7 @@ def train_best_response(
         from .assembly import assemble, training_env
 
         with closing(training_env(config)) as env:
-            assemble(config, env, Path(run_dir), seed, {_TARGET: target}).learn(Path(run_dir), show_progress)
+            learner = assemble(config, env, Path(run_dir), seed, {_TARGET: target})
+            if stopped_by := learner.learn(Path(run_dir), show_progress):
+                signal.raise_signal(stopped_by)  # A response that was cut short would understate the bound.
         return Player.named(Path(run_dir)).saved_policy(greedy=True)

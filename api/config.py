@@ -22,7 +22,19 @@ from ..training.run import Run, game_arguments
 from .gin_files import Key, Reader, find_config, find_configurable, parameters
 
 # Importing a module makes its names known to gin. A new agent or network is added here.
-_REGISTERED = (a2c, alphazero, dqn, ppo, soap, big2_moves, football, points, recurrent, starcraft, ray_placement)
+_REGISTERED = (
+    a2c,
+    alphazero,
+    dqn,
+    ppo,
+    soap,
+    big2_moves,
+    football,
+    points,
+    recurrent,
+    starcraft,
+    ray_placement,
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,7 @@ class Config:
     run: Run
     game: GameId
     bindings: dict[str, str]  # Defaults included, each value as gin would read it.
+    defaults: dict[str, str]  # Those of them that are at their default.
     imports: list[str]
     threads: int | None
     command: str | None = None  # That trains it, for a bot's card.
@@ -61,7 +74,7 @@ def configured(
     threads: int | None = None,
 ) -> Iterator[Config]:
     """Fills gin's global config for the length of the block. Later sources override earlier ones."""
-    path = find_config(os.fspath(config))
+    path, callers_own = find_config(os.fspath(config)), dict(gin_config._CONFIG)
 
     def read(game: EnvSpec | None) -> tuple[Reader, set[Key]]:
         gin.clear_config()
@@ -82,11 +95,12 @@ def configured(
         walk = _Walk(strict=True)
         _report_unused(reader.origins, walk, in_use_before)
         run = gin.get_configurable(Run)()
-        yield Config(path.stem, run, _bound_game(), walk.bindings, reader.imports, threads)
+        yield Config(path.stem, run, _bound_game(), walk.bindings, walk.defaults, reader.imports, threads)
     except SparringError as error:
         raise SparringError(error.message) from None  # Without the call stack that gin adds.
     finally:
         gin.clear_config()
+        gin_config._CONFIG.update(callers_own)
 
 
 def _bound_game() -> GameId:
@@ -102,6 +116,7 @@ class _Walk:
 
     def __init__(self, strict: bool) -> None:
         self.bindings: dict[str, str] = {}
+        self.defaults: dict[str, str] = {}
         self.used: set[Key] = set()
         self._strict, self._path = strict, []
         self._visit([], find_configurable("Run"), called=True)
@@ -127,8 +142,10 @@ class _Walk:
                     gin.bind_parameter(("", configurable.selector, argument), values[argument])
             elif self._strict and (called or parameter.kind == parameter.KEYWORD_ONLY):
                 raise SparringError(f"{name}.{argument} has no default: bind it.")
+        defaults = _as_text(name, values)
         values |= self._expand_macros(bound)
-        self.bindings |= {f"{name}.{argument}": repr(value) for argument, value in values.items()}
+        self.bindings |= (texts := _as_text(name, values))
+        self.defaults |= dict(defaults.items() & texts.items())
         self._path.append(name)
         for reference in gin_config.iterate_references(values):
             self._visit(reference.scopes or scopes, reference.configurable, reference.evaluate)
@@ -155,6 +172,10 @@ class _Walk:
                 else unknown("macro", name, macros)
             )
         return None
+
+
+def _as_text(owner: str, values: Mapping[str, Any]) -> dict[str, str]:
+    return {f"{owner}.{argument}": repr(value) for argument, value in values.items()}
 
 
 def _as_reference(default: Any) -> Any:

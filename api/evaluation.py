@@ -1,11 +1,10 @@
 """Scores players against each other."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -19,6 +18,11 @@ from ..core.protocols import Policy
 from ..envs.registry import make_env
 from .best_response import train_best_response
 from .players import Name, Player, check_simulations, choose_game, fill_seats
+
+
+@runtime_checkable
+class _HasPgn(Protocol):
+    def pgn(self, moves: Any, players: Sequence[str], number: int) -> str: ...
 
 
 def evaluate(
@@ -54,12 +58,8 @@ def evaluate(
     check_count("opening_moves", opening_moves or 0, low=0, high=MOST_OPENING_MOVES)
     if not players:
         raise SparringError("Name at least one player.")
-    if exploitability and len(players) > 1:
-        raise SparringError("Exploitability is that of one player: name only one.")
-    if exploitability and (opening_moves or simulations):
-        raise SparringError(
-            "Exploitability is that of a player alone: leave out opening moves and simulations."
-        )
+    if exploitability and (len(players) > 1 or opening_moves or simulations):
+        raise SparringError("Exploitability is that of one player, with no opening moves or simulations.")
     if not exploitability and (steps is not None or minutes is not None):
         raise SparringError("Steps and minutes are a best response's budget: they need --exploitability.")
     named = [Player.named(name) for name in players]
@@ -67,15 +67,14 @@ def evaluate(
     game_id = choose_game(game, game_arguments, named)
     with closing(make_env(game_id, 1)) as env:
         line_up = fill_seats(len(named), env)
-        write_pgn = getattr(env.game, "pgn", None)
-        if pgn is not None and write_pgn is None:
-            raise SparringError(f"PGN is a format for chess, not for {env.spec.name}.")
+        if pgn is not None and not isinstance(env.game, _HasPgn):
+            raise SparringError(f"{env.spec.name} has no PGN form.")
         policies = [player.policy(env, greedy, simulations) for player in named]
         if exploitability and env.spec.num_seats == 1:
             raise SparringError(f"{env.spec.name} has one seat, so there is nobody to exploit a player.")
     if video is not None:  # First, so that a bad path is refused before a long match.
         with closing(make_env(game_id, 1, pictures=True)) as filmed:
-            record_game(filmed, policies, line_up, np.random.SeedSequence(seed), Path(video).expanduser())
+            record_game(filmed, policies, line_up, np.random.SeedSequence(seed), files.user_path(video))
 
     def play(policies: list[Policy]) -> Match:
         tables, deals = partial(make_env, game_id), np.random.SeedSequence(seed)
@@ -85,13 +84,13 @@ def evaluate(
             tables, policies, line_up, games, deals, env.spec.match_tables, show_progress, **terms
         )
 
-    if pgn is None or write_pgn is None:
+    if pgn is None or not isinstance(env.game, _HasPgn):
         match = play(policies)
     else:  # Opened first, like the video.
-        with files.new_file(Path(pgn).expanduser()) as path, path.open("w", encoding="utf-8") as stream:
+        with files.new_file(files.user_path(pgn)) as path, path.open("w", encoding="utf-8") as stream:
             match = play(policies)
             for index, (moves, seats) in enumerate(zip(match.moves, match.seating, strict=True)):
-                stream.write(write_pgn(moves, [named[each].name for each in seats], index + 1))
+                stream.write(env.game.pgn(moves, [named[each].name for each in seats], index + 1))
     more = {}
     if exploitability:
         exact = exact_exploitability(env.game, policies[0], greedy and named[0].manifest is not None)

@@ -1,12 +1,15 @@
 """Exports a stored bot, with a card that gives its measured strength."""
 
 import contextlib
+import dataclasses
 import logging
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -50,10 +53,10 @@ def export(
     if format == "tflite":
         import_extra("ai_edge_litert", "tflite")
     check_count("games", 0 if games is None else games, low=0, high=MOST_GAMES)
-    named, models = Player.trained(player), Path(export_dir).expanduser()
+    named, models = Player.trained(player), files.user_path(export_dir)
     assert named.folder and named.manifest
-    marks = [folder / name for folder in (models, models.parent) for name in ("run.json", manifest.FILE_NAME)]
-    if any(mark.exists() for mark in marks):
+    marks = (manifest.RECORD, manifest.FILE_NAME)
+    if any((folder / mark).exists() for folder in (models, models.parent) for mark in marks):
         raise SparringError(f"{models} is a run's or a bot's own folder: export to another.")
     versions = files.numbered_folders(models)
     target = models / str(int(versions[-1].name) + 1 if versions else 1)
@@ -74,10 +77,25 @@ def export(
             from ..serving.tflite import write_tflite
 
             lite = write_tflite(folder, named.manifest.encoding.action, inputs, outputs, quantize)
-        named.manifest.write(folder)  # Before the card, which its owner may edit.
-        text = card.card(models.resolve().name, named.manifest, inputs, outputs, strength, lite)
+        public = _without_paths(named.manifest)
+        public.write(folder)  # Before the card, which its owner may edit.
+        text = card.card(models.resolve().name, public, inputs, outputs, strength, lite)
         (folder / card.FILE_NAME).write_text(text, encoding="utf-8")
     return target
+
+
+def _without_paths(stored: manifest.Manifest) -> manifest.Manifest:
+    """Of a user's rules file only the name is kept, since a bot may be passed on."""
+
+    def short(text: Any) -> Any:
+        return re.sub(r"(?<=python:)[^'\"=]*[/\\]", "", text) if isinstance(text, str) else text
+
+    return dataclasses.replace(
+        stored,
+        game=dataclasses.replace(stored.game, name=short(stored.game.name)),
+        config={name: short(value) for name, value in stored.config.items()},
+        training={name: short(value) for name, value in stored.training.items()},
+    )
 
 
 class _OutOfReach(Exception):

@@ -13,6 +13,7 @@ import gin
 from gin import config as gin_config
 from gin import config_parser
 
+from ..core import files
 from ..core.errors import SparringError, unknown
 from ..core.specs import EnvSpec
 from ..core.user_code import import_module
@@ -21,6 +22,7 @@ from .catalog import shipped_configs
 
 Key = tuple[str, str, str]  # Of a binding: its scope, selector and argument.
 _MOST_BYTES = 1 << 20
+_READ_FIRST = ("Run.onednn", "Run.threads_per_op")  # By `Preview`.
 # A binding whose scope starts with one of these holds only for games of that kind.
 _CONDITIONS: dict[str, Callable[[EnvSpec], bool]] = {
     "if_several_seats": lambda game: game.num_seats > 1,
@@ -32,7 +34,7 @@ _CONDITIONS: dict[str, Callable[[EnvSpec], bool]] = {
 
 def find_config(name: str, beside: Path = Path()) -> Path:
     """A .gin file by its path from `beside`, or a shipped config by its name."""
-    path, shipped = beside / Path(name).expanduser(), shipped_configs()
+    path, shipped = beside / files.user_path(name), shipped_configs()
     short = name.strip().lower().removesuffix(".gin")
     if path.is_file() and (path.suffix or short not in shipped):
         return path
@@ -63,9 +65,9 @@ class Reader:
     def read_overrides(
         self, gin_files: Sequence[str | os.PathLike[str]], gin_bindings: Sequence[str]
     ) -> None:
-        for gin_file in [gin_files] if isinstance(gin_files, str | Path) else gin_files:
+        for gin_file in listed(gin_files):
             self.read_file(find_config(os.fspath(gin_file)))
-        for binding in [gin_bindings] if isinstance(gin_bindings, str) else gin_bindings:
+        for binding in listed(gin_bindings):
             self.read_text(binding.strip(), f"The binding {binding!r}")
 
     def read_text(self, text: str, source: str, folder: Path = Path()) -> None:
@@ -89,6 +91,9 @@ class Reader:
         elif isinstance(statement, config_parser.ImportStatement):
             self._import(statement.module, folder)
         elif isinstance(statement, config_parser.BindingStatement):
+            is_plain = not statement.scope and isinstance(statement.value, int | None)
+            if (name := f"{statement.selector}.{statement.arg_name}") in _READ_FIRST and not is_plain:
+                raise SparringError(f"{name} is read before all else: give it a plain value, in no scope.")
             condition, _, scope = statement.scope.partition("/")
             if not condition.startswith("if_"):
                 self._bind(statement, where)
@@ -132,6 +137,11 @@ class Preview(Reader):
     def _bind(self, statement: Any, where: str) -> None:
         if statement.selector == "Run":
             self.run[statement.arg_name] = statement.value
+
+
+def listed(given: Any) -> Sequence[Any]:
+    """One file or binding may stand for a list of them."""
+    return [given] if isinstance(given, str | os.PathLike) else given
 
 
 def find_configurable(selector: str) -> Any:

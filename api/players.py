@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from ..agents.search.methods import MOST_SIMULATIONS
 from ..arena.players import PythonPlayer, RandomPlayer
+from ..core import files
 from ..core.errors import SparringError, check_count, unknown
 from ..core.protocols import Env, Policy
 from ..core.specs import EncodingSpec, GameId
 from ..core.user_code import load_class
-from ..envs.registry import canonical_name, identity, imports_user_code, share_bots
-from ..serving.manifest import Manifest, find_bot, read_manifest
+from ..envs.registry import canonical_name, game_for, identity, imports_user_code, share_bots
+from ..serving.manifest import RECORD, Manifest, find_bot, holds_bot, read_manifest
 from ..serving.saved_policy import SavedPolicy, saved_search
 from .catalog import shipped_bots
 from .runtime import start_tensorflow
@@ -37,13 +38,13 @@ class Player:
     @classmethod
     def named(cls, name: Name) -> "Player":
         text = os.fspath(name)
-        path = Path(text).expanduser()
+        path = files.user_path(text)
         family, _, shipped = (part.strip() for part in text.lower().partition(":"))
         if family == "bot" and ":" in text:
             if shipped not in shipped_bots():
                 raise unknown("shipped bot", shipped, shipped_bots())
             path = shipped_bots()[shipped]
-        elif text.startswith("python:") or not (path.is_dir() or path.name != text or isinstance(name, Path)):
+        elif text.startswith("python:") or (path.name == name and not holds_bot(path)):  # A bare word.
             return cls(text)
         folder = find_bot(path)
         return cls(text, folder, read_manifest(folder)[0], path)
@@ -62,7 +63,7 @@ class Player:
     def may_load_its_game(self) -> bool:
         """A game that imports code is loaded only for a bot in a run folder, which is the user's own."""
         assert self.folder and self.manifest
-        is_in_a_run = (self.folder.resolve().parent.parent / "run.json").exists()
+        is_in_a_run = (self.folder.resolve().parent.parent / RECORD).exists()
         return is_in_a_run or not imports_user_code(self.manifest.game.name)
 
     def policy(self, env: Env, greedy: bool = False, simulations: int = 0) -> Policy:
@@ -117,8 +118,8 @@ def choose_game(name: str | None, arguments: Mapping[str, Any] | None, players: 
     trained = [(player, player.manifest.game) for player in players if player.manifest]
     if name is not None:
         name = canonical_name(name)
-        own = (game.arguments for _, game in trained if identity(game.name) == identity(name))
-        game = GameId(name, next(own, {}))
+        games = (game_for(game, name) for _, game in trained if share_bots(game.name, name))
+        game = next(games, GameId(name))
     elif trained:
         player, game = trained[0]
         if not player.may_load_its_game:

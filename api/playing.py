@@ -1,5 +1,6 @@
 """Seats a person against a player."""
 
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import Any, TextIO
@@ -26,15 +27,15 @@ def play(
     watch: bool = False,
     seed: int | None = None,
     reveal: bool = False,
-    terminal: tuple[TextIO, TextIO] | None = None,
+    terminal: bool | tuple[TextIO, TextIO] = False,
     host: str = "127.0.0.1",
     port: int = 0,
     on_ready: Callable[[str], None] = print,
 ) -> None:
     """Serves a page on which a person plays `player`, until Ctrl-C. `on_ready` is given its address.
 
-    With `terminal`, a stream to read and one to write, one game is played there instead. The person takes
-    `seat`: by default 0, or none in a game of one seat. `reveal` shows what may give hidden cards away.
+    With `terminal` (True, or a stream to read and one to write), one game is played in text instead.
+    The person takes `seat`: by default 0, or none in a game of one seat. `reveal` may give hidden cards away.
     """
     if seed is not None:
         check_count("seed", seed, low=0)
@@ -59,7 +60,7 @@ def play(
 
     if terminal:
         with closing(sit(seat)) as sitting:
-            play_in_text(sitting, *terminal)
+            play_in_text(sitting, *((sys.stdin, sys.stdout) if terminal is True else terminal))
         return
     import_web()
     from ..serving import web

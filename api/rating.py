@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
-from ..arena.match import MOST_GAMES, play_match
-from ..arena.ratings import Pairing, find_cycles, fit_ratings
+from ..arena.match import MOST_GAMES
+from ..arena.ratings import Pairing, find_cycles, fit_ratings, meet
 from ..core import files
 from ..core.errors import SparringError, check_count
 from ..envs.registry import make_env
@@ -55,7 +53,7 @@ def rate(
     check_simulations(simulations, named)
     game_id = choose_game(game, game_arguments, named)
     with closing(make_env(game_id, 1)) as env:
-        if (seats := env.spec.num_seats) == 1:
+        if env.spec.num_seats == 1:
             raise SparringError(
                 f"{env.spec.name} has one seat, so nobody meets: compare players with evaluate."
             )
@@ -65,21 +63,10 @@ def rate(
     for first, second in tqdm(
         pairs, unit=" pairings", delay=3, leave=False, disable=None if show_progress else True
     ):
-        points, leads = [], []
-        # With an odd number of seats, each has the spare one in half of the games.
-        for part, count in enumerate([games] if seats % 2 == 0 else [games - games // 2, games // 2]):
-            deals, line_up = (
-                np.random.SeedSequence([seed, first, second, part]),
-                (np.arange(seats) + part) % 2,
-            )
-            both, tables = [policies[first], policies[second]], partial(make_env, game_id)
-            lead = play_match(tables, both, line_up.tolist(), count, deals, env.spec.match_tables).margins
-            deal, won = np.arange(count) // seats, np.where(np.isclose(lead, 0), 0.5, lead > 0)
-            points.append(np.bincount(deal, won) / np.bincount(deal))
-            leads.append(lead)
-        pairings.append(Pairing(first, second, np.concatenate(points)))
-        margins.append(float(np.concatenate(leads).mean()))
-
+        both, tables = [policies[first], policies[second]], partial(make_env, game_id)
+        points, margin = meet(tables, env.spec, both, games, [seed, first, second])
+        pairings.append(Pairing(first, second, points))
+        margins.append(margin)
     ratings, reaches = (each.tolist() for each in fit_ratings(len(named), pairings))
     table = [
         {"name": name, "rating": rating, "ci95": [rating - reach, rating + reach]}
@@ -105,7 +92,7 @@ def rate(
 
 def _bots_of(name: Name) -> list[Name]:
     """A run's snapshots and checkpoints, the oldest first. Any other player is itself."""
-    run = Path(name).expanduser()
+    run = files.user_path(name)
     kept = {
         int(bot.name): bot for kind in (SNAPSHOTS, CHECKPOINTS) for bot in files.numbered_folders(run / kind)
     }

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..core import files
 from ..core.errors import SparringError, import_extra
 from .players import Name
 
@@ -18,5 +19,5 @@ def report(*run_dirs: Name, report_dir: Name = "report") -> Path:
     from ..training.report.runs import read_groups
 
     return write_report(
-        read_groups([Path(each).expanduser() for each in run_dirs]), Path(report_dir).expanduser()
+        read_groups([files.user_path(each) for each in run_dirs]), files.user_path(report_dir)
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import SparringError, check_count, import_extra
-from ..serving.manifest import read_samples
+from ..serving.manifest import RECORD, read_samples
 from ..serving.service.models import Model, Version
 from .bots import new_bot
 from .players import Name, Player, check_simulations
@@ -70,7 +70,7 @@ def _model_name(player: Player) -> str:
     path = player.path.resolve()
     if path.name.isdecimal() and not _versions_folder(player):
         path = path.parent
-    return (path.parent if (path.parent / "run.json").exists() else path).name
+    return (path.parent if (path.parent / RECORD).exists() else path).name
 
 
 def _versions_folder(player: Player) -> Path | None:

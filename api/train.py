@@ -9,10 +9,11 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..core import files
 from ..core.errors import SparringError, check_count, check_positive
 from ..envs.registry import canonical_name
 from .checking import check_quickly
-from .gin_files import Preview, find_config
+from .gin_files import Preview, find_config, listed
 from .players import Name
 from .runtime import start_tensorflow, use_device
 
@@ -46,7 +47,7 @@ def train(
     """
     if seed is not None:
         check_count("seed", seed, low=0, high=2**32 - 1)
-    folder = Path(run_dir).expanduser()
+    folder = files.user_path(run_dir)
     settings_in_use = open_config(config, game, steps, minutes, gin_files, gin_bindings, threads, start_from)
     device = use_device(device)
     with settings_in_use as settings:
@@ -57,21 +58,24 @@ def train(
         with run_folder.claim(folder) as record, closing(training_env(settings)) as env:
             seed = seed if seed is not None else int(record["seed"]) if record else 0
             now = run_folder.new_record(settings.name, settings.game, settings.bindings, seed, device)
-            changes = run_folder.record_changes(record, now) if record else []
+            changes = run_folder.changes(record, now, settings.defaults) if record else []
             if record and changes and not allow_changes:
                 raise SparringError(
                     f"{folder} holds a run of {record['config']} with other settings:\n  "
                     + "\n  ".join(changes)
-                    + "\nUse a new --run_dir, or add --allow_changes to go on with the new settings."
+                    + "\nUse a new --run_dir, or add --allow_changes to go on with the new settings. "
+                    + f"To go on with its own, name {folder / 'config.gin'} as the config."
                 )
+            if record and not changes:  # Its own config.gin may stand in for the config.
+                now["config"] = record["config"]
             flags = {"game": game, "steps": steps, "minutes": minutes, "start_from": start_from}
             command = _command(config, gin_files, gin_bindings, **flags, seed=seed, threads=threads)
-            learner = assemble(dataclasses.replace(settings, command=command), env, folder, seed)
+            settings = dataclasses.replace(settings, name=now["config"], command=command)
+            learner = assemble(settings, env, folder, seed)
             if checkpoint := learner.checkpoints.load():
                 manifest, state = checkpoint  # It may be older than the last change on record.
-                same_rules = manifest.training.get("rules_checksum") == now["rules_checksum"]
-                same_bindings = not run_folder.changes(manifest.config, settings.bindings)
-                learner.restore(state, games_in_progress=same_rules and same_bindings)
+                is_alike = not run_folder.changes(run_folder.record_of(manifest), now, settings.defaults)
+                learner.restore(state, games_in_progress=is_alike)
                 del checkpoint, state  # A replay's copy may be large.
                 _log("Resuming %s from step %s.", folder, f"{learner.progress.steps:,}")
             elif record:
@@ -149,8 +153,8 @@ def open_config(
 def _command(config: Name, gin_files: Sequence[Name], gin_bindings: Sequence[str], **flags: Any) -> str:
     """The same call on the command line. Gin files lose their folders, since a bot may be passed on."""
     words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
-    words += [f"--gin_file={Path(file).name}" for file in gin_files]
-    words += [f"--gin_bindings={binding}" for binding in gin_bindings]
+    words += [f"--gin_file={Path(file).name}" for file in listed(gin_files)]
+    words += [f"--gin_bindings={binding}" for binding in listed(gin_bindings)]
     return shlex.join(["sparring", "train", Path(config).name, "--run_dir=DIR", *words])
 
 

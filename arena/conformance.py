@@ -14,7 +14,7 @@ from ..core.protocols import Env
 from ..core.records import Outcome, Rows, View, copied
 from ..core.specs import EncodingSpec
 from ..core.user_code import describe_error
-from .players import RandomPlayer, legal_mask
+from .players import RandomPlayer
 from .tables import Tables
 
 MOST_MOVES = 30_000  # A game that lasts longer counts as endless.
@@ -100,7 +100,7 @@ class _CheckedGame:
         while time.monotonic() < deadline:
             with self._blaming("showing a position raises"):
                 rows = self._checked_rows()
-                actions = self._spec.action.random(legal_mask(self._spec, rows), rng)
+                actions = self._spec.action.random(self._spec.legal_mask(rows), rng)
                 moves = env.to_moves(self._view, env.turns, actions)
                 names = self._names(moves)
             outcome = self._step(rows, moves, names)

@@ -16,7 +16,6 @@ from ..core.protocols import Env, Policy
 from ..core.records import View
 from ..envs.chance import extend_lines
 from .openings import Openings
-from .players import legal_mask
 from .tables import Tables
 
 MOST_GAMES = 10_000_000
@@ -120,7 +119,7 @@ def _opening_needed(env: Env, played: _Games) -> int:
     if not (1 < seats < games and may_open and all_alike):
         return 0
     env.reset(np.zeros(env.num_tables, np.uint64))
-    choices = spec.action.count_legal(legal_mask(spec, env.observe(View(spec.name), env.turns)))[0]
+    choices = spec.action.count_legal(spec.legal_mask(env.observe(View(spec.name), env.turns)))[0]
     return max(1, min(math.ceil(math.log(2 * games, max(2, choices))), int(played.lengths.mean()) // 3))
 
 

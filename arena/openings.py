@@ -8,7 +8,6 @@ from ..core.masks import random_legal
 from ..core.protocols import Env
 from ..core.records import Turns, View
 from ..envs.chance import next_seeds
-from .players import legal_mask
 
 MOST_OPENING_MOVES = 1000
 
@@ -26,7 +25,7 @@ class Openings:
 
     def moves(self, env: Env, turns: Turns, plies: np.ndarray) -> np.ndarray:
         spec = env.spec.encoding()
-        masks = legal_mask(spec, env.observe(View(spec.name), turns))
+        masks = spec.legal_mask(env.observe(View(spec.name), turns))
         if not isinstance(spec.action, Discrete):
             raise SparringError(f"Random openings need moves from one list, and {env.spec.name}'s are not.")
         keys = next_seeds(self.seeds[turns.table] + (64 * plies + turns.seat + 1).astype(np.uint64))

@@ -20,7 +20,7 @@ class RandomPlayer:
         self._spec = spec
 
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
-        mask = legal_mask(self._spec, rows)
+        mask = self._spec.legal_mask(rows)
         return Decision(self._spec.action.random(mask, rng), {"probabilities": mask})
 
 
@@ -38,7 +38,7 @@ class PythonPlayer:
         self._name, self._player, self._spec = name, player, spec
 
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
-        masks = legal_mask(self._spec, rows)
+        masks = self._spec.legal_mask(rows)
         actions = []
         for row, mask in enumerate(masks):
             parts = {name: rows[name][row] for name in self._spec.observation}
@@ -47,10 +47,3 @@ class PythonPlayer:
                 raise SparringError(f"{self._name} chose {action!r}, which is not a legal action.")
             actions.append(action)
         return Decision(self._spec.action.from_game(np.array(actions)), {})
-
-
-def legal_mask(spec: EncodingSpec, rows: Rows) -> np.ndarray:
-    """The rows' mask, or one that allows everything in a game without masks."""
-    if spec.masked:
-        return rows["legal_mask"]
-    return np.ones((len(next(iter(rows.values()))), spec.action.mask_size), bool)

@@ -1,11 +1,16 @@
 """Bradley-Terry ratings with intervals, from the results of pairings."""
 
+from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, ndtri
+
+from ..core.protocols import Env, Policy
+from ..core.specs import EnvSpec
+from .match import play_match
 
 ELO = 400 / np.log(10)  # Points for one unit of log-odds.
 _Z = float(ndtri(0.975))
@@ -36,6 +41,21 @@ class Pairing(NamedTuple):
             float(np.clip((share + _Z**2 / games / 2 + way) / (1 + _Z**2 / games), 0, 1))
             for way in (-reach, reach)
         ]
+
+
+def meet(
+    make_env: Callable[[int], Env], game: EnvSpec, both: list[Policy], games: int, seed: list[int]
+) -> tuple[np.ndarray, float]:
+    """Two players in alternate seats: the first's (D,) share of each deal's points, and its mean lead."""
+    seats, points, leads = game.num_seats, [], []
+    # With an odd number of seats, each has the spare one in half of the games.
+    for part, count in enumerate([games] if seats % 2 == 0 else [games - games // 2, games // 2]):
+        deals, line_up = np.random.SeedSequence([*seed, part]), (np.arange(seats) + part) % 2
+        lead = play_match(make_env, both, line_up.tolist(), count, deals, game.match_tables).margins
+        deal, won = np.arange(count) // seats, np.where(np.isclose(lead, 0), 0.5, lead > 0)
+        points.append(np.bincount(deal, won) / np.bincount(deal))
+        leads.append(lead)
+    return np.concatenate(points), float(np.concatenate(leads).mean())
 
 
 def fit_ratings(players: int, pairings: list[Pairing]) -> tuple[np.ndarray, np.ndarray]:

@@ -27,7 +27,7 @@ from sparring.core.workers import Workers
 POOL = [
     "Run.players = ('learner', 'pool')",
     "Run.pool = @Pool()",
-    "Pool.updates = 5",
+    "Pool.period = 5",
     "Run.rotate_seats = True",
 ]
 # The arguments of `train`, the tables of all actors together, the bindings, and those of `evaluate`.

@@ -20,7 +20,7 @@ _CARTPOLE = [
 ]
 _CONFIGS = {
     "big2": ("big2_ppo_original", []),
-    "pong": ("atari_ppo_original", ["game.max_pool = True", "game.most_no_ops = 30"]),
+    "pong": ("atari_ppo_original", ["game.max_pool = True", "game.max_no_ops = 30"]),
     "dense": ("ppo", _CARTPOLE),
     "lstm": ("ppo", [*_CARTPOLE, "ActorCritic.core = @LSTM()"]),
 }
@@ -30,7 +30,13 @@ def our_dqn_rate(case: Case) -> float:
     """Plain DQN, as the peer's is: dense 64, 64, Huber loss, and a hard copy every 10,000 steps."""
     ratio = case.epochs / (case.games * case.steps)
     network = ["torso/MLP.widths = (64, 64)", "QNetwork.action_tower = None", "QNetwork.value_tower = None"]
-    plain = {"n_step": 1, "double": False, "penalty": "@huber", "epsilon": 0.05, "learning_rate": 1e-4}
+    plain = {
+        "n_step": 1,
+        "double": False,
+        "penalty": "@huber_penalty",
+        "epsilon": 0.05,
+        "learning_rate": 1e-4,
+    }
     plain |= {"warm_up": 1, "batch_size": case.minibatch, "replay_ratio": ratio}
     plain |= {"target_rate": 1, "target_period": int(10_000 * ratio)}
     tables = [f"Run.tables = {case.games}", f"Run.rollout_length = {case.steps}", _CARTPOLE[0]]

@@ -33,7 +33,7 @@ def write_reference_bot(data: Path, folder: Path) -> Path:
 
     env = make_env(GameId("big2"), 1)
     with configured("big2_ppo_original", [], [], {}) as config:
-        agent = config.run.agent(env.spec.encoding("slots_quirk"), 0)
+        agent = config.run.agent(env.spec.encoding("slots_quirk"), 0, env.game)
     model = agent.model
     layers = {
         "shared": model.torso.stack[0],

@@ -39,6 +39,8 @@ def run(main: Callable[[list[str]], int | None], usage: str, arguments: tuple[in
             return main(positional)
         except SparringError as error:
             _fail(error.message, 1)
+        except MemoryError as error:
+            _fail(f"There is not enough memory. {error}", 1)
         except KeyboardInterrupt:
             return 128 + signal.SIGINT
         except BrokenPipeError:  # Whoever read our output has gone; the flush at exit must not fail again.

@@ -1,7 +1,7 @@
 """sparring evaluate PLAYER [PLAYER...] [flags]
 
 Scores players, with seats rotated over the same deals. The last player fills the remaining seats.
-A PLAYER is a run folder, a checkpoint, an export, random, a game's baseline, or python:file.py:Name.
+A PLAYER is a run, a checkpoint, an export, bot:NAME, random, a game's baseline, or python:file.py:Name.
 """
 
 import json

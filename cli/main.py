@@ -18,7 +18,7 @@ COMMANDS = {
     "uci": "Play chess as an engine, in a chess program.",
     "check": "Test a game's rules with seeded random play.",
     "config": "Print every binding of a config.",
-    "list": "Show the shipped configs, games and players.",
+    "list": "Show the shipped configs, games, players and bots.",
 }
 
 

@@ -38,7 +38,7 @@ def main(arguments: list[str]) -> None:
     options: dict[str, Any] = {each.name: each.value for each in (_SEAT, _WATCH, _SEED, _REVEAL)}
     api.play(
         arguments[0],
-        terminal=(sys.stdin, sys.stdout) if _TERMINAL.value or not _has_page() else None,
+        terminal=_TERMINAL.value or not _has_page(),
         on_ready=announce,
         **options,
         **address_flags.options(),

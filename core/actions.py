@@ -12,6 +12,8 @@ import numpy as np
 from . import masks
 from .records import Rows
 
+ILLEGAL = -1e30  # As a logit or a Q value. It is finite, so that no infinity ever meets a zero.
+
 
 @dataclass(frozen=True)
 class Discrete:

@@ -5,6 +5,8 @@ import importlib
 import inspect
 import math
 import numbers
+import shlex
+import sys
 from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any, cast
@@ -72,6 +74,21 @@ def check_callable(name: str, value: object, example: str, *, instance: bool) ->
         raise SparringError(f"{name} must be something like {example}, not {_describe(value)}.")
 
 
+def check_subclass(name: str, value: object, kind: type) -> None:
+    """Requires `@Name`, of `kind` or a class that is made from it."""
+    if not (isinstance(value, type) and issubclass(value, kind)):
+        raise SparringError(f"{name} must be something like @{kind.__name__}, not {_describe(value)}.")
+
+
+def check_function(name: str, value: Any, example: str, arguments: int) -> None:
+    """Requires `@name`, of a function that can be called with so many arguments."""
+    check_callable(name, value, example, instance=False)
+    try:
+        inspect.signature(value).bind(*[None] * arguments)
+    except TypeError:
+        raise SparringError(f"{name} must be something like {example}, not @{value.__name__}.") from None
+
+
 def _is_finite(value: Any) -> bool:
     return (
         not isinstance(value, bool) and isinstance(value, numbers.Real) and abs(cast(float, value)) < math.inf
@@ -86,10 +103,15 @@ def _describe_range(low: float, high: float) -> str:
     return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
 
 
-def import_extra(module: str, extra: str, command: str | None = None) -> ModuleType:
+def import_extra(module: str, extra: str, script: str | None = None) -> ModuleType:
     """Imports a package that one of Sparring's extras brings, or says how to install it."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        command = command or f'pip install -e ".[{extra}]"'
-        raise NotInstalled(f"{error}. In Sparring's folder, run: {command}") from None
+        advice = f"In a clone of Sparring, run: {script}" if script else f"Run: {install_command(extra)}"
+        raise NotInstalled(f"{error}. {advice}") from None
+
+
+def install_command(extra: str) -> str:
+    """With this very Python, pip finds Sparring installed and adds only what the extra lists."""
+    return f'{shlex.quote(sys.executable)} -m pip install "sparring[{extra}]"'

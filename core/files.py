@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +14,38 @@ from .errors import SparringError
 _UNFINISHED = ".unfinished-"
 
 
-def write_json(path: Path, data: Any) -> None:
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """A path as a user gave it, with ~ expanded. One that no file could have is refused."""
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise SparringError(f"Cannot use the path {os.fspath(name)[:300]!r}: {reason}.") from None
+    return path
+
+
+def write_json(path: Path, data: Mapping[str, Any]) -> None:
+    """Stores an object that has a "format_version", and adds a "checksum" of it."""
+    text = json.dumps({**data, "checksum": _json_checksum(data)}, indent=1, allow_nan=False)
     with new_file(path) as draft:
-        draft.write_text(json.dumps(data, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+        draft.write_text(text + "\n", encoding="utf-8")
 
 
 def read_json(path: Path, format_version: int) -> dict[str, Any]:
-    """A stored JSON object, whose "format_version" must be one that this release knows."""
+    """What `write_json` stored, in a format that this release knows. Its spacing and line ends may differ."""
     try:
-        data = json.loads(path.read_text(encoding="utf-8-sig"))
+        data = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise DamagedError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
     if not isinstance(data, dict) or not isinstance(data.get("format_version"), int):
         raise DamagedError(f"{path} is damaged: it has no format version.")
     if data["format_version"] > format_version:
         raise SparringError(f"{path} has format version {data['format_version']}: it needs a newer Sparring.")
+    if data.pop("checksum", None) != _json_checksum(data):
+        raise DamagedError(f"{path} is damaged: it is not as it was written.")
     return data
 
 
@@ -48,6 +65,8 @@ def writing(path: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """Gives a path to write, which replaces `path` only once it is whole and on disk."""
+    if path.is_dir():
+        raise SparringError(f"Cannot write {path}: it is a folder.")
     draft = path.with_name(_UNFINISHED + path.name)
     with writing(path):
         draft.parent.mkdir(parents=True, exist_ok=True)
@@ -117,8 +136,15 @@ def verify(folder: Path, expected: dict[str, str]) -> None:
 
 
 def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise SparringError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _json_checksum(data: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(data).encode()).hexdigest()
 
 
 def _sync(path: Path) -> None:

@@ -1,12 +1,26 @@
 """Refuses what cannot fit, before it is allocated."""
 
+import contextlib
+from pathlib import Path
+
 import psutil
 
 from .errors import SparringError
 
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
 
 def check_memory(what: str, needed: int, bindings: str) -> None:
-    if needed > (total := psutil.virtual_memory().total):
-        raise SparringError(
-            f"{what} needs {needed:,} bytes, and this machine has {total:,}: lower {bindings}."
-        )
+    if needed > (total := _usable_bytes()):
+        raise SparringError(f"{what} needs {needed:,} bytes, and there are {total:,} here: lower {bindings}.")
+
+
+def _usable_bytes() -> int:
+    """The machine's memory, or less in a container or under `ulimit`."""
+    limits = [psutil.virtual_memory().total]
+    for file in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):  # It may say "max".
+            limits.append(int(Path(file).read_text(encoding="ascii")))
+    if psutil.LINUX:
+        limits += [psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
+    return min(limit for limit in limits if limit > 0)

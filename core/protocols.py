@@ -95,6 +95,10 @@ class Game(Protocol):
         ...
 
 
+def encoding_of(game: Game, name: str) -> Encoding:
+    return next(each for each in game.encodings if each.spec.name == name)
+
+
 class Env(Protocol):
     """A batch of tables. A table whose game ends starts the next one within the same step.
 

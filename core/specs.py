@@ -9,6 +9,7 @@ import numpy as np
 
 from .actions import ActionSpec
 from .errors import unknown
+from .records import Rows
 
 _ACTION_SPECS = {kind.__name__: kind for kind in get_args(ActionSpec)}
 
@@ -51,6 +52,12 @@ class EncodingSpec:
         """All that the mover is shown."""
         mask = {"legal_mask": ArraySpec((self.action.mask_size,), "bool")} if self.masked else {}
         return {**self.observation, **mask}
+
+    def legal_mask(self, rows: Rows) -> np.ndarray:
+        """The rows' mask, or one that allows everything in a game without masks."""
+        if self.masked:
+            return rows["legal_mask"]
+        return np.ones((len(next(iter(rows.values()))), self.action.mask_size), bool)
 
     def to_json(self) -> dict[str, Any]:
         data = dataclasses.asdict(self)

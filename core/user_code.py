@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from .errors import SparringError, unknown
+from .files import user_path
 
 _PACKAGE = Path(__file__).parent.parent
 _FOLDERS = ("api", "arena", "core", "envs")  # Of ours, those that call a user's code.
@@ -18,9 +19,9 @@ _FOLDERS = ("api", "arena", "core", "envs")  # Of ours, those that call a user's
 def split_name(name: str) -> tuple[Path, str]:
     """The absolute file and the class of a name such as "python:rules.py:MyGame"."""
     file, _, class_name = (part.strip() for part in name.removeprefix("python:").rpartition(":"))
-    if not file or not class_name.isidentifier() or "\0" in file:
+    if not file or not class_name.isidentifier():
         raise SparringError(f"{name!r} must look like python:path/to/file.py:ClassName.")
-    return Path(file).expanduser().resolve(), class_name
+    return user_path(file).resolve(), class_name
 
 
 def source_checksum(path: Path) -> str:

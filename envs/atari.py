@@ -31,12 +31,12 @@ class AtariEnv(VectorAdapter):
         frames: int = 4,
         frame_skip: int = 4,
         max_pool: bool = True,
-        most_no_ops: int = 30,
+        max_no_ops: int = 30,
         fire_at_start: bool = True,
         sticky_actions: float = 0.0,
         life_loss_ends_episode: bool = False,
         clip_rewards: bool = True,
-        most_frames: int = 108_000,
+        max_frames: int = 108_000,
     ) -> None:
         if rom not in roms.get_all_rom_ids():
             raise unknown("Atari game", rom, roms.get_all_rom_ids())
@@ -45,8 +45,8 @@ class AtariEnv(VectorAdapter):
         check_count("game.size", size, low=8, high=160)
         check_count("game.frames", frames, high=size - 1)
         check_count("game.frame_skip", frame_skip, high=60)
-        check_count("game.most_no_ops", most_no_ops, low=0, high=10_000)
-        check_count("game.most_frames", most_frames, high=2**31 - 1)
+        check_count("game.max_no_ops", max_no_ops, low=0, high=10_000)
+        check_count("game.max_frames", max_frames, high=2**31 - 1)
         check_number("game.sticky_actions", sticky_actions, high=1)
         for switch in (max_pool, fire_at_start, life_loss_ends_episode, clip_rewards):
             check_type("Each of Atari's switches", switch, bool, "True")
@@ -56,10 +56,10 @@ class AtariEnv(VectorAdapter):
             "autoreset_mode": AutoresetMode.SAME_STEP,
             "frameskip": frame_skip,
             "maxpool": max_pool,
-            "noop_max": most_no_ops,
+            "noop_max": max_no_ops,
             "use_fire_reset": fire_at_start,
             "repeat_action_probability": float(sticky_actions),
-            "max_num_frames_per_episode": min(most_frames, (move_limit or most_frames) * frame_skip),
+            "max_num_frames_per_episode": min(max_frames, (move_limit or max_frames) * frame_skip),
             "reward_clipping": False,
         }
         self._ends_at_life_loss, self._clips = life_loss_ends_episode, clip_rewards

@@ -14,7 +14,7 @@ from ..core.errors import SparringError, check_arguments, check_count, check_typ
 from ..core.protocols import Game
 from ..core.user_code import describe_error, load_class
 from .object_game import MOST_SEATS, ObjectGame
-from .requests import replay
+from .requests import play_request
 
 _METHODS = ("mover", "legal_moves", "play", "observe", "scores", "is_over")
 _ATTRIBUTES = {"num_seats": "2", "moves": '["left", "right"]', "hidden_information": "False"}
@@ -93,7 +93,7 @@ class PythonGame(ObjectGame):
             return states
         if self.hidden_information or any(self._probe_chance()):
             return super().read_request(request)
-        return replay(self, states, request)
+        return play_request(self, states, request)
 
     def _read_attributes(self, sample: Any) -> None:
         for attribute, example in _ATTRIBUTES.items():

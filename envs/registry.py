@@ -27,6 +27,7 @@ class Family(NamedTuple):
     has_threads: bool = False  # It steps its tables in parallel by itself.
     one_by_one: bool = False  # Python steps each table from its own seed, so workers change only the speed.
     shares_bots: bool = False  # A bot of one of its games may play any other.
+    own_arguments: tuple[str, ...] = ()  # Those that such a bot does not bring along.
     install: str | None = None  # The command, if the extra is not enough.
     spelling: Callable[[str], str] = str
     imports_code: Callable[[str], bool] = lambda name: ":" in name
@@ -60,6 +61,7 @@ FAMILIES = {
         "academy_empty_goal_close",
         one_by_one=True,
         shares_bots=True,
+        own_arguments=("seats",),
         install="scripts/build_football.sh",
         spelling=str.lower,
     ),
@@ -118,6 +120,15 @@ def share_bots(first: str, second: str) -> bool:
     return identity(first) == identity(second) or bool(
         family and family.shares_bots and family is family_of(second)
     )
+
+
+def game_for(trained_on: GameId, name: str) -> GameId:
+    """The game of a canonical name, with those arguments that a bot of `trained_on` needs there."""
+    if not share_bots(trained_on.name, name):
+        return GameId(name)
+    family = family_of(name)
+    left = family.own_arguments if family and name != trained_on.name else ()
+    return GameId(name, {key: value for key, value in trained_on.arguments.items() if key not in left})
 
 
 def rules_checksum(name: str) -> str | None:

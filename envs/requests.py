@@ -35,7 +35,7 @@ def find_move(given: Any, legal: Mapping[str, int], number: int) -> int:
     return alike[0]
 
 
-def replay(game: Game, states: np.ndarray, request: Mapping[str, Any]) -> np.ndarray:
+def play_request(game: Game, states: np.ndarray, request: Mapping[str, Any]) -> np.ndarray:
     """Plays a request's moves on an array of one state. They must not end the game."""
     encoding = game.encodings[0]
     for number, given in enumerate(read_moves(request), start=1):

@@ -6,11 +6,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from sparring.core.actions import Discrete
-from sparring.core.protocols import Encoding, Game
-from sparring.core.records import Outcome, Rows
-from sparring.core.specs import ArraySpec, EncodingSpec
-from sparring.envs.requests import replay
+from sparring.api.rules import ArraySpec, Discrete, Encoding, EncodingSpec, Game, Outcome, play_request
 
 STATE = np.dtype([("held", np.int64, 2), ("turn", np.int64)])  # Each seat's squares are bits.
 LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
@@ -42,7 +38,7 @@ def show(states: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return seen, legal
 
 
-def observe(states: np.ndarray, seats: np.ndarray) -> Rows:
+def observe(states: np.ndarray, seats: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip(("observation", "legal_mask"), show(states, seats), strict=True))
 
 
@@ -73,4 +69,4 @@ class TicTacToe(Game):
         return "\n".join(" ".join(marks[first : first + 3]) for first in (0, 3, 6))
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
-        return replay(self, self.start(np.zeros(1, np.uint64)), request)
+        return play_request(self, self.start(np.zeros(1, np.uint64)), request)

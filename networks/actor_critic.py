@@ -31,17 +31,19 @@ class ActorCritic(keras.Model):
     def __init__(
         self,
         spec: EncodingSpec,
-        reader: Callable[..., keras.layers.Layer] = ObservationReader,
+        reader: Callable[..., keras.layers.Layer] = ObservationReader,  # Turns observations into features.
+        # The layer for each picture in an observation.
         pictures: Callable[[tuple[int, ...]], keras.layers.Layer] = CNN,
-        normalize_observations: bool = False,
-        torso: keras.layers.Layer | None = None,
-        core: keras.layers.Layer | None = None,
-        policy_tower: keras.layers.Layer | None = None,
+        normalize_observations: bool = False,  # Standardises each input by running statistics, within 10.
+        torso: keras.layers.Layer | None = None,  # Any Keras layer, such as @MLP().
+        core: keras.layers.Layer | None = None,  # @LSTM() or @GRU().
+        policy_tower: keras.layers.Layer | None = None,  # A layer for the policy alone.
+        # Turns that into the policy's parameters.
         policy_head: Callable[[EncodingSpec], keras.layers.Layer] = DensePolicy,
-        value_tower: keras.layers.Layer | None = None,
-        value_gain: float | None = 1.0,
-        value_bias: bool = True,
-        critic: keras.layers.Layer | None = None,
+        value_tower: keras.layers.Layer | None = None,  # A layer for the value alone.
+        value_gain: float | None = 1.0,  # Of the value's orthogonal first weights. None: Glorot's.
+        value_bias: bool = True,  # Whether the value has one.
+        critic: keras.layers.Layer | None = None,  # A layer for a training-only value that sees hidden cards.
     ) -> None:
         super().__init__()
         towers = {

@@ -39,7 +39,11 @@ _WINDOWS = np.array([[first <= rank < first + 5 for first in range(9)] for rank 
 class Big2MoveScorer(keras.layers.Layer):
     """Each move's features and its row's context meet in one hidden layer of `width` units."""
 
-    def __init__(self, spec: EncodingSpec, width: int = 64) -> None:
+    def __init__(
+        self,
+        spec: EncodingSpec,
+        width: int = 64,  # Of that layer. The next has half as many.
+    ) -> None:
         super().__init__()
         check_count("Big2MoveScorer.width", width, high=4096)
         if (spec.name, spec.action.mask_size) != ("cards", NUM_ACTIONS):

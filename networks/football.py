@@ -11,6 +11,8 @@ from .layers import MLP, Chain
 
 @gin.register
 class FootballTorso(keras.layers.Layer):
+    """A small layer for each part of football's observation, and one that joins them."""
+
     def __init__(self) -> None:
         super().__init__()
 

@@ -56,17 +56,17 @@ class DensePolicy(keras.layers.Layer):
     def __init__(
         self,
         spec: EncodingSpec,
-        gain: float | None = 0.01,
-        spread: float | None = None,
-        bias: bool = True,
-        initial_scale: float = 0.6,
+        gain: float | None = 0.01,  # Of its orthogonal first weights. None: Glorot's uniform ones.
+        stddev: float | None = None,  # If given, the first weights are normal, with this deviation.
+        bias: bool = True,  # Whether it has one.
+        initial_scale: float = 0.6,  # Of each Gaussian, as a share of half the action's range.
     ) -> None:
         super().__init__()
         check_type("DensePolicy.bias", bias, bool, "True")
         check_positive("DensePolicy.initial_scale", initial_scale)
         self._action = action = spec.action
         width = len(action.low) if isinstance(action, Continuous) else sum(head_sizes(action))
-        self.linear = keras.layers.Dense(width, use_bias=bias, kernel_initializer=initializer(gain, spread))
+        self.linear = keras.layers.Dense(width, use_bias=bias, kernel_initializer=initializer(gain, stddev))
         if isinstance(action, Continuous):
             self.log_scale = self.add_weight((width,), keras.initializers.Constant(math.log(initial_scale)))
 
@@ -86,7 +86,10 @@ class TowerForEachHead(keras.layers.Layer):
     """For an action of several heads: each gets a `tower` of its own before its linear layer."""
 
     def __init__(
-        self, spec: EncodingSpec, tower: Callable[[], keras.layers.Layer], gain: float | None = 0.01
+        self,
+        spec: EncodingSpec,
+        tower: Callable[[], keras.layers.Layer],  # Such as @MLP, with no brackets.
+        gain: float | None = 0.01,  # Of its orthogonal first weights. None: Glorot's uniform ones.
     ) -> None:
         super().__init__()
         check_callable("TowerForEachHead.tower", tower, "@MLP", instance=False)

@@ -24,11 +24,11 @@ _CONVOLUTIONS: dict[int, tuple[Sequence[int], Sequence[int], Sequence[int]]] = {
 }
 
 
-def initializer(gain: float | None, spread: float | None = None) -> Any:
-    """Normal, if there is a `spread`; else orthogonal with this gain, or Glorot uniform for None."""
-    if spread is not None:
-        check_positive("A layer's spread", spread)
-        return keras.initializers.RandomNormal(stddev=spread)
+def initializer(gain: float | None, stddev: float | None = None) -> Any:
+    """Normal, if there is a `stddev`; else orthogonal with this gain, or Glorot uniform for None."""
+    if stddev is not None:
+        check_positive("A layer's stddev", stddev)
+        return keras.initializers.RandomNormal(stddev=stddev)
     if gain is None:
         return keras.initializers.GlorotUniform()
     check_positive("A layer's gain", gain)
@@ -39,7 +39,10 @@ def initializer(gain: float | None, spread: float | None = None) -> Any:
 class Chain(keras.layers.Layer):
     """Several layers, one after the other."""
 
-    def __init__(self, layers: Sequence[keras.layers.Layer]) -> None:
+    def __init__(
+        self,
+        layers: Sequence[keras.layers.Layer],  # Such as (@first/MLP(), @second/MLP()).
+    ) -> None:
         super().__init__()
         check_type("Chain.layers", layers, (list, tuple), "(@first/MLP(), @second/MLP())")
         for layer in layers:
@@ -58,11 +61,11 @@ class MLP(Chain):
 
     def __init__(
         self,
-        widths: Sequence[int] = (),
-        activation: str = "relu",
-        gain: float | None = 2**0.5,
-        spread: float | None = None,
-        norm: str | None = None,
+        widths: Sequence[int] = (),  # One for each layer. With none, it changes nothing.
+        activation: str = "relu",  # Or leaky_relu, tanh, elu, gelu, silu or linear.
+        gain: float | None = 2**0.5,  # Of its orthogonal first weights. None: Glorot's uniform ones.
+        stddev: float | None = None,  # If given, the first weights are normal, with this deviation.
+        norm: str | None = None,  # 'batch' or 'layer'.
     ) -> None:
         super().__init__([])
         _check_sizes("MLP.widths", widths, 16_384)
@@ -70,7 +73,7 @@ class MLP(Chain):
             layer
             for width in widths
             for layer in _activated(
-                partial(keras.layers.Dense, width), activation, initializer(gain, spread), norm
+                partial(keras.layers.Dense, width), activation, initializer(gain, stddev), norm
             )
         ]
 
@@ -85,14 +88,14 @@ class CNN(Chain):
     def __init__(
         self,
         shape: tuple[int, ...],
-        filters: Sequence[int] | None = None,
-        kernels: Sequence[int] = (),
-        strides: Sequence[int] = (),
-        activation: str = "relu",
-        gain: float | None = 2**0.5,
-        spread: float | None = None,
-        norm: str | None = None,
-        scale_and_shift: bool = False,
+        filters: Sequence[int] | None = None,  # One for each layer. () only flattens the picture.
+        kernels: Sequence[int] = (),  # Each layer's side.
+        strides: Sequence[int] = (),  # Each layer's stride.
+        activation: str = "relu",  # Or leaky_relu, tanh, elu, gelu, silu or linear.
+        gain: float | None = 2**0.5,  # Of its orthogonal first weights. None: Glorot's uniform ones.
+        stddev: float | None = None,  # If given, the first weights are normal, with this deviation.
+        norm: str | None = None,  # 'batch' or 'layer'.
+        scale_and_shift: bool = False,  # For mirrors of programs whose batch norm never trained.
     ) -> None:
         super().__init__([])
         side = min(shape[:2])
@@ -110,7 +113,7 @@ class CNN(Chain):
             if (side := (side - kernel) // stride + 1) < 1:
                 raise SparringError(f"A picture of {shape[0]} x {shape[1]} is too small for CNN.kernels.")
             convolution = partial(keras.layers.Conv2D, count, kernel, stride)
-            stack += _activated(convolution, activation, initializer(gain, spread), norm)
+            stack += _activated(convolution, activation, initializer(gain, stddev), norm)
             stack += [_ScaleAndShift()] if scale_and_shift else []
         self.stack = stack
 

@@ -25,7 +25,11 @@ class ObservationReader(keras.layers.Layer):
     """
 
     def __init__(
-        self, specs: Mapping[str, ArraySpec], pictures: Pictures, normalize: bool, embedding: int = 3
+        self,
+        specs: Mapping[str, ArraySpec],
+        pictures: Pictures,
+        normalize: bool,
+        embedding: int = 3,  # Learned numbers for each category on a plane.
     ) -> None:
         super().__init__()
         check_count("ObservationReader.embedding", embedding, high=256)

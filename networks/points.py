@@ -20,7 +20,12 @@ class ConvolutionalPoints(keras.layers.Layer):
     The other heads are linear. Convolutions of these `filters` are 3 x 3.
     """
 
-    def __init__(self, spec: EncodingSpec, filters: Sequence[int] = (8,), gain: float | None = 0.01) -> None:
+    def __init__(
+        self,
+        spec: EncodingSpec,
+        filters: Sequence[int] = (8,),  # One for each layer.
+        gain: float | None = 0.01,  # Of its orthogonal first weights. None: Glorot's uniform ones.
+    ) -> None:
         super().__init__()
         if not (isinstance(action := spec.action, Functions) and action.points):
             raise SparringError("ConvolutionalPoints needs actions that point, as a starcraft: game's do.")

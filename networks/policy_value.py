@@ -26,14 +26,15 @@ class PolicyValue(keras.Model):
         self,
         spec: EncodingSpec,
         seats: int,
+        # The layer for each picture in an observation.
         pictures: Callable[[tuple[int, ...]], keras.layers.Layer] = ResidualCNN,
-        torso: keras.layers.Layer | None = None,
-        policy_tower: keras.layers.Layer | None = None,
-        value_tower: keras.layers.Layer | None = None,
-        policy_spread: float = 0.001,
-        value_gain: float | None = 0.01,
-        zero_sum: bool = False,
-        sigmoid_policy: bool = False,
+        torso: keras.layers.Layer | None = None,  # Any Keras layer, such as @ResidualMLP().
+        policy_tower: keras.layers.Layer | None = None,  # A layer for the policy alone.
+        value_tower: keras.layers.Layer | None = None,  # A layer for the values alone.
+        policy_stddev: float = 0.001,  # The deviation of the policy's first weights.
+        value_gain: float | None = 0.01,  # Of the values' orthogonal first weights. None: Glorot's.
+        zero_sum: bool = False,  # For two seats and scores from -1 to 1.
+        sigmoid_policy: bool = False,  # For the chess mirror.
     ) -> None:
         super().__init__()
         check_callable("PolicyValue.pictures", pictures, "@ResidualCNN", instance=False)
@@ -51,7 +52,7 @@ class PolicyValue(keras.Model):
             value_tower or MLP(),
         )
         self.policy_head = keras.layers.Dense(
-            spec.action.mask_size, kernel_initializer=initializer(None, policy_spread)
+            spec.action.mask_size, kernel_initializer=initializer(None, policy_stddev)
         )
         self.value_head = keras.layers.Dense(
             1 if zero_sum else seats, kernel_initializer=initializer(value_gain)

@@ -25,13 +25,14 @@ class QNetwork(keras.Model):
     def __init__(
         self,
         spec: EncodingSpec,
-        reader: Callable[..., keras.layers.Layer] = ObservationReader,
-        pictures: Pictures = CNN,
-        normalize_observations: bool = False,
-        torso: keras.layers.Layer | None = None,
-        action_tower: keras.layers.Layer | None = None,
+        reader: Callable[..., keras.layers.Layer] = ObservationReader,  # Turns observations into features.
+        pictures: Pictures = CNN,  # The layer for each picture in an observation.
+        normalize_observations: bool = False,  # Standardises each input by running statistics, within 10.
+        torso: keras.layers.Layer | None = None,  # Any Keras layer, such as @MLP().
+        action_tower: keras.layers.Layer | None = None,  # A layer for the actions' values alone.
+        # Or @ConvolutionalPoints or @TowerForEachHead.
         action_head: Callable[[EncodingSpec], keras.layers.Layer] = DensePolicy,
-        value_tower: keras.layers.Layer | None = None,
+        value_tower: keras.layers.Layer | None = None,  # A layer for the state's value.
     ) -> None:
         super().__init__()
         if isinstance(spec.action, Continuous):

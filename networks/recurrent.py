@@ -46,13 +46,23 @@ class _Core(keras.layers.Layer):
 class LSTM(_Core):
     """Its memory is the hidden state, then the cell state."""
 
-    def __init__(self, width: int = 128, bypass: bool = False) -> None:
+    def __init__(
+        self,
+        width: int = 128,  # Its units.
+        bypass: bool = False,  # Its input also goes on to the heads.
+    ) -> None:
         check_count("LSTM.width", width, high=8192)
         super().__init__(keras.layers.LSTMCell(width), 2, bypass)
 
 
 @gin.register
 class GRU(_Core):
-    def __init__(self, width: int = 128, bypass: bool = False) -> None:
+    """Its memory is the hidden state."""
+
+    def __init__(
+        self,
+        width: int = 128,  # Its units.
+        bypass: bool = False,  # Its input also goes on to the heads.
+    ) -> None:
         check_count("GRU.width", width, high=8192)
         super().__init__(keras.layers.GRUCell(width), 1, bypass)

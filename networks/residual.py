@@ -32,7 +32,13 @@ class _Residual(keras.layers.Layer):
 
 @gin.register
 class ResidualMLP(_Residual):
-    def __init__(self, width: int = 192, blocks: int = 2) -> None:
+    """Dense layers with skip connections."""
+
+    def __init__(
+        self,
+        width: int = 192,  # Of every layer.
+        blocks: int = 2,  # Of two layers each.
+    ) -> None:
         check_count("ResidualMLP.width", width, high=16_384)
         super().__init__(partial(keras.layers.Dense, width), blocks)
 
@@ -41,7 +47,13 @@ class ResidualMLP(_Residual):
 class ResidualCNN(_Residual):
     """Padded 3 x 3 convolutions over a (H, W, C) board, narrowed at last to `outputs` features a cell."""
 
-    def __init__(self, shape: tuple[int, ...], filters: int = 32, blocks: int = 2, outputs: int = 8) -> None:
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        filters: int = 32,  # Of every convolution.
+        blocks: int = 2,  # Of two convolutions each.
+        outputs: int = 8,  # Features for each cell.
+    ) -> None:
         check_count("ResidualCNN.filters", filters, high=4096)
         check_count("ResidualCNN.outputs", outputs, high=4096)
         super().__init__(partial(keras.layers.Conv2D, filters, 3, padding="same"), blocks)

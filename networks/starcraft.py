@@ -12,7 +12,7 @@ from .heads import Inputs
 from .layers import Chain, initializer
 from .observations import Pictures, flattened, planes_by_picture
 
-_SPREAD = 0.1
+_STDDEV = 0.1
 
 
 @gin.register
@@ -33,7 +33,7 @@ class StarcraftTrunk(keras.layers.Layer):
         self._height, self._width = (side // 4 for side in shapes.pop())
         self.pictures = [_blocks(12, 12), _blocks(16, 16)]
         self.vectors = [
-            keras.layers.Dense(self._height * self._width, "relu", False, initializer(None, _SPREAD))
+            keras.layers.Dense(self._height * self._width, "relu", False, initializer(None, _STDDEV))
             for _ in self._vectors
         ]
         self.joint = _blocks(32, 64)
@@ -53,7 +53,7 @@ class StarcraftTrunk(keras.layers.Layer):
 
 def _blocks(*filters: int) -> Chain:
     def convolution(count: int) -> keras.layers.Layer:
-        start = initializer(None, _SPREAD)
+        start = initializer(None, _STDDEV)
         return keras.layers.Conv2D(
             count, 3, 1, "same", activation="relu", use_bias=False, kernel_initializer=start
         )

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arena.players import legal_mask
 from ..core.actions import Discrete, Functions, MultiDiscrete
 from ..core.errors import SparringError
-from ..core.protocols import Game, Policy
+from ..core.protocols import Game, Policy, encoding_of
 from ..core.records import Decision, Rows
 from ..core.specs import ArraySpec, EncodingSpec
 from .arrays import read_array
@@ -64,7 +63,7 @@ class Bot:
 
     def _read_position(self, game: Game, request: Mapping[str, Any]) -> Question:
         states = game.read_request(request)
-        encoding = next(each for each in game.encodings if each.spec.name == self._spec.name)
+        encoding = encoding_of(game, self._spec.name)
         rows = encoding.observe(states, game.mover(states))
         if self._policy.view.game_state:
             moves = request.get("moves")
@@ -104,7 +103,7 @@ def describe(encoding: EncodingSpec, question: Question, decision: Decision, row
     """One row of a decision, as `move` answers it."""
     extras = {name: array[row] for name, array in decision.extras.items()}
     action, spec = decision.action[row], encoding.action
-    legal, weights = legal_mask(encoding, question.rows)[0], extras.get("probabilities")
+    legal, weights = encoding.legal_mask(question.rows)[0], extras.get("probabilities")
     answer = {"move": question.name(action)}
     if isinstance(spec, Functions):
         spec, legal = spec.flat, spec.flat_mask(legal[None])[0]

@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 FILE_NAME, SAMPLES = "manifest.json", "samples.json"
 CHECKPOINTS, SNAPSHOTS = "checkpoints", "snapshots"  # Where a run keeps its newest bots, and older ones.
 
+RECORD = "run.json"  # It marks a run's folder.
 _T = TypeVar("_T")
 
 
@@ -70,11 +71,15 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
     return manifest, list(checksums)
 
 
+def holds_bot(path: Path) -> bool:
+    return _is_bot(path) or bool(_versions(path))
+
+
 def find_bot(path: Path) -> Path:
     """The bot that a path names: itself, an export's newest version, or a run's newest checkpoint."""
-    if (path / FILE_NAME).exists() or (path / "saved_model.pb").exists():
+    if _is_bot(path):
         return path
-    versions = files.numbered_folders(path / CHECKPOINTS) or files.numbered_folders(path)
+    versions = _versions(path)
     if not versions:
         problem = "holds no checkpoint or export" if path.exists() else "does not exist"
         raise SparringError(f"{path} {problem}.")
@@ -99,3 +104,11 @@ def read_samples(folder: Path, manifest: Manifest) -> Rows:
     """The inputs that a bot was stored with."""
     inputs = json.loads((folder / SAMPLES).read_text(encoding="utf-8"))["inputs"]
     return {name: np.array(inputs[name], spec.dtype) for name, spec in manifest.inputs.items()}
+
+
+def _is_bot(path: Path) -> bool:
+    return (path / FILE_NAME).exists() or (path / "saved_model.pb").exists()
+
+
+def _versions(path: Path) -> list[Path]:
+    return files.numbered_folders(path / CHECKPOINTS) or files.numbered_folders(path)

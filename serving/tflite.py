@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from ..core.actions import ActionSpec, Continuous
+from ..core.actions import ILLEGAL, ActionSpec, Continuous
 from ..core.errors import SparringError, import_extra
 from ..core.quiet import held_stderr
 from ..core.records import Rows
@@ -16,7 +16,6 @@ from ..core.records import Rows
 FILE_NAME = "model.tflite"
 TOLERANCE, LEAST_AGREEMENT = 1e-4, 0.98
 _CLOSE_ENOUGH = 0.05  # Two real actions count as one if they differ by this share of half their range.
-_HUGE = 1e29  # An illegal action's Q value is beyond it.
 
 
 class Conversion(NamedTuple):
@@ -64,7 +63,7 @@ def _agreement(spec: ActionSpec, actual: np.ndarray, expected: np.ndarray) -> fl
 
 
 def _error(actual: np.ndarray, expected: np.ndarray) -> float:
-    usual = abs(expected) < _HUGE
+    usual = expected > ILLEGAL / 10
     return float(
         abs(actual - expected).max(where=usual, initial=0) / abs(expected).max(where=usual, initial=1)
     )

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..agents.search.policy import SearchPolicy
 from ..core.errors import SparringError
-from ..core.protocols import Policy
+from ..core.protocols import Policy, encoding_of
 from ..core.records import Decision
 from ..envs.chance import extend_lines
 from ..envs.chess import notation
@@ -162,7 +162,7 @@ class Engine:
         go_on: Callable[[int], bool],
     ) -> tuple[str, Decision]:
         states, line = position
-        encoding = next(each for each in self._game.encodings if each.spec.name == policy.view.encoding)
+        encoding = encoding_of(self._game, policy.view.encoding)
         seat = self._game.mover(states)
         rows = encoding.observe(states, seat)
         actions = np.flatnonzero(rows["legal_mask"][0]).astype(np.int32)

@@ -1,7 +1,6 @@
 """Checkpoints: each is a loadable bot, plus the state to resume from in its `resume` and `replay` folders."""
 
 import dataclasses
-import hashlib
 import json
 import logging
 import shutil
@@ -12,6 +11,7 @@ import numpy as np
 
 from ..core import files
 from ..core.records import Progress, State
+from ..envs.registry import identity
 from ..serving.manifest import CHECKPOINTS, SNAPSHOTS, Manifest, newest_whole, read_manifest
 from ..serving.writer import BotWriter
 from .pool import most_crowded
@@ -67,7 +67,7 @@ class Checkpoints:
         saved = files.numbered_folders(self._latest)
         if not saved:
             return None
-        whole, checkpoint = newest_whole(saved, _read_checkpoint)
+        whole, checkpoint = newest_whole(saved, read_checkpoint)
         for damaged in saved[saved.index(whole) + 1 :]:
             earlier = len(list(self._latest.glob(f"{damaged.name}.damaged*")))
             with files.writing(damaged):
@@ -98,7 +98,8 @@ class Checkpoints:
             return -np.inf
         terms = [
             (
-                each.game,
+                identity(each.game.name),
+                each.game.arguments,
                 *(each.config.get(f"Run.evaluation_{name}") for name in ("opponent", "games", "game")),
             )
             for each in (stored, self._manifest)
@@ -117,14 +118,10 @@ def _write_state(folder: Path, state: State) -> None:
     folder.mkdir()
     np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
     index = {"format_version": FORMAT_VERSION, "files": files.checksums(folder), "state": plain}
-    files.write_json(folder / "state.json", {**index, "checksum": _checksum(index)})
+    files.write_json(folder / "state.json", index)
 
 
-def _checksum(index: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(index).encode()).hexdigest()
-
-
-def _read_checkpoint(checkpoint: Path) -> tuple[Manifest, State]:
+def read_checkpoint(checkpoint: Path) -> tuple[Manifest, State]:
     manifest, _ = read_manifest(checkpoint)
     state = _read_state(checkpoint / RESUME)
     if (checkpoint / REPLAY).exists():
@@ -136,8 +133,6 @@ def _read_checkpoint(checkpoint: Path) -> tuple[Manifest, State]:
 
 def _read_state(folder: Path) -> State:
     index = files.read_json(folder / "state.json", FORMAT_VERSION)
-    if index.pop("checksum", None) != _checksum(index):
-        raise files.DamagedError(f"{folder / 'state.json'} is damaged: it is not as it was written.")
     files.verify(folder, index["files"])
     with np.load(folder / "arrays.npz") as arrays:
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..core.errors import SparringError
+from ..core.errors import SparringError, install_command
 
 LEARNER_PROCESS = 0
 
@@ -24,6 +24,6 @@ def choose_gpu(request: str, gpus: int) -> int | None:
     if (index := int(match[1] or 0)) >= gpus:
         raise SparringError(
             f"There is no GPU {index}: TensorFlow sees {gpus}. "
-            "For CUDA's libraries, in Sparring's folder, run: pip install -e \".[gpu]\""
+            f"For CUDA's libraries, run: {install_command('gpu')}"
         )
     return index

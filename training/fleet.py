@@ -71,7 +71,7 @@ class Fleet:
                 self._room = placement.each_update - len(parts) if placement.pause else placement.most_queued
                 self._changed.notify_all()
                 played_by, experience = self._next()
-                if version - played_by <= placement.most_lag:
+                if version - played_by <= placement.max_lag:
                     parts.append(experience)
                     lags.append(version - played_by)
                 else:
@@ -191,8 +191,8 @@ class Fleet:
             self._remotes.remove(remote)
             self._restarts = restarts = self._restarts + 1
         remote.close()
-        if restarts > self._placement.most_restarts:
-            limit = f"{type(self._placement).__name__}.most_restarts"
+        if restarts > self._placement.max_restarts:
+            limit = f"{type(self._placement).__name__}.max_restarts"
             raise SparringError(f"{name} was lost, and the run has used up its {limit}. {death.message}")
         if losses >= MOST_LOSSES_IN_A_ROW:
             raise SparringError(f"{name} was lost {losses} times in a row. {death.message}")

@@ -15,16 +15,16 @@ from ..core.protocols import Contest, Policy
 @gin.register
 @dataclass(frozen=True)
 class Gate:
-    """After every so many `updates`, the contender needs `percent` of the points from `games` games."""
+    """After every `period` updates, the contender needs `percent` of the points from `games` games."""
 
-    updates: int = 10
-    games: int = 100
-    percent: int = 55
+    period: int = 10  # Updates between matches.
+    games: int = 100  # In each match.
+    percent: int = 55  # Of the points, for a promotion.
     draws_count_half: bool = True  # Otherwise they count against the contender.
     opening_moves: int | None = None  # Random ones. None: as for `evaluate`.
 
     def __post_init__(self) -> None:
-        check_count("Gate.updates", self.updates)
+        check_count("Gate.period", self.period)
         check_count("Gate.games", self.games, high=MOST_GAMES)
         check_count("Gate.percent", self.percent, high=100)
         check_type("Gate.draws_count_half", self.draws_count_half, bool, "True")
@@ -44,7 +44,7 @@ class Gatekeeper:
 
     def judge(self, updates: int) -> dict[str, float]:
         """Holds a match if one is due after so many updates, and gives its figures."""
-        if updates % self.gate.updates:
+        if updates % self.gate.period:
             return {}
         margins = self.play([self.contest.contender, self.contest.best], self.gate.games, updates).margins
         wins, draws = int(np.sum(margins > 0)), int(np.sum(margins == 0))

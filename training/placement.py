@@ -36,14 +36,14 @@ class Remote(Protocol):
 class Placement:
     """Each of `count` actors plays `Run.tables` tables, with a network of its own on one thread."""
 
-    count: int = 2
-    rollouts: int | None = None  # For each update. None: `count`.
+    count: int = 2  # Actors, up to 1,024.
+    rollouts: int | None = None  # Rollouts in each update. None: `count`.
     pause: bool = False  # Actors wait during an update, so that no experience is stale.
-    # Rollouts that may be under way or waiting. None: just enough that no actor waits for a slower one.
+    # Rollouts under way or waiting, past which actors idle. None: `rollouts` + `count` - 1.
     queue: int | None = None
-    most_lag: int = 4  # A rollout whose weights are more updates old than this is dropped.
+    max_lag: int = 4  # A rollout whose weights are more updates old is dropped, and its steps do not count.
     hung_seconds: float = 600  # An actor that takes longer over one rollout is replaced.
-    most_restarts: int = 100  # Of all actors together, since the run was last started.
+    max_restarts: int = 100  # Lost actors that are replaced, each time the run is started.
 
     def __post_init__(self) -> None:
         name = type(self).__name__
@@ -53,9 +53,9 @@ class Placement:
             f"{name}.queue", self.most_queued if self.queue is None else self.queue, low=self.each_update
         )
         check_type(f"{name}.pause", self.pause, bool, "True")
-        check_count(f"{name}.most_lag", self.most_lag, low=0)
+        check_count(f"{name}.max_lag", self.max_lag, low=0)
         check_positive(f"{name}.hung_seconds", self.hung_seconds)
-        check_count(f"{name}.most_restarts", self.most_restarts, low=0)
+        check_count(f"{name}.max_restarts", self.max_restarts, low=0)
 
     @property
     def each_update(self) -> int:
@@ -73,6 +73,8 @@ class Placement:
 @gin.register
 @dataclass(frozen=True, kw_only=True)
 class Processes(Placement):
+    """Actors in processes on this machine."""
+
     @contextlib.contextmanager
     def open(self, pack: Pack) -> Iterator[Callable[[bool], Remote]]:
         yield lambda acts: _Process(pack(None))

@@ -21,6 +21,7 @@ Choose = Callable[[np.ndarray], np.ndarray]
 
 @gin.register
 def uniform(win_rates: np.ndarray) -> np.ndarray:
+    """Every snapshot alike."""
     return np.ones(len(win_rates))
 
 
@@ -40,15 +41,15 @@ def hardest(win_rates: np.ndarray) -> np.ndarray:
 @gin.register
 @dataclass(frozen=True)
 class Pool:
-    """A snapshot at the start and after every so many `updates`, of which `size` are kept."""
+    """A snapshot at the start and after every `period` updates, of which `size` are kept."""
 
-    updates: int = 20
-    size: int = 50
-    choose: Choose = newest_or_any
+    period: int = 20  # Updates between snapshots.
+    size: int = 50  # The first, the newest ten (at most half of all), and a spread between.
+    choose: Choose = newest_or_any  # Or @uniform or @hardest.
     at_once: int = 4  # Snapshots that an actor plays side by side. Each costs a network call a step.
 
     def __post_init__(self) -> None:
-        check_count("Pool.updates", self.updates)
+        check_count("Pool.period", self.period)
         check_count("Pool.size", self.size, low=2)
         check_callable("Pool.choose", self.choose, "@hardest", instance=False)
         check_count("Pool.at_once", self.at_once, low=2, high=64)
@@ -83,7 +84,7 @@ class Snapshots:
 
     def grow(self, progress: Progress, weights: Callable[[], Weights]) -> None:
         """Takes a snapshot if one is due. A full pool drops the old one that is nearest its neighbours."""
-        if progress.updates % self._pool.updates:
+        if progress.updates % self._pool.period:
             return
         with self._lock:
             self.members.append(Snapshot(progress.steps, weights()))

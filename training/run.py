@@ -35,9 +35,12 @@ def game_arguments(**arguments: Any) -> dict[str, Any]:
 @gin.register
 @dataclass(frozen=True, kw_only=True)
 class Run:
+    """The root of every config. Its budget is one of `steps`, `minutes` and `games`."""
+
+    # @PPO, @A2C, @SplitA2C, @DQN, @AlphaZero or your own.
     agent: Callable[[EncodingSpec, int, Game | None], Agent]
-    game: str | None = None
-    encoding: str | None = None  # None: the game's first.
+    game: str | None = None  # As for --game.
+    encoding: str | None = None  # What the learner sees of the game. None: the game's first.
     start_from: str | None = None  # A trained player with the same network, whose weights a new run takes.
 
     tables: int = 64  # Games played at once.
@@ -45,30 +48,34 @@ class Run:
     rollout_games: int = 0  # A rollout also goes on until this many games have ended.
     whole_games: bool = False  # Learns from no move until its game has ended.
     opening_moves: int = 0  # Each game starts with up to this many random moves, which nobody learns from.
-    workers: int | None = None  # Processes that step the games (for Atari, threads). None: as many as help.
-    players: Sequence[str] = (LEARNER,)  # By seat. The last fills the remaining seats.
-    learning_seats: Sequence[int] | None = None  # None: all of the learner's.
+    # Processes that step the games (for Atari, threads). 0: none. None: as many as help.
+    workers: int | None = None
+    # For each seat a PLAYER, 'learner' or 'pool'. The last fills the remaining seats.
+    players: Sequence[str] = (LEARNER,)
+    learning_seats: Sequence[int] | None = None  # Which of the learner's seats are trained on. None: all.
     rotate_seats: bool = False  # Moves the line-up round by one seat from each table to the next.
-    pool: Pool | None = None
-    gate: Gate | None = None
-    actors: Placement | None = None  # None: one, in the learner's own process.
+    pool: Pool | None = None  # @Pool() keeps past selves, for the seats that `players` calls 'pool'.
+    gate: Gate | None = None  # @Gate() lets only a stronger network replace AlphaZero's best.
+    actors: Placement | None = None  # @Processes() or @Ray(). None: one, in the learner's own process.
 
-    steps: int | None = None  # The budget is one of these three.
-    minutes: float | None = None
-    games: int | None = None
+    steps: int | None = None  # A budget. A step is one action in one game, forced or not.
+    minutes: float | None = None  # Or a budget in time.
+    games: int | None = None  # Or a budget in finished games.
 
-    threads_per_op: int | None = None  # 1 leaves the cores to an agent's shards. None: all of them.
-    # It speeds up convolutions, but can slow dense layers. None: TensorFlow's choice.
+    # 1 leaves the cores to an agent's shards. None: all. Fixed once TensorFlow has loaded.
+    threads_per_op: int | None = None
+    # Speeds up convolutions, but can slow dense layers. None: TensorFlow's choice. Fixed once it has loaded.
     onednn: bool | None = None
 
-    log_seconds: float = 5
-    checkpoint_seconds: float | None = 120
-    checkpoint_updates: int | None = None
-    checkpoints_kept: int | None = 3  # None: all.
-    evaluation_seconds: float | None = 60  # None: never, not even at the end.
-    evaluation_games: int = 2000
-    evaluation_opponent: str | Sequence[str] = "random"  # Of several, the first decides which bot is best.
-    evaluation_game: str | None = None  # None: the one that is trained on. Another takes no arguments.
+    log_seconds: float = 5  # Between lines of metrics.jsonl.
+    checkpoint_seconds: float | None = 120  # Between checkpoints. There is always one at the end.
+    checkpoint_updates: int | None = None  # Also saves after every so many updates.
+    checkpoints_kept: int | None = 3  # Older ones become snapshots, or go. None keeps all.
+    evaluation_seconds: float | None = 60  # Between evaluations. None: never, not even at the end.
+    evaluation_games: int = 2000  # Against each opponent.
+    # A PLAYER. Of several, the first decides which bot is best.
+    evaluation_opponent: str | Sequence[str] = "random"
+    evaluation_game: str | None = None  # Another game with the same observations, such as a scenario.
 
     def __post_init__(self) -> None:
         check_callable("Run.agent", self.agent, "@PPO", instance=False)

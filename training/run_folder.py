@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.metadata
+import logging
 import platform
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,9 +14,10 @@ from ..core import files
 from ..core.errors import SparringError
 from ..core.specs import GameId
 from ..envs.registry import identity, rules_checksum
+from ..serving.manifest import CHECKPOINTS, FILE_NAME, RECORD, Manifest, newest_whole, read_manifest
 
 FORMAT_VERSION = 1
-RECORD, _LOCK = "run.json", ".lock"
+_LOCK = ".lock"
 _PACKAGES = ("sparring", "tensorflow", "keras", "tensorflow-probability", "numpy", "numba", "gin-config")
 # These may differ from one start to the next: they do not change what a step of the run does.
 _BUDGETS = {"Run.steps", "Run.minutes", "Run.games"}
@@ -23,7 +25,7 @@ _FREE_BINDINGS = {
     *_BUDGETS,
     "Run.workers",
     "Ray.address",
-    *(f"{where}.{name}" for where in ("Processes", "Ray") for name in ("hung_seconds", "most_restarts")),
+    *(f"{where}.{name}" for where in ("Processes", "Ray") for name in ("hung_seconds", "max_restarts")),
     "Run.log_seconds",
     "Run.checkpoint_seconds",
     "Run.checkpoint_updates",
@@ -35,7 +37,7 @@ _FREE_BINDINGS = {
 @contextlib.contextmanager
 def claim(run_dir: Path) -> Iterator[dict[str, Any] | None]:
     """Locks the folder until the block or the process ends. Gives its record, or None for a new run."""
-    if run_dir.exists() and not (run_dir / RECORD).exists():
+    if run_dir.exists() and not (run_dir / RECORD).exists() and not _checkpoints(run_dir):
         if not run_dir.is_dir():
             raise SparringError(f"{run_dir} is a file, not a folder.")
         if any(path.name != _LOCK and not files.is_unfinished(path) for path in run_dir.iterdir()):
@@ -50,23 +52,27 @@ def claim(run_dir: Path) -> Iterator[dict[str, Any] | None]:
         except filelock.Timeout:
             raise SparringError(f"{run_dir} belongs to a process that is still training in it.") from None
     try:
-        yield read_record(run_dir / RECORD) if (run_dir / RECORD).exists() else None
+        yield _stored_record(run_dir)
     finally:
         lock.release()
 
 
-def changes(before: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
-    """One line for each binding that differs and matters."""
+def changes(before: Mapping[str, Any], now: Mapping[str, Any], defaults: Mapping[str, str]) -> list[str]:
+    """One line for each difference between two records that matters. A rules file may move.
+
+    A binding that is new and at its default is none: a later release may add bindings.
+    """
+    earlier, later = ({**settings_of(record), "seed": record["seed"]} for record in (before, now))
     return [
-        f"{name}: {before.get(name, 'not bound')} -> {now.get(name, 'not bound')}"
-        for name in sorted((before.keys() | now.keys()) - _FREE_BINDINGS)
-        if before.get(name) != now.get(name)
+        f"{name}: {earlier.get(name, 'not bound')} -> {later.get(name, 'not bound')}"
+        for name in sorted((earlier.keys() | later.keys()) - _BUDGETS)
+        if earlier.get(name, defaults.get(name)) != later.get(name)
     ]
 
 
-def record_changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
-    """`changes`, with those of the seed, the game and its rules file. That file may move."""
-    return changes(*({**settings_of(record), "seed": record["seed"]} for record in (before, now)))
+def record_of(manifest: Manifest) -> dict[str, Any]:
+    """The run's record as it was when a bot was stored, less the device and versions."""
+    return {**manifest.training, "game": identity(manifest.game.name), "bindings": manifest.config}
 
 
 def settings_of(record: Mapping[str, Any]) -> dict[str, str]:
@@ -104,10 +110,23 @@ def write_record(run_dir: Path, record: Mapping[str, Any], text: str) -> None:
 
 
 def read_record(path: Path) -> dict[str, Any]:
-    record = files.read_json(path, FORMAT_VERSION)
-    if not all(
-        isinstance(record.get(key), kind)
-        for key, kind in [("config", str), ("seed", int), ("bindings", dict)]
-    ):
-        raise files.DamagedError(f"{path} is damaged: it lacks the config, the seed or the bindings.")
-    return record
+    return files.read_json(path, FORMAT_VERSION)
+
+
+def _stored_record(run_dir: Path) -> dict[str, Any] | None:
+    """A checkpoint knows enough to stand in for a record that is lost."""
+    if not ((run_dir / RECORD).exists() or _checkpoints(run_dir)):
+        return None
+    try:
+        return read_record(run_dir / RECORD)
+    except files.DamagedError as error:
+        if not _checkpoints(run_dir):
+            raise
+        logging.getLogger("sparring").warning("%s Taking the settings from a checkpoint.", error.message)
+    _, (manifest, _) = newest_whole(_checkpoints(run_dir), read_manifest)
+    return record_of(manifest)
+
+
+def _checkpoints(run_dir: Path) -> list[Path]:
+    """Another program's numbered folders do not count."""
+    return [each for each in files.numbered_folders(run_dir / CHECKPOINTS) if (each / FILE_NAME).exists()]

@@ -21,10 +21,11 @@ class Method:
     """Below the root, both choose by PUCT. Values count in units of half the game's range of scores."""
 
     simulations: int = 100  # For each move.
-    exploration: float = 1.5
+    exploration: float = 1.5  # The weight of the prior against the values found.
     unvisited_drop: float | None = 0.2  # An untried move is worth this much less than its position. None: 0.
-    temperatures: Sequence[tuple[int, float]] = ((0, 0.0),)  # (from this move on, how freely to choose)
-    reuse: bool = True  # Start from what the last search found below this position.
+    # Pairs of a move's number and how freely to choose from then on, as in ((0, 1.0), (30, 0.0)).
+    temperatures: Sequence[tuple[int, float]] = ((0, 0.0),)
+    reuse: bool = True  # Keep the last search's subtree, if it holds at most two searches.
     prove: bool = True  # Pass exact values up, and stop once the root has one.
 
     def __post_init__(self) -> None:
@@ -107,18 +108,18 @@ class Gumbel(Method):
     It improves the policy even with few simulations. The temperature scales its noise.
     """
 
-    temperatures: Sequence[tuple[int, float]] = ((0, 1.0),)
+    temperatures: Sequence[tuple[int, float]] = ((0, 1.0),)  # As for PUCT, but it explores by default.
     considered: int = 16  # Moves in the first round.
-    value_weight: float = 0.5  # The paper's c_scale, for values from 0 to 1.
+    value_scale: float = 0.5  # The paper's c_scale, for values from 0 to 1.
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_count("Gumbel.considered", self.considered, low=2, high=256)
-        check_positive("Gumbel.value_weight", self.value_weight)
+        check_positive("Gumbel.value_scale", self.value_scale)
 
     def rule(self, scale: float) -> Rule:
         schedule = halving_schedule(min(self.considered, self.simulations), self.simulations)
-        return super().rule(scale)._replace(value_weight=float(self.value_weight), schedule=schedule)
+        return super().rule(scale)._replace(value_scale=float(self.value_weight), schedule=schedule)
 
     def noise(self, filled: np.ndarray, temperature: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return rng.gumbel(size=filled.shape) * temperature[:, None]

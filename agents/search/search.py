@@ -8,7 +8,7 @@ import numpy as np
 from ...core.actions import Discrete
 from ...core.errors import SparringError
 from ...core.masks import list_legal
-from ...core.protocols import Encoding, Game
+from ...core.protocols import Encoding, Game, encoding_of
 from ...core.records import Rows, copied
 from . import forest, selection
 from .forest import EDGE, NODE, NONE, Proof
@@ -40,7 +40,7 @@ def searchable(game: Game | None, encoding: str) -> tuple[Game, Encoding]:
         raise SparringError(f"{game.name} has hidden information, and search would peek at it. Use PPO.")
     if game.has_chance():
         raise SparringError(f"{game.name} has chance in its moves, and search would foresee it. Use PPO.")
-    chosen = next(each for each in game.encodings if each.spec.name == encoding)
+    chosen = encoding_of(game, encoding)
     if not isinstance(chosen.spec.action, Discrete):
         raise SparringError(f"Search needs moves that are one choice from a list, and {game.name}'s are not.")
     return game, chosen
@@ -140,9 +140,7 @@ class Search:
     def _expand(self, leaves: np.ndarray, states: np.ndarray, allowed: np.ndarray | None = None) -> None:
         movers = self._game.mover(states)
         rows = self._encoding.observe(states, movers)
-        mask = (
-            rows["legal_mask"] if self._encoding.spec.masked else np.ones((len(leaves), self._actions), bool)
-        )
+        mask = self._encoding.spec.legal_mask(rows)
         legal = list_legal(mask if allowed is None else mask & allowed, np.arange(len(leaves)))
         counts = np.bincount(legal[:, 0], minlength=len(leaves))
         if not counts.all():

@@ -15,7 +15,7 @@ class Rule(NamedTuple):
     unvisited_drop: float  # NaN: an unvisited move's value is 0.
     scale: float  # Of values. 0: the largest that the tree has seen.
     noise_share: float
-    value_weight: float  # Gumbel's.
+    value_scale: float  # Gumbel's.
     schedule: np.ndarray  # (considered + 1, simulations) for Gumbel's root; empty for PUCT's
 
 
@@ -120,7 +120,7 @@ def _gumbel_terms(forest: Forest, tree: int, scale: float, rule: Rule) -> tuple[
         if edge.visits:
             most, visits = max(most, edge.visits), visits + edge.visits
             mass, mean = mass + edge.prior, mean + edge.prior * edge.value
-    return (root.guess + visits * mean / mass) / (1 + visits), (50 + most) * rule.value_weight / (2 * scale)
+    return (root.guess + visits * mean / mass) / (1 + visits), (50 + most) * rule.value_scale / (2 * scale)
 
 
 @numba.njit(cache=True, nogil=True)

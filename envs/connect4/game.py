@@ -9,7 +9,7 @@ from ...core.actions import Discrete
 from ...core.protocols import Encoding, Game, Symmetry
 from ...core.records import Outcome, Rows
 from ...core.specs import ArraySpec, EncodingSpec
-from ..requests import replay
+from ..requests import play_request
 from ..scripted import Scripted
 from . import rules
 from .minimax import best_columns
@@ -55,7 +55,7 @@ class ConnectFour(Game):
         return {"kind": "connect4", "rows": [row.split() for row in self.render(state).splitlines()[:ROWS]]}
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
-        return replay(self, self.start(np.zeros(1, np.uint64)), request)
+        return play_request(self, self.start(np.zeros(1, np.uint64)), request)
 
 
 def _encoding(name: str, planes: int) -> Encoding:

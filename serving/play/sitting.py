@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ...arena.players import legal_mask
 from ...arena.tables import Tables
 from ...core.actions import Discrete
 from ...core.errors import SparringError, check_count
@@ -80,7 +79,7 @@ class Sitting:
         if not self.is_persons_turn:
             return {}
         view = self._person.view
-        actions = np.flatnonzero(legal_mask(self._env.spec.encoding(), self._env.observe(view, self._own))[0])
+        actions = np.flatnonzero(self._env.spec.encoding().legal_mask(self._env.observe(view, self._own))[0])
         return dict(zip(map(self._namer(view), actions), actions.tolist(), strict=True))
 
     def advance(self, move: Any = None) -> None:

@@ -29,7 +29,7 @@ from tests.helpers import (
     sparring,
 )  # fmt: skip
 
-GATED = [*TINY_CONNECT4, "Run.gate = @Gate()", "Gate.updates = 2", "Gate.games = 6", "Gate.percent = 40"]
+GATED = [*TINY_CONNECT4, "Run.gate = @Gate()", "Gate.period = 2", "Gate.games = 6", "Gate.percent = 40"]
 
 
 def whole_game_actor(env, policy, length):
@@ -113,7 +113,7 @@ def test_the_mirror_has_the_sources_settings_and_network_and_one_update_is_its_o
     with configured("chess_alphazero_original", [], [], {}) as config:
         run, bound = config.run, config.bindings
     assert (run.games, run.rollout_games, run.whole_games, run.checkpoint_updates) == (450, 30, True, 1)
-    assert run.gate == Gate(updates=1, games=10, percent=55, draws_count_half=False, opening_moves=0)
+    assert run.gate == Gate(period=1, games=10, percent=55, draws_count_half=False, opening_moves=0)
     assert config.game.arguments == {"move_limit": 300}
     assert [bound[name] for name in ("PUCT.simulations", "Shuffled.epochs", "Shuffled.size")] == [
         "30",

@@ -30,7 +30,7 @@ def test_the_settings_and_network_are_the_sources(config):
     assert rates == pytest.approx([2.5e-4, 2.5e-4 * 2 / 3, 0, 0])
     assert (run.game, run.checkpoint_updates, run.checkpoints_kept) == ("atari:pong", 1000, None)
     switches = (
-        "most_no_ops",
+        "max_no_ops",
         "clip_rewards",
         "fire_at_start",
         "max_pool",

@@ -32,7 +32,7 @@ def test_the_settings_and_network_are_the_sources_and_so_is_an_updates_loss():
         30,
     )
     assert (run.game, run.players) == ("football:11_vs_11_kaggle", ("learner", "pool"))
-    assert (run.pool.updates, run.pool.size) == (521, 100)
+    assert (run.pool.period, run.pool.size) == (521, 100)
     assert run.pool.choose(np.zeros(20)) == pytest.approx([1 / 20] * 10 + [1 / 20 + 1 / 10] * 10)
     assert (run.evaluation_game, run.evaluation_games) == ("football:11_vs_11_hard_stochastic", 3)
     names = (
@@ -102,7 +102,7 @@ def test_the_settings_and_network_are_the_sources_and_so_is_an_updates_loss():
 
 @pytest.mark.slow
 def test_the_league_trains_exports_and_plays_another_scenario(tmp_path):
-    bindings = ["Run.actors = None", "Run.rollout_length = 50", "Pool.updates = 1", "Pool.at_once = 2"]
+    bindings = ["Run.actors = None", "Run.rollout_length = 50", "Pool.period = 1", "Pool.at_once = 2"]
     result = api.train("football_league", tmp_path / "run", steps=400, gin_bindings=bindings)
     last = json.loads((tmp_path / "run/metrics.jsonl").read_text().splitlines()[-1])
     assert result["evaluation"]["win_rate"] is not None and "self_play/0" in last

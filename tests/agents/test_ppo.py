@@ -26,7 +26,7 @@ def small_ppo(game, **bindings):
         "minibatches": Shuffled(epochs=4, count=1),
         "clip_gradients": GlobalNorm(10),
     }
-    return PPO(game.encodings[0].spec, 0, **defaults | bindings)
+    return PPO(game.encodings[0].spec, 0, game, **defaults | bindings)
 
 
 @pytest.mark.slow
@@ -41,7 +41,7 @@ def test_a_time_limit_is_bootstrapped_and_a_true_end_is_not(cut, expected):
 
 def test_a_non_finite_update_rolls_back_weights_and_optimizer():
     game = ScriptGame([(0, [1])] * 3)
-    agent = small_ppo(game, most_rollbacks_in_a_row=3)
+    agent = small_ppo(game, max_rollbacks_in_a_row=3)
     good = learn(agent, self_play(game, agent.policy), 2).rollout
     bad, before = good._replace(reward=np.full_like(good.reward, np.nan)), agent.state()["variables"]
 

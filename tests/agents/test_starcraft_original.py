@@ -113,7 +113,7 @@ def test_each_of_fourteen_heads_converges_to_known_values():
         "Linear.clock = 'updates'",
         "Linear.span = 10",
     ]
-    with agent_and_env(CONFIG, *SMALL, *faster, "DensePolicy.spread = 0.01", game=GAME) as (agent, _, config):
+    with agent_and_env(CONFIG, *SMALL, *faster, "DensePolicy.stddev = 0.01", game=GAME) as (agent, _, config):
         action = Functions(13, tuple("abcdefghijklm"), (2,) * 13, tuple((each,) for each in range(13)))
         agent = config.run.agent(dataclasses.replace(agent.spec, action=action), 0, None)
     rng, step = np.random.default_rng(0), np.arange(1040) % 2

@@ -1,3 +1,4 @@
+import gin
 import pytest
 
 from sparring import api
@@ -36,7 +37,7 @@ def test_flags_override_bindings_which_override_files_and_defaults_are_shown(tmp
         "Run.rollout_length = 4",
         "Run.steps = 77",
         "GAE.lam = 0.5",
-        "adam.beta_2 = 0.999",
+        "soap.beta_2 = 0.99",
     ]
     assert set(expected) <= set(lines)
 
@@ -54,6 +55,10 @@ def test_flags_override_bindings_which_override_files_and_defaults_are_shown(tmp
         ("PPO.learning_rate = @rate/Linear", r"something like 0.1 or @Linear\(\)"),
         ("PPO.learning_rate = @Cosine()", "Cosine.start has no default"),
         ("PPO.advantages = @GAE", r"something like @GAE\(\)"),
+        ("PPO.value_loss = @huber_penalty", "something like @squared_error, not @huber_penalty"),
+        ("PPO.network = @QNetwork", "something like @ActorCritic, not @QNetwork"),
+        ("if_hidden/Run.onednn = False", "a plain value"),
+        ("Run.onednn = %FAST", "a plain value"),
         ("rate/Linear.clock = 'step'", "Did you mean 'steps'"),
         ("rate/Linear.clock = 'steps'", "Linear.span must be a number above 0"),
         ("ActorCritic.torso = @LSTM()", "a recurrent layer goes in core"),
@@ -137,7 +142,7 @@ def test_a_gin_file_as_windows_saves_it(tmp_path, encoding):
 def test_a_gin_file_can_name_a_users_own_class(tmp_path):
     (tmp_path / "my_schedules.py").write_text(
         "import dataclasses, gin\n"
-        "from sparring.agents.schedules import Schedule\n"
+        "from sparring.api.parts import Schedule\n"
         "@gin.register\n"
         "@dataclasses.dataclass(frozen=True, kw_only=True)\n"
         "class Squared(Schedule):\n"
@@ -167,3 +172,11 @@ def test_a_conditional_binding_holds_only_for_its_kind_of_game_and_can_be_overri
     assert [tables(game, "if_pictures/Run.tables = 5") for game in ("snake", "big2")] == [5, 256]
     with pytest.raises(SparringError, match="Did you mean 'if_hidden'"):
         tables("big2", "if_hiden/Run.tables = 3")
+
+
+def test_a_programs_own_bindings_outlast_a_call():
+    scale = gin.configurable("their_scale", module="theirs")(lambda factor=1: factor)
+    gin.bind_parameter("their_scale.factor", 3)
+    assert "Run.tables = 9" in api.describe_config("big2_ppo", gin_bindings="Run.tables = 9")
+    assert scale() == 3
+    gin.clear_config()

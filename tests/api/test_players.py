@@ -3,7 +3,10 @@ import json
 import pytest
 
 from sparring import api
+from sparring.core import files
 from sparring.core.errors import SparringError
+from sparring.core.specs import GameId
+from sparring.envs.registry import game_for
 
 OWN_PLAYERS = """
 class Last:
@@ -31,7 +34,9 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(run_copy, caplog):
 
 def test_a_bot_of_another_version_of_its_encoding_is_refused(run_copy):
     path = run_copy / "checkpoints" / "1024" / "manifest.json"
-    path.write_text(path.read_text().replace('"version": 1', '"version": 0'))
+    manifest = files.read_json(path, 1)
+    manifest["encoding"]["version"] = 0
+    files.write_json(path, manifest)
     with pytest.raises(SparringError, match="version 0 then and 1 now"):
         api.load_bot(run_copy)
 
@@ -62,3 +67,18 @@ def test_a_users_own_player(tmp_path):
 def test_bad_matches_are_explained(players, options, message):
     with pytest.raises(SparringError, match=message):
         api.evaluate(*players, **options)
+
+
+def test_a_folder_without_a_bot_hides_no_player_and_takes_no_pgn(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "random").mkdir()
+    assert api.evaluate("random", game="big2", games=4)["players"][0]["mean"] == 0
+    with pytest.raises(SparringError, match="it is a folder"):
+        api.evaluate("random", game="chess", pgn=".")
+
+
+def test_a_bot_brings_its_arguments_only_to_a_sibling_game():
+    trained_on = GameId("football:a", {"high_pass": True, "seats": 2})
+    assert game_for(trained_on, "football:a") == trained_on
+    assert game_for(trained_on, "football:b").arguments == {"high_pass": True}
+    assert game_for(trained_on, "snake").arguments == {}

@@ -26,7 +26,7 @@ def test_life_loss_and_clipping_change_rewards_but_not_scores():
 
 
 def test_a_cut_game_ends_on_its_last_frames_not_the_next_games_first():
-    rollout = random_play("pong", 40, most_frames=120, most_no_ops=0, fire_at_start=False).rollout
+    rollout = random_play("pong", 40, max_frames=120, max_no_ops=0, fire_at_start=False).rollout
     final = np.flatnonzero(~rollout.valid)[0]
     frames = rollout.rows["observation"]
     assert rollout.successor[final - 1] == final
@@ -37,9 +37,9 @@ def test_a_cut_game_ends_on_its_last_frames_not_the_next_games_first():
 @pytest.mark.parametrize(
     ("arguments", "varies"),
     [
-        ({"most_no_ops": 0}, False),
-        ({"most_no_ops": 30}, True),
-        ({"most_no_ops": 0, "sticky_actions": 0.5}, True),
+        ({"max_no_ops": 0}, False),
+        ({"max_no_ops": 30}, True),
+        ({"max_no_ops": 0, "sticky_actions": 0.5}, True),
     ],
 )
 def test_no_op_starts_and_sticky_actions_vary_the_games(arguments, varies):

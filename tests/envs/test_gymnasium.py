@@ -99,7 +99,7 @@ def test_a_mask_that_reset_leaves_out_is_not_ignored():
 
 def test_a_missing_extra_gives_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "ale_py", None)
-    with pytest.raises(SparringError, match=r'pip install -e "\.\[atari\]"'):
+    with pytest.raises(SparringError, match=r'-m pip install "sparring\[atari\]"'):
         api.evaluate("random", game="atari:pong")
 
 

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -162,15 +161,3 @@ def test_the_numba_example_is_the_plain_one():
         assert fast.render() == plain.render()
         moves = random_legal(rows["legal_mask"], rng.random(64))
         np.testing.assert_equal(fast.step(moves), plain.step(moves))
-
-
-@pytest.mark.slow
-def test_the_guide_leads_from_an_empty_file_to_a_bot(tmp_path, monkeypatch):
-    guide = (EXAMPLES.parent / "docs" / "your-game.md").read_text()
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "nim.py").write_text(re.findall("```python\n(.*?)```", guide, re.S)[0])
-    for line in re.findall("```sh\n(.*?)```", guide, re.S)[0].splitlines():
-        request, _, command = line.rpartition(" | ")
-        result = sparring(*command.split()[1:], stdin=request.removeprefix("echo ").strip("'"))
-        assert result.returncode == 0, result.stderr
-    assert json.loads(result.stdout)["move"] == "1"

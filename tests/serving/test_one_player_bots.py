@@ -105,7 +105,7 @@ def test_any_spaces_export_move_and_play(tmp_path, observation, action, fields):
 
 @pytest.mark.slow
 def test_an_atari_lstm_run_resumes_with_its_normaliser_and_moves(tmp_path):
-    bindings = ["game.most_frames = 400", "Shuffled.size = 32"]
+    bindings = ["game.max_frames = 400", "Shuffled.size = 32"]
     train_and_export(tmp_path, "atari_ppo_lstm", None, *bindings)
     model = train_and_export(tmp_path, "atari_ppo_lstm", None, *bindings, steps=192)
     agent = restored_agent(tmp_path / "run", "atari_ppo_lstm", [*SHORT, *bindings])

@@ -30,7 +30,7 @@ def train(folder, steps, *bindings):
     bindings += [
         "Run.players = ('learner', 'pool')",
         "Run.pool = @Pool()",
-        "Pool.updates = 1",
+        "Pool.period = 1",
         "Pool.at_once = 2",
     ]
     return api.train(

@@ -54,7 +54,7 @@ def test_paused_actors_play_by_the_newest_weights_and_their_links_are_kept_apart
 
 
 def test_a_slow_learner_holds_actors_back_and_drops_what_is_too_old():
-    with fleet(count=1, queue=6, most_lag=2) as actors:
+    with fleet(count=1, queue=6, max_lag=2) as actors:
         for version in range(8):
             experience = actors.collect(version)
             assert (
@@ -69,8 +69,8 @@ def test_a_slow_learner_holds_actors_back_and_drops_what_is_too_old():
 def test_killed_and_hung_actors_are_replaced_up_to_the_limit(caplog):
     pids = []
     with (
-        fleet(count=1, pause=True, hung_seconds=3, most_restarts=2) as actors,
-        pytest.raises(SparringError, match="most_restarts"),
+        fleet(count=1, pause=True, hung_seconds=3, max_restarts=2) as actors,
+        pytest.raises(SparringError, match="max_restarts"),
     ):
         for version, fault in enumerate([signal.SIGKILL, signal.SIGSTOP, signal.SIGKILL, None]):
             pids.append(int(actors.collect(version).rollout.rows["pid"][0]))

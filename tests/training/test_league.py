@@ -53,7 +53,7 @@ def test_a2c_with_v_trace_learns_through_a_killed_learner_that_leaves_nothing_be
 
 
 def test_alphazero_plays_in_a_process_behind_its_gate(tmp_path):
-    bindings = [*TINY_CONNECT4, *ONE_PROCESS, "Run.gate = @Gate()", "Gate.updates = 3", "Gate.games = 2"]
+    bindings = [*TINY_CONNECT4, *ONE_PROCESS, "Run.gate = @Gate()", "Gate.period = 3", "Gate.games = 2"]
     api.train("connect4_alphazero", tmp_path, steps=384, gin_bindings=bindings)
     assert {"train/policy_loss", "actors/queue", "gate/wins"} <= {*figures(tmp_path)[-1]}
 

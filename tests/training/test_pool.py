@@ -17,14 +17,14 @@ POOLED = [
     *TINY,
     "Run.players = ('learner', 'pool')",
     "Run.pool = @Pool()",
-    "Pool.updates = 1",
+    "Pool.period = 1",
     "Pool.size = 4",
 ]
 POOLED += ["Pool.choose = @hardest", "Pool.at_once = 3", "Run.rotate_seats = True", "Run.rollout_length = 64"]
 
 
 def grown(count, **bindings):
-    snapshots = Snapshots(Pool(updates=1, **bindings), [np.zeros(1)], np.random.SeedSequence(0))
+    snapshots = Snapshots(Pool(period=1, **bindings), [np.zeros(1)], np.random.SeedSequence(0))
     for steps in range(1, count):
         snapshots.grow(Progress(steps=steps, updates=steps), lambda steps=steps: [np.full(1, steps)])
     return snapshots

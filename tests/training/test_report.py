@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sparring import api
+from sparring.core import files
 from sparring.core.errors import SparringError
 from sparring.training.report.plots import band, time_shares
 from sparring.training.report.runs import read_groups
@@ -15,7 +16,7 @@ def write_run(folder, seed, rate, slope, lines=10, **bindings):
     folder.mkdir(parents=True)
     bindings = {"PPO.learning_rate": rate, "Run.log_seconds": str(seed), **bindings}
     record = {"format_version": 1, "config": "ppo", "game": "durak", "seed": seed, "bindings": bindings}
-    (folder / "run.json").write_text(json.dumps(record))
+    files.write_json(folder / "run.json", record)
     figures = [
         {
             "steps": 100 * n,

@@ -9,7 +9,7 @@ from sparring import api
 from sparring.core import files
 from sparring.core.errors import SparringError
 from sparring.training import run_folder
-from tests.helpers import TINY
+from tests.helpers import EXAMPLES, TINY
 
 pytestmark = pytest.mark.slow
 
@@ -150,3 +150,37 @@ def test_an_altered_state_is_noticed(run_copy, caplog):
     path = run_copy / "checkpoints" / "1024" / "resume" / "state.json"
     path.write_text(path.read_text().replace('"updates": 4', '"updates": 5'))
     assert train(run_copy)["updates"] == 4 and "state.json is damaged" in caplog.text
+
+
+def test_a_binding_that_a_later_release_adds_is_no_change_at_its_default(run_copy):
+    record = run_folder.read_record(run_copy / "run.json")
+    del record["bindings"]["PPO.averaged_share"]
+    files.write_json(run_copy / "run.json", record)
+    with pytest.raises(SparringError, match=r"averaged_share: not bound -> 0\.5"):
+        train(run_copy, "PPO.averaged_share = 0.5")
+    assert api.train(run_copy / "config.gin", run_copy, steps=1025)["steps"] == 1280
+    assert run_folder.read_record(run_copy / "run.json")["config"] == "big2_ppo"
+
+
+def test_a_checkpoint_stands_in_for_a_lost_record(run_copy, caplog):
+    (run_copy / "run.json").unlink()
+    with pytest.raises(SparringError, match="seed: 0 -> 5"):
+        train(run_copy, seed=5)
+    assert train(run_copy)["updates"] == 4 and "run.json cannot be read" in caplog.text
+
+
+def test_a_run_that_moves_with_its_rules_keeps_its_best_bot_and_exports_no_path(tmp_path):
+    def go(home, steps):
+        game, few = f"python:{home}/tic_tac_toe.py:TicTacToe", ["Run.tables = 4", "Run.evaluation_games = 8"]
+        api.train("ppo", home / "run", game=game, steps=steps, gin_bindings=few)
+
+    (old := tmp_path / "old").mkdir()
+    shutil.copy(EXAMPLES / "tic_tac_toe.py", old)
+    go(old, 1)
+    best = files.read_json(path := old / "run/best/128/manifest.json", 1)
+    best["training"]["evaluation_score"] = 2  # Beyond reach.
+    files.write_json(path, best)
+    go(new := old.rename(tmp_path / "déjà vu"), 129)
+    assert [each.name for each in (new / "run/best").iterdir()] == ["128"]
+    for file in files.files_in(api.export(new / "run", tmp_path / "model", games=2)):
+        assert tmp_path.name.encode() not in file.read_bytes(), file

@@ -12,7 +12,8 @@ import numpy as np
 
 from ...arena.match import interval
 from ...core.errors import SparringError
-from ..run_folder import RECORD, read_record, settings_of
+from ...serving.manifest import RECORD
+from ..run_folder import read_record, settings_of
 
 MOST_RUNS = 1000
 STEPS, SECONDS = "steps", "time/seconds"
