@@ -42,7 +42,7 @@ class DQN(LearningAgent):
 
     network: Callable[[EncodingSpec], keras.Model] = QNetwork  # The Keras model, or a subclass of it.
     heads: Summed  # @Summed() or @Separate(): how several heads make up a value.
-    # Or @squared_penalty. Huber's takes a rare large error, such as the fall that ends CartPole, for an outlier.
+    # Or @squared_penalty. Huber's takes a rare large error, such as CartPole's fall, for an outlier.
     penalty: Callable[[tf.Tensor], tf.Tensor] = huber_penalty
     discount: float = 0.99  # Of rewards, for each of a seat's own decisions.
     reward_divisor: float = 1.0  # For learning. Logged scores and exported values stay in the game's units.

@@ -56,7 +56,7 @@ if __name__ == "__main__":
         start_up = run(2)[0]
         (seconds, mib), (more_seconds, more_mib) = run(usual), run(10 * usual)
         print(
-            f"{name}: 2, {usual:,} and {10 * usual:,} take {start_up:.1f}, {seconds:.1f} and {more_seconds:.1f} s; "
-            f"the last two {mib:,.0f} and {more_mib:,.0f} MiB",
+            f"{name}: 2, {usual:,} and {10 * usual:,} take {start_up:.1f}, {seconds:.1f} and "
+            f"{more_seconds:.1f} s; the last two {mib:,.0f} and {more_mib:,.0f} MiB",
             flush=True,
         )

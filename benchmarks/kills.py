@@ -80,8 +80,8 @@ def torment(agent: str, kills: int, folder: Path, rng: random.Random) -> None:
     ends = [finish(agent, each, steps) for each in (run_dir, folder / f"{agent}_unbroken")]
     verdict = "bit for bit" if ends[0] and ends[0] == ends[1] else "DIFFERENTLY"
     print(
-        f"{agent}: {kills} kills, {in_saves} in a save; at most {most_lost // _UPDATE} of {_INTERVAL} updates "
-        f"lost; it ends {verdict} after {steps // _UPDATE} updates",
+        f"{agent}: {kills} kills, {in_saves} in a save; at most {most_lost // _UPDATE} of {_INTERVAL} "
+        f"updates lost; it ends {verdict} after {steps // _UPDATE} updates",
         flush=True,
     )
 

@@ -1,4 +1,4 @@
-"""Whatever users type, Sparring raises only its own error. Big 2's requests and FEN have tests of their own."""
+"""Whatever users type, Sparring raises only its own error. FEN has a test of its own."""
 
 import contextlib
 import functools

@@ -1,4 +1,4 @@
-"""What a release stored or named keeps working. Mend the code or add a migration: never change those files."""
+"""What a release stored or named keeps working. Mend the code, or migrate: never change those files."""
 
 import json
 import shutil

@@ -72,5 +72,5 @@ def test_a_new_run_starts_from_a_bots_weights(tmp_path, config, game, bindings, 
 
 @pytest.mark.parametrize("binding", ["torso/MLP.widths = (8,)", "torso/MLP.activation = 'tanh'"])
 def test_a_bot_with_another_network_is_refused(binding):
-    with pytest.raises(SparringError, match="cannot start from bot:big2.*big2_ppo"):
+    with pytest.raises(SparringError, match=r"cannot start from bot:big2.*big2_ppo"):
         api.describe_config("big2_ppo", start_from="bot:big2", gin_bindings=[binding])
