@@ -34,7 +34,7 @@ class Soap(keras.optimizers.Optimizer):
         super().build(variables)
         self._means, self._squares, self._sides = [], [], []
         for variable in variables:
-            shape = _as_matrix(variable).shape
+            shape: Any = _as_matrix(variable).shape
             self._means.append(self.add_variable(shape))
             self._squares.append(self.add_variable(shape))  # Along the bases.
             self._sides.append(
@@ -51,13 +51,13 @@ class Soap(keras.optimizers.Optimizer):
         for side in sides:
             product = tf.matmul(gradient, gradient, transpose_a=side.axis == 1, transpose_b=side.axis == 0)
             _follow(side.covariance.value, product, self.beta_2)
-        count = tf.convert_to_tensor(self.iterations) + 1
+        count: Any = tf.convert_to_tensor(self.iterations) + 1
         if sides:
             tf.cond(count % self.period == 1 % self.period, lambda: _find_bases(sides, square), lambda: None)
 
         turned = _turn(gradient, sides), _turn(_follow(mean, gradient, self.beta_1), sides)
         size = tf.sqrt(_follow(square, tf.square(turned[0]), self.beta_2))
-        time = tf.cast(count, tf.float32)
+        time: Any = tf.cast(count, tf.float32)
         unbiased = tf.sqrt(1 - self.beta_2**time) / (1 - self.beta_1**time)
         step = _turn(turned[1] / (size + self.epsilon), sides, back=True)
         self.assign_sub(variable, tf.reshape(step, variable.shape) * (learning_rate * unbiased))

@@ -119,7 +119,7 @@ class Gumbel(Method):
 
     def rule(self, scale: float) -> Rule:
         schedule = halving_schedule(min(self.considered, self.simulations), self.simulations)
-        return super().rule(scale)._replace(value_scale=float(self.value_weight), schedule=schedule)
+        return super().rule(scale)._replace(value_scale=float(self.value_scale), schedule=schedule)
 
     def noise(self, filled: np.ndarray, temperature: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return rng.gumbel(size=filled.shape) * temperature[:, None]
