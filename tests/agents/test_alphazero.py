@@ -252,17 +252,16 @@ def test_what_cannot_work_is_refused_at_once(config, binding, message, tmp_path)
 @pytest.fixture(scope="module")
 def gated_run(tmp_path_factory):
     run_dir = tmp_path_factory.mktemp("gated") / "run"
-    api.train("connect4_alphazero", run_dir, steps=5 * 128, gin_bindings=GATED, show_progress=False)
+    api.train("connect4_alphazero", run_dir, steps=6 * 128, gin_bindings=GATED, show_progress=False)
     return run_dir
 
 
 @pytest.mark.slow
 def test_a_resumed_run_ends_with_the_same_best_contender_replay_and_promotions(gated_run, tmp_path):
     copy = shutil.copytree(gated_run, tmp_path / "run")
-    for steps in (512, 640):
-        shutil.rmtree(copy / "checkpoints" / str(steps))
-    api.train("connect4_alphazero", copy, steps=640, gin_bindings=[*GATED, "Run.evaluation_seconds = 0.01"])
-    ours, theirs = (dict(np.load(run / "checkpoints/640/resume/arrays.npz")) for run in (copy, gated_run))
+    shutil.rmtree(copy / "checkpoints/768")  # Only the one before it still has its replay.
+    api.train("connect4_alphazero", copy, steps=768, gin_bindings=[*GATED, "Run.evaluation_seconds = 0.01"])
+    ours, theirs = (dict(np.load(run / "checkpoints/768/resume/arrays.npz")) for run in (copy, gated_run))
     np.testing.assert_equal(ours, theirs)
     logged = [[json.loads(line) for line in (run / "metrics.jsonl").open()] for run in (copy, gated_run)]
     promotions = [[line["gate/promotions"] for line in lines if "gate/wins" in line][-1] for lines in logged]
@@ -271,8 +270,10 @@ def test_a_resumed_run_ends_with_the_same_best_contender_replay_and_promotions(g
 
 @pytest.mark.slow
 def test_an_export_is_the_best_network_and_can_search(gated_run, tmp_path):
-    model, env = api.export(gated_run, tmp_path / "export"), seeded_env("connect4", 3)
-    agent = restored_agent(gated_run, "connect4_alphazero", GATED)
+    run = shutil.copytree(gated_run, tmp_path / "run")
+    shutil.rmtree(run / "checkpoints/768")  # Between two gates, the contender is not the best.
+    model, env = api.export(run, tmp_path / "export"), seeded_env("connect4", 3)
+    agent = restored_agent(run, "connect4_alphazero", GATED)
     rows = env.observe(agent.policy.view._replace(game_state=False), env.turns)
     rows["legal_mask"][:, 2] = False
     steps = run_with_bare_tensorflow(model, {name: each[None] for name, each in rows.items()}, tmp_path)

@@ -81,9 +81,9 @@ def test_the_general_config_takes_a_magnet_and_a_critic_only_where_cards_are_hid
 @pytest.mark.slow
 @pytest.mark.parametrize(("weight", "low", "high"), [(1, 0, 0.1), (0, 0.15, 1)], ids=["magnet", "control"])
 def test_self_play_settles_at_a_mixed_equilibrium(weight, low, high):
-    bindings = [f"MovingMagnet.weight = {weight}", "MovingMagnet.share = 0.1", "PPO.barrier_weight = 0"]
+    bindings = [f"MovingMagnet.weight = {weight}", "PPO.barrier_weight = 0"]
     small = ["PPO.learning_rate = 3e-3", "tower/MLP.widths = (16,)", "Run.tables = 512", "Run.workers = 0"]
-    small += ["PPO.averaged_share = 0", "Shuffled.epochs = 2", "PPO.optimizer = @adam"]
+    small += ["PPO.averaged_share = 0", "Shuffled.epochs = 2", "PPO.optimizer = @adam", "adam.beta_1 = 0.5"]
     plain = "ActorCritic.normalize_observations = False"
     inputs = {"observation": np.ones((1, 1), np.float32), "legal_mask": np.ones((1, 3), bool)}
     with agent_and_env("ppo", *bindings, *small, plain, game=named("RockPaperScissors")) as (agent, env, _):
