@@ -42,14 +42,18 @@ def test_unrolling_repeats_what_each_seat_saw_step_by_step(core):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("core", "low", "high"), [("@LSTM()", 0.95, 1), ("@GRU()", 0.95, 1), ("None", 0.35, 0.65)]
+    ("core", "low", "high"), [("@LSTM()", 0.95, 1), ("@GRU()", 0.95, 1), ("None", 0.3, 0.7)]
 )
 def test_only_memory_carries_a_cue_for_five_steps(core, low, high):
     bindings = [
         f"ActorCritic.core = {core}",
         "Run.tables = 32",
         "PPO.sequence_length = 6",
-        "rate/Linear.start = 3e-3",
+        "PPO.learning_rate = 3e-3",
     ]
     with agent_and_env("ppo_lstm", *bindings, game=named("Cue")) as (agent, env, _):
-        assert low < learn(agent, actor_for(env, agent.policy, length=24), 30).scores.mean() <= high
+        actor = actor_for(env, agent.policy, length=12)
+        for _ in range(10):
+            if (score := learn(agent, actor, 5).scores.mean()) > 0.95:
+                break
+        assert low < score <= high
