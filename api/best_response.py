@@ -28,5 +28,6 @@ def train_best_response(
         with closing(training_env(config)) as env:
             learner = assemble(config, env, Path(run_dir), seed, {_TARGET: target})
             if stopped_by := learner.learn(Path(run_dir), show_progress):
-                signal.raise_signal(stopped_by)  # A response that was cut short would understate the bound.
+                signal.raise_signal(stopped_by)  # A response that was cut short would understate the bound,
+                raise KeyboardInterrupt  # even where the caller ignores that signal.
         return Player.named(Path(run_dir)).saved_policy(greedy=True)

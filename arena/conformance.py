@@ -54,6 +54,8 @@ def check_game(
                     raise
                 logging.getLogger("sparring").warning("Warning: %s", error.message)
                 break
+            if len(games) == 1 and not quick:
+                start = time.monotonic()  # The first game may have had to compile.
             if time.monotonic() - start > seconds:
                 break
     return Played(np.array([score for score, _ in games]), np.array([length for _, length in games]))
