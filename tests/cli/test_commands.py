@@ -13,7 +13,8 @@ def test_help_needs_no_heavy_import(command):
     module = [sys.executable, "-X", "importtime", "-m", f"sparring.cli.{command}", "--help"]
     result = subprocess.run(module, capture_output=True, text=True, check=True)
     assert result.stdout.startswith(f"Usage: sparring {command}")
-    assert "absl" in result.stderr and "tensorflow" not in result.stderr and "numba" not in result.stderr
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "absl" in imported and not imported & {"tensorflow", "numba"}
 
 
 @pytest.mark.parametrize(
