@@ -77,7 +77,7 @@ class Reader:
                 where = f"{source}, line {statement.location.line_num}" if "\n" in text else source
                 with _located(where):
                     self._apply(statement, where, folder)
-        except (SyntaxError, tokenize.TokenError, ValueError) as error:
+        except (SyntaxError, tokenize.TokenError, ValueError, TypeError, RecursionError) as error:
             line = getattr(error, "lineno", None)
             where = f"{source}, line {line}" if line and "\n" in text else source
             reason = str(error.args[0] if error.args else error).splitlines()[0]

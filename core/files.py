@@ -16,11 +16,10 @@ _UNFINISHED = ".unfinished-"
 
 def user_path(name: str | os.PathLike[str]) -> Path:
     """A path as a user gave it, with ~ expanded. One that no file could have is refused."""
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
     try:
-        path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        pass
+        path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
         raise SparringError(f"Cannot use the path {os.fspath(name)[:300]!r}: {reason}.") from None

@@ -11,6 +11,7 @@ from .actions import ActionSpec
 from .errors import unknown
 from .records import Rows
 
+MASK_KEY = "action_mask"  # Where Gymnasium and PettingZoo put a mask, by custom.
 _ACTION_SPECS = {kind.__name__: kind for kind in get_args(ActionSpec)}
 
 

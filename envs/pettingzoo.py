@@ -12,10 +12,10 @@ import pettingzoo
 from ..core.errors import SparringError
 from ..core.protocols import Env, Game, Policy
 from ..core.records import Outcome, Rows, Turns, View
-from ..core.specs import EncodingSpec, EnvSpec
+from ..core.specs import MASK_KEY, EncodingSpec, EnvSpec
 from ..core.user_code import import_module
 from .chance import next_seeds
-from .gymnasium.spaces import MASK_KEY, action_spec, flat_mask, has_mask_key, observation_specs
+from .gymnasium.spaces import action_spec, flat_mask, has_mask_key, observation_specs
 
 _Seen = tuple[Any, Mapping[str, Any]]  # An agent's observation and info.
 

@@ -9,7 +9,7 @@ from ..core.actions import Discrete, Functions, MultiDiscrete
 from ..core.errors import SparringError
 from ..core.protocols import Game, Policy, encoding_of
 from ..core.records import Decision, Rows
-from ..core.specs import ArraySpec, EncodingSpec
+from ..core.specs import MASK_KEY, ArraySpec, EncodingSpec
 from .arrays import read_array
 
 
@@ -80,9 +80,11 @@ class Bot:
     def _read_observation(self, request: Mapping[str, Any]) -> Question:
         if self._policy.view.game_state:
             raise SparringError("This player needs the game's own form of request, not an observation.")
-        rows = {}
+        rows, mask_path = {}, ("legal_mask",)
+        if "legal_mask" not in request and _follow(request, own := ("observation", MASK_KEY)) is not None:
+            mask_path = own
         for name, spec in self._spec.inputs.items():
-            path = (name,) if name == "legal_mask" else ("observation", *spec.path)
+            path = mask_path if name == "legal_mask" else ("observation", *spec.path)
             rows[name] = read_array("/".join(map(str, path)), _follow(request, path), spec)
         action_spec, mask = self._spec.action, request.get("legal_mask")
         if not self._spec.masked and mask is not None and not (isinstance(mask, list) and all(mask)):

@@ -10,9 +10,8 @@ from gymnasium import spaces
 
 from ...core.actions import ActionSpec, Continuous, Discrete, MultiDiscrete
 from ...core.errors import SparringError
-from ...core.specs import ArraySpec, guess_layout
+from ...core.specs import MASK_KEY, ArraySpec, guess_layout
 
-MASK_KEY = "action_mask"
 MOST_CATEGORIES = 100_000  # In one part of an observation, or in an action.
 
 

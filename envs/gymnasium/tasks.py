@@ -8,8 +8,8 @@ from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from ...core.errors import SparringError, unknown
+from ...core.specs import MASK_KEY
 from ...core.user_code import import_module
-from .spaces import MASK_KEY
 from .vector import VectorAdapter
 
 

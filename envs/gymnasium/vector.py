@@ -11,8 +11,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from ...core.errors import SparringError
 from ...core.protocols import Env, Game, Policy
 from ...core.records import Outcome, Rows, Turns, View, take
-from ...core.specs import EncodingSpec, EnvSpec
-from .spaces import MASK_KEY, action_spec, flat_mask, has_mask_key, observation_specs
+from ...core.specs import MASK_KEY, EncodingSpec, EnvSpec
+from .spaces import action_spec, flat_mask, has_mask_key, observation_specs
 
 
 class VectorAdapter(Env):

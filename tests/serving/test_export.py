@@ -105,7 +105,8 @@ def test_a_runs_own_folders_are_no_place_for_an_export(run_copy):
 
 
 def test_each_damaged_file_is_named(exported, tmp_path):
-    for index, file in enumerate(files.files_in(exported)):
+    needed = set(files.files_in(exported)) - {exported / "README.md"}  # Its owner may edit the card.
+    for index, file in enumerate(needed):
         damaged = shutil.copytree(exported, tmp_path / str(index)) / file.relative_to(exported)
         damaged.write_bytes(file.read_bytes()[:-9])
         with pytest.raises(SparringError, match=file.name):

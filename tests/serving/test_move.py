@@ -61,7 +61,7 @@ def test_an_observation_is_answered_with_the_action_itself(bot, observed):
         ("legal_mask", lambda mask: None, 'no "legal_mask"'),
         ("legal_mask", lambda mask: [0] * len(mask), "allows no action"),
         ("observation", lambda row: row[1:], "must have shape"),
-        ("observation", lambda row: [[1], *row[1:]], "array of numbers"),
+        ("observation", lambda row: [*row[1:], [1]], "array of numbers"),
         ("observation", lambda row: ["1", *row[1:]], "array of numbers"),
         ("observation", lambda row: [float("nan"), *row[1:]], "not a finite uint8"),
         ("observation", lambda row: [256, *row[1:]], "not a finite uint8"),

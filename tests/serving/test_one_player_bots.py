@@ -136,3 +136,11 @@ def test_a_video_that_cannot_be_made_is_refused(tmp_path):
         api.evaluate("random", game="snake", video=tmp_path / "game.txt")
     with pytest.raises(SparringError, match="render mode"):
         api.evaluate("random", game=named("Count"), video=tmp_path / "game.mp4")
+
+
+@pytest.mark.slow
+def test_an_observations_own_mask_is_obeyed(tmp_path):
+    bot = api.load_bot(train_and_export(tmp_path, "ppo", named("Masked"), "game.source = 'key'"))
+    request = {"observation": {"level": [50, 0, 50], "action_mask": [1, 0, 1]}}
+    assert set(bot.move(request)["probabilities"]) == {"0", "2"}
+    assert bot.move(request | {"legal_mask": [0, 1, 0]})["move"] == 1

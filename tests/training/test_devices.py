@@ -21,7 +21,7 @@ def test_a_gpu_is_used_when_there_is_one_unless_told_otherwise(device, gpus, exp
 
 
 @pytest.mark.parametrize(
-    ("device", "message"), [("gpu:1", r"no GPU 1.*\.\[gpu\]"), ("tpu", "must be auto, cpu")]
+    ("device", "message"), [("gpu:1", r"no GPU 1.*sparring\[gpu\]"), ("tpu", "must be auto, cpu")]
 )
 def test_a_device_that_is_not_there_is_refused(device, message):
     with pytest.raises(SparringError, match=message):
