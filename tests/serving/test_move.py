@@ -92,3 +92,9 @@ def test_waiting_lines_share_a_call(bot, monkeypatch):
     monkeypatch.setattr(bot, "moves", lambda requests: sizes.append(len(requests)) or moves(requests))
     assert len(answers(bot, f"{LINE}\n".encode() * 100)) == 100
     assert sizes == [100]
+
+
+def test_an_error_names_its_line():
+    text = b'{"moves": []}\r\n\r\n# note\r\n{"moves": ["9"]}'
+    answer_lines(api.load_bot("random", game="connect4"), io.BytesIO(text), answers := io.StringIO())
+    assert [json.loads(each).get("line") for each in answers.getvalue().splitlines()] == [None, 3, 4]

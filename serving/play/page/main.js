@@ -145,7 +145,7 @@ document.addEventListener("keydown", (event) => {
 
 about = await call("about");
 $("game").textContent = TITLES[about.game] ?? about.game;
-$("bot").textContent = `bot: ${about.bot}`;
+$("bot").textContent = `with ${about.bot}`;
 document.title = `${$("game").textContent} · Sparring`;
 const seats = Array.from({ length: about.playable ? about.seats : 0 }, (_, seat) => new Option(side(seat), seat));
 $("seat").append(...seats, new Option("Watch", "null"));
