@@ -76,7 +76,10 @@ def test_a_bad_observation_is_explained(bot, observed, field, change, message):
 def test_a_bad_line_gets_an_error_and_the_next_is_still_answered(bot):
     bad = [b"{", b"[1]", b"{}", b"[" * 100_000, b"\xff\x00", b"1" * 3 * MOST_CHARACTERS, b"9" * 5000]
     replies = answers(bot, b"".join(line + b"\n" + LINE.encode() + b"\n" for line in bad))
-    assert [list(reply) for reply in replies] == [["error"], ["move", "probabilities", "value"]] * len(bad)
+    assert [list(reply) for reply in replies] == [
+        ["error", "line"],
+        ["move", "probabilities", "value"],
+    ] * len(bad)
     assert "at most" in replies[10]["error"]
 
 
