@@ -28,7 +28,6 @@ TIC_TAC_TOE = "python:examples/tic_tac_toe.py:TicTacToe"
 PERFECT = "python:benchmarks/perfect_tic_tac_toe.py:Perfect"
 FIGURES = {
     "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
-    "big2_short": Figure("big2_ppo --minutes=0.5", 0, ()),  # For its peak memory.
     "big2_original": Figure("big2_ppo_original --minutes=10", 20_000, ("random",)),
     "witches": Figure("witches_ppo", 20_000, ("random", "careful")),
     "witches_original": Figure("witches_ppo_original --minutes=5", 4000, ("random",)),
