@@ -12,6 +12,7 @@ from .errors import unknown
 from .records import Rows
 
 MASK_KEY = "action_mask"  # Where Gymnasium and PettingZoo put a mask, by custom.
+MOST_CATEGORIES = 100_000  # In one part of an observation, or in an action.
 _ACTION_SPECS = {kind.__name__: kind for kind in get_args(ActionSpec)}
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core.errors import SparringError, check_arguments, check_count, check_type
 from ..core.protocols import Game
+from ..core.specs import MOST_CATEGORIES
 from ..core.user_code import describe_error, load_class
 from .object_game import MOST_SEATS, ObjectGame
 from .requests import play_request
@@ -113,6 +114,8 @@ class PythonGame(ObjectGame):
             )
             if not (is_pair and -math.inf < bounds[0] < bounds[1] < math.inf):
                 raise SparringError(f"{self.name}.score_range must be the least and the most, as in (-1, 1).")
+        if len(sample.moves) > MOST_CATEGORIES:
+            raise SparringError(f"{self.name}.moves may hold at most {MOST_CATEGORIES:,} moves.")
         self.moves = list(sample.moves)
         self.numbers = {move: number for number, move in enumerate(self.moves)}
         if not len(self.moves) == len(self.numbers) == len({*map(str, self.moves)}):

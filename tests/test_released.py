@@ -21,7 +21,7 @@ def leaves(state, path=""):
     if isinstance(state, dict | list | tuple):
         items = state.items() if isinstance(state, dict) else enumerate(state)
         return {name: leaf for key, item in items for name, leaf in leaves(item, f"{path}/{key}").items()}
-    return {path: np.asarray(state).tolist()}
+    return {path: np.array(state)}
 
 
 def test_no_public_name_has_gone():
@@ -47,5 +47,8 @@ def test_a_run_resumes_whole_and_an_export_answers_as_it_did(stored, tmp_path, m
     monkeypatch.setattr(Learner, "learn", noting_the_state)
     _, state = read_checkpoint(run / "checkpoints" / "64")
     del state["has_replay"]
+    if "games" not in state["actor"]:  # Another library's games are dealt anew, from this stream.
+        del state["actor"]["rng"]
     assert api.train(run / "config.gin", run, steps=65, show_progress=False)["updates"] == 3
-    assert leaves(state).items() <= restored.items()
+    for path, leaf in leaves(state).items():
+        np.testing.assert_array_equal(restored[path], leaf, err_msg=path)

@@ -10,9 +10,7 @@ from gymnasium import spaces
 
 from ...core.actions import ActionSpec, Continuous, Discrete, MultiDiscrete
 from ...core.errors import SparringError
-from ...core.specs import MASK_KEY, ArraySpec, guess_layout
-
-MOST_CATEGORIES = 100_000  # In one part of an observation, or in an action.
+from ...core.specs import MASK_KEY, MOST_CATEGORIES, ArraySpec, guess_layout
 
 
 def has_mask_key(space: spaces.Space) -> bool:
