@@ -11,10 +11,9 @@ from ..core.actions import Discrete
 from ..core.errors import SparringError
 from ..core.protocols import Encoding, Game
 from ..core.records import Outcome, Rows
-from ..core.specs import ArraySpec, EncodingSpec, guess_layout
+from ..core.specs import MOST_CATEGORIES, ArraySpec, EncodingSpec, guess_layout
 
 MOST_SEATS = 64
-MOST_ACTIONS = 100_000
 
 
 class Position(Protocol):
@@ -57,8 +56,10 @@ class ObjectGame(Game):
 
     def describe(self, num_moves: int, names: Sequence[str] | None, has_critic_view: bool) -> None:
         """Reads the encoding's shapes off a sample position."""
-        if not 1 <= num_moves <= MOST_ACTIONS:
-            raise SparringError(f"{self.name} has {num_moves:,} moves: it needs from 1 to {MOST_ACTIONS:,}.")
+        if not 1 <= num_moves <= MOST_CATEGORIES:
+            raise SparringError(
+                f"{self.name} has {num_moves:,} moves: it needs from 1 to {MOST_CATEGORIES:,}."
+            )
         self._num_moves, states = num_moves, self.start(np.zeros(1, np.uint64))
         seat = self.mover(states)
         self._shape, layout = self.layout(
