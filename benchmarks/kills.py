@@ -3,7 +3,6 @@
 python -m benchmarks.kills [KILLS]
 """
 
-import json
 import random
 import re
 import subprocess
@@ -11,6 +10,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import numpy as np
 
 from sparring.core import files
 
@@ -49,12 +50,27 @@ def logged_steps(run_dir: Path) -> int:
     return max(map(int, re.findall(r'"steps": (\d+),', path.read_text() if path.exists() else "")), default=0)
 
 
-def finish(agent: str, run_dir: Path, steps: int) -> list[dict]:
-    """The checksums of the arrays that the run ends with."""
+def finish(agent: str, run_dir: Path, steps: int) -> dict[str, np.ndarray]:
+    """The arrays that the run ends with. Their files may differ, in the padding of a game's records."""
     if (process := start(agent, run_dir, steps)).communicate() and process.returncode:
         sys.exit(f"{run_dir} did not finish.")
-    states = sorted((run_dir / "checkpoints" / str(steps)).glob("*/state.json"))
-    return [json.loads(each.read_text())["files"] for each in states]
+    return arrays_in(run_dir / "checkpoints" / str(steps))
+
+
+def arrays_in(checkpoint: Path) -> dict[str, np.ndarray]:
+    return {
+        f"{path.relative_to(checkpoint)}/{name}": array
+        for path in checkpoint.rglob("*.npz")
+        for name, array in np.load(path).items()
+    }
+
+
+def are_equal(ours: dict[str, np.ndarray], theirs: dict[str, np.ndarray]) -> bool:
+    return (
+        bool(ours)
+        and ours.keys() == theirs.keys()
+        and all(np.array_equal(ours[name], theirs[name]) for name in ours)
+    )
 
 
 def torment(agent: str, kills: int, folder: Path, rng: random.Random) -> None:
@@ -78,7 +94,7 @@ def torment(agent: str, kills: int, folder: Path, rng: random.Random) -> None:
         in_saves += any(map(files.is_unfinished, run_dir.glob("*/*")))
     steps = logged_steps(run_dir) + 2 * _INTERVAL * _UPDATE
     ends = [finish(agent, each, steps) for each in (run_dir, folder / f"{agent}_unbroken")]
-    verdict = "bit for bit" if ends[0] and ends[0] == ends[1] else "DIFFERENTLY"
+    verdict = "bit for bit" if are_equal(*ends) else "DIFFERENTLY"
     print(
         f"{agent}: {kills} kills, {in_saves} in a save; at most {most_lost // _UPDATE} of {_INTERVAL} "
         f"updates lost; it ends {verdict} after {steps // _UPDATE} updates",
