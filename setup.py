@@ -6,7 +6,19 @@ from pathlib import Path
 from setuptools import setup
 
 ROOT = Path(__file__).parent
-FOLDERS = ["core", "envs", "networks", "agents", "arena", "serving", "training", "api", "cli"]
+FOLDERS = [
+    "core",
+    "envs",
+    "search",
+    "networks",
+    "agents",
+    "arena",
+    "serving",
+    "training",
+    "assembly",
+    "api",
+    "cli",
+]
 SUBPACKAGES = [
     ".".join(path.parent.relative_to(ROOT).parts)
     for folder in FOLDERS

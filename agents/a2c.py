@@ -7,7 +7,7 @@ import gin
 import tensorflow as tf
 
 from ..networks.actor_critic import Prediction
-from .distributions import distribution
+from ..networks.distributions import distribution
 from .losses import policy_gradient
 from .on_policy import Batch, OnPolicyAgent
 from .schedules import value_at

@@ -20,18 +20,18 @@ from ..core.errors import (
 from ..core.masks import list_legal
 from ..core.memory import check_memory
 from ..core.protocols import Contest
-from ..core.records import Progress, Rollout, Rows, State, Weights
+from ..core.records import Arrays, Progress, Rollout, State, Weights
 from ..core.specs import EncodingSpec
+from ..networks.graphs import Batch, Graph
 from ..networks.policy_value import PolicyValue
-from .graphs import Batch, Graph
+from ..search.methods import Method
+from ..search.policy import SearchPolicy
+from ..search.search import Evaluate, searchable
 from .learning import LearningAgent
 from .minibatches import Minibatches
 from .optimizers import Descent, copy_variables
 from .replay import Replay, row_bytes
 from .returns import GAE
-from .search.methods import Method
-from .search.policy import SearchPolicy
-from .search.search import Evaluate, searchable
 
 _USUAL_MOVES = 64  # For the replay's size: the most that a position is expected to have.
 
@@ -125,7 +125,7 @@ class AlphaZero(LearningAgent):
         if "replay" in state:
             self.replay.restore(state["replay"])
 
-    def _examples(self, rollout: Rollout) -> Rows:
+    def _examples(self, rollout: Rollout) -> Arrays:
         """Each valid row's observation, its legal "moves" (from 1; 0 pads), their "policy", and "target"."""
         rows, kept, returns = rollout.rows, np.flatnonzero(rollout.valid), GAE(self.lam)
         targets = [
@@ -141,7 +141,7 @@ class AlphaZero(LearningAgent):
         seen = {name: rows[name][kept] for name in self.spec.observation}
         return {**seen, "moves": moves, "policy": policy, "target": np.stack(targets, axis=1)[kept]}
 
-    def _batch(self, index: np.ndarray) -> Rows:
+    def _batch(self, index: np.ndarray) -> Arrays:
         rows = self.replay.take(self.replay.oldest + index)
         views = self._rng.integers(-1, len(self._symmetries), len(index))
         for number, symmetry in enumerate(self._symmetries):
@@ -181,7 +181,7 @@ class AlphaZero(LearningAgent):
     def _evaluator(self, model: keras.Model) -> Evaluate:
         graph = Graph(lambda inputs: dict(zip(("logits", "values"), model(inputs), strict=True)))
 
-        def evaluate(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        def evaluate(rows: Arrays) -> tuple[np.ndarray, np.ndarray]:
             outputs = graph({name: rows[name] for name in self.spec.observation})
             return outputs["logits"], outputs["values"]
 

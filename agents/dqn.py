@@ -18,10 +18,10 @@ from ..core.errors import (
     check_type,
 )
 from ..core.memory import check_memory
-from ..core.records import Progress, Rollout, Rows, State
+from ..core.records import Arrays, Progress, Rollout, State
 from ..core.specs import EncodingSpec
+from ..networks.graphs import Batch, Graph
 from ..networks.q_network import QNetwork
-from .graphs import Batch, Graph
 from .learning import LearningAgent
 from .losses import huber_penalty
 from .optimizers import Descent
@@ -116,7 +116,7 @@ class DQN(LearningAgent):
         if "replay" in state:
             self.replay.restore(state["replay"])
 
-    def _learn(self, clocks: np.ndarray) -> Rows:
+    def _learn(self, clocks: np.ndarray) -> Arrays:
         sample = self.replay.draw(self.batch_size, self.n_step, float(self.discount), self._rng)
         batch = {name: sample.rows[name] for name in self.spec.observation}
         batch |= {f"next_{name}": array for name, array in sample.following.items()}
@@ -131,7 +131,7 @@ class DQN(LearningAgent):
             self.target.follow(self.target_rate)
         return figures
 
-    def _split_rows(self, batch: Rows) -> list[Rows]:
+    def _split_rows(self, batch: Arrays) -> list[Arrays]:
         parts = self._split(np.arange(self.batch_size))
         return [{name: array[part[0] : part[-1] + 1] for name, array in batch.items()} for part in parts]
 

@@ -10,9 +10,9 @@ import tensorflow as tf
 
 from ..core.errors import SparringError, check_callable, check_count
 from ..core.protocols import Game
-from ..core.records import Progress, Rows, State, Weights
+from ..core.records import Arrays, Progress, State, Weights
 from ..core.specs import EncodingSpec
-from .graphs import Batch
+from ..networks.graphs import Batch
 from .optimizers import ClipGradients, Descent, Rollback, adam
 from .schedules import Schedule, check_scheduled, read_clocks, value_at
 
@@ -75,7 +75,7 @@ class LearningAgent:
     def _variables_of(self, network: keras.Model) -> list[tf.Variable]:
         return [variable.value for variable in network.variables]
 
-    def _built(self, network: keras.Model, example: Rows) -> keras.Model:
+    def _built(self, network: keras.Model, example: Arrays) -> keras.Model:
         """Gives a new copy of the network its weights."""
         network({name: tf.constant(array) for name, array in example.items()})
         self._networks.append(network)
@@ -102,7 +102,7 @@ class LearningAgent:
         norm = descent.step(tape, figures["loss"], learning_rate)
         return {**figures, "gradient_norm": norm, "learning_rate": learning_rate}
 
-    def _settle(self, results: Sequence[Rows], *, keep: bool = True) -> dict[str, float]:
+    def _settle(self, results: Sequence[Arrays], *, keep: bool = True) -> dict[str, float]:
         """Undoes an update that went non-finite, or else gives its steps' mean figures.
 
         Only with `keep` do the weights become those that a later rollback returns to.

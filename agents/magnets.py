@@ -12,9 +12,9 @@ import keras
 import tensorflow as tf
 
 from ..core.errors import check_number
+from ..networks.distributions import uniform
+from ..networks.graphs import Batch
 from ..networks.heads import Parameters
-from .distributions import uniform
-from .graphs import Batch
 from .schedules import Schedule, check_scheduled
 from .trailing import Trailing
 

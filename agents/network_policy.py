@@ -4,10 +4,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from ..core.records import Decision, Rows, View
+from ..core.records import Arrays, Decision, View
 from ..core.specs import EncodingSpec
-from .distributions import distribution, finite_or_uniform
-from .graphs import Batch, Graph, network_inputs
+from ..networks.distributions import distribution, finite_or_uniform
+from ..networks.graphs import Batch, Graph, network_inputs
 
 
 class NetworkPolicy:
@@ -23,7 +23,7 @@ class NetworkPolicy:
         self._spec, self._network, self._shards = spec, network, shards
         self._graph = Graph(self._act_on_shards)
 
-    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
         parts = [network_inputs(rows)] if self._shards == 1 else self._split(rows)
         outputs = self._graph(
             *({**part, "seed": rng.bit_generator.random_raw(1).view(np.int32)} for part in parts)
@@ -31,7 +31,7 @@ class NetworkPolicy:
         self.non_finite_rows += int(outputs.pop("non_finite_rows").sum())
         return Decision(outputs.pop("action"), outputs, outputs.pop("state", None))
 
-    def _split(self, rows: Rows) -> list[Rows]:
+    def _split(self, rows: Arrays) -> list[Arrays]:
         count = len(next(iter(rows.values())))
         return [
             network_inputs(rows, index)

@@ -17,12 +17,12 @@ from ..core.errors import (
     check_subclass,
     check_type,
 )
-from ..core.records import Progress, Rollout, Rows, State
+from ..core.records import Arrays, Progress, Rollout, State
 from ..core.specs import ArraySpec, EncodingSpec
 from ..networks.actor_critic import ActorCritic
+from ..networks.distributions import distribution, finite_or_uniform
+from ..networks.graphs import Batch, Graph, network_inputs, served_inputs
 from ..networks.moments import RunningMoments
-from .distributions import distribution, finite_or_uniform
-from .graphs import Batch, Graph, network_inputs, served_inputs
 from .learning import LearningAgent
 from .losses import standardized
 from .minibatches import Minibatches
@@ -130,7 +130,7 @@ class OnPolicyAgent(LearningAgent):
     def _gradient_step(self, *shards: Batch) -> Batch:
         return self._descend(self._descents[0], self.loss, shards)
 
-    def _estimates(self, rollout: Rollout, rows: Rows, recompute: bool) -> Rows:
+    def _estimates(self, rollout: Rollout, rows: Arrays, recompute: bool) -> Arrays:
         """Each row's "value", "advantage" and "target"."""
         value, log_ratio = rows["value"], np.zeros_like(rollout.reward)
         if recompute or any(isinstance(each, VTrace) for each in (self.advantages, self.value_targets)):

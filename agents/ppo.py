@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from ..core.errors import check_function, check_type
 from ..core.records import Progress, Rollout
-from .distributions import argument_figures, distribution, uniform
+from ..networks.distributions import argument_figures, distribution, uniform
 from .losses import ValueLoss, clipped_surrogate, exact_entropy, squared_error
 from .magnets import UniformMagnet
 from .on_policy import Batch, OnPolicyAgent

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..core.actions import Discrete, Functions, MultiDiscrete
-from ..core.records import Decision, Rows, View
+from ..core.records import Arrays, Decision, View
 from ..core.specs import EncodingSpec
 
 
@@ -18,12 +18,12 @@ class EpsilonGreedy:
     memory_size = 0
 
     def __init__(
-        self, spec: EncodingSpec, best: Callable[[Rows], Rows], skips_forced_moves: bool, explores: bool
+        self, spec: EncodingSpec, best: Callable[[Arrays], Arrays], skips_forced_moves: bool, explores: bool
     ) -> None:
         self.view, self.skips_forced_moves = View(spec.name), skips_forced_moves
         self._spec, self._best, self._explores = spec, best, explores
 
-    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
         outputs, spec = self._best(rows), self._spec.action
         choices, extras = outputs["choices"], {}
         if self._explores:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from ..core.records import Rows, State
+from ..core.records import Arrays, State
 from ..core.specs import ArraySpec
 
 
@@ -18,7 +18,7 @@ class Replay:
 
     def __init__(self, capacity: int, additions: int | None, parts: Mapping[str, ArraySpec]) -> None:
         self.capacity, self.written = capacity, 0
-        self.columns: Rows = {}  # Row n is at n % capacity.
+        self.columns: Arrays = {}  # Row n is at n % capacity.
         self._binary = {name: spec for name, spec in parts.items() if spec.binary}
         self._sizes = deque[int](maxlen=additions) if additions else None
         self._length = 0
@@ -30,7 +30,7 @@ class Replay:
     def oldest(self) -> int:
         return self.written - self._length
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: Arrays) -> None:
         packed = {
             name: np.packbits(rows[name].reshape(len(rows[name]), -1) > 0, axis=1) for name in self._binary
         }
@@ -39,7 +39,7 @@ class Replay:
             self._sizes.append(count)
         self._length = min(self.capacity, self._length + count, sum(self._sizes or [self.capacity]))
 
-    def take(self, numbers: np.ndarray, names: Iterable[str] | None = None) -> Rows:
+    def take(self, numbers: np.ndarray, names: Iterable[str] | None = None) -> Arrays:
         places = numbers % self.capacity
         rows = {name: self.columns[name].take(places, axis=0) for name in names or self.columns}
         for name in self._binary.keys() & rows.keys():
@@ -67,7 +67,7 @@ class Replay:
                     column[numbers % self.capacity] = stored[numbers % state["capacity"]]
             self.columns[name] = column
 
-    def _write(self, rows: Rows) -> int:
+    def _write(self, rows: Arrays) -> int:
         given = len(next(iter(rows.values())))
         self.written, count = self.written + given, min(self.capacity, given)
         places = np.arange(self.written - count, self.written) % self.capacity

@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
-from ..core.records import TERMINAL, Rollout, Rows
-from .graphs import network_inputs
+from ..core.records import TERMINAL, Arrays, Rollout
+from ..networks.graphs import network_inputs
 
 
 def cut_sequences(rollout: Rollout, length: int) -> np.ndarray:
@@ -12,7 +12,7 @@ def cut_sequences(rollout: Rollout, length: int) -> np.ndarray:
     return _cut(rollout.successor, rollout.valid, length)
 
 
-def gather_sequences(rows: Rows, sequences: np.ndarray) -> Rows:
+def gather_sequences(rows: Arrays, sequences: np.ndarray) -> Arrays:
     """A network's inputs for some sequences: their rows in order and, if it has memory, where each starts."""
     filled = sequences >= 0
     inputs = network_inputs(

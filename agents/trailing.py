@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 
-from .graphs import Batch, Graph
+from ..networks.graphs import Batch, Graph
 
 
 class Trailing:

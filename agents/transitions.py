@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from ..core.records import TERMINAL, Rollout, Rows, State, take
+from ..core.records import TERMINAL, Arrays, Rollout, State, take
 from ..core.specs import ArraySpec
 from .replay import Replay, row_bytes
 from .sum_tree import SumTree
@@ -20,8 +20,8 @@ class Sample(NamedTuple):
     """B stretches of up to n transitions."""
 
     places: np.ndarray  # (B,) of their first rows
-    rows: Rows  # Those rows' inputs and "action".
-    following: Rows  # The inputs that come after each stretch.
+    rows: Arrays  # Those rows' inputs and "action".
+    following: Arrays  # The inputs that come after each stretch.
     reward: np.ndarray  # (B,) discounted
     discount: np.ndarray  # (B,) for the value that follows: 0 after a game's end
     chance: np.ndarray  # (B,) of being drawn, as a share of the likeliest row's so far

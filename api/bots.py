@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
+from ..assembly.players import Name, Player, check_simulations, choose_game
 from ..core.errors import check_count
 from ..envs.registry import has_rules, make_env
 from ..serving.bot import Bot
-from .players import Name, Player, check_simulations, choose_game
 
 
 def load_bot(

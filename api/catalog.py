@@ -1,21 +1,11 @@
 """What ships with Sparring."""
 
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
+from ..assembly.shipped import shipped_bots, shipped_configs
 from ..core.specs import GameId
 from ..envs.registry import FAMILIES, GAMES, make_env
-
-_ROOT = Path(__file__).resolve().parent.parent
-
-
-def shipped_configs() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((_ROOT / "gin").glob("*.gin"))}
-
-
-def shipped_bots() -> dict[str, Path]:
-    return {path.parent.parent.name: path.parent.parent for path in sorted(_ROOT.glob("bots/*/*/*.pb"))}
 
 
 def catalog() -> dict[str, Any]:

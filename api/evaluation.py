@@ -12,12 +12,12 @@ from ..arena.exploitability import exact_exploitability
 from ..arena.match import MOST_GAMES, Match, Standing, play_match
 from ..arena.openings import MOST_OPENING_MOVES
 from ..arena.video import record_game
+from ..assembly.best_response import train_best_response
+from ..assembly.players import Name, Player, check_simulations, choose_game, fill_seats
 from ..core import files
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Policy
 from ..envs.registry import make_env
-from .best_response import train_best_response
-from .players import Name, Player, check_simulations, choose_game, fill_seats
 
 
 @runtime_checkable

@@ -16,13 +16,13 @@ import numpy as np
 from ..arena.match import MOST_GAMES, play_match
 from ..arena.positions import positions_met
 from ..arena.tables import EndlessGame
+from ..assembly.players import Name, Player, choose_game, fill_seats
 from ..core import files
 from ..core.errors import NotInstalled, SparringError, check_count, import_extra, unknown
 from ..core.protocols import Env
-from ..core.records import Rows
+from ..core.records import Arrays
 from ..envs.registry import make_env
 from ..serving import card, manifest
-from .players import Name, Player, choose_game, fill_seats
 
 _FORMATS = ("savedmodel", "tflite")
 _USUAL_GAMES, _POSITIONS, _TABLES = 1000, 1024, 8
@@ -125,7 +125,7 @@ def _strength(bot: Player, game: str | None, opponent: Player, games: int | None
     return f"It scored {own.mean:+.2f} a game{interval} in {where}.{wins}{search}"
 
 
-def _positions(bot: Player, game: str | None) -> Rows:
+def _positions(bot: Player, game: str | None) -> Arrays:
     with (
         _game_at_hand(bot, game) as (make, env),
         closing(make(min(_TABLES, env.spec.match_tables))) as tables,

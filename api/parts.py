@@ -1,9 +1,9 @@
 """What a schedule or an agent of your own is built from. It loads TensorFlow."""
 
 from ..agents.a2c import A2C
-from ..agents.distributions import distribution
 from ..agents.on_policy import OnPolicyAgent
 from ..agents.ppo import PPO
 from ..agents.schedules import Schedule, value_at
+from ..networks.distributions import distribution
 
 __all__ = ["A2C", "PPO", "OnPolicyAgent", "Schedule", "distribution", "value_at"]

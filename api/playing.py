@@ -7,12 +7,12 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from ..assembly.players import Name, Player, check_simulations, choose_game
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Env
 from ..envs.registry import make_env
 from ..serving.play.sitting import Sitting, can_be_played
 from ..serving.play.terminal import play_in_text
-from .players import Name, Player, check_simulations, choose_game
 from .service import import_web
 
 

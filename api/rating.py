@@ -10,11 +10,11 @@ from tqdm import tqdm
 
 from ..arena.match import MOST_GAMES
 from ..arena.ratings import Pairing, find_cycles, fit_ratings, meet
+from ..assembly.players import Name, Player, check_simulations, choose_game
 from ..core import files
 from ..core.errors import SparringError, check_count
 from ..envs.registry import make_env
 from ..serving.manifest import CHECKPOINTS, SNAPSHOTS
-from .players import Name, Player, check_simulations, choose_game
 
 MOST_PLAYERS = 32
 

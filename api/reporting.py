@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from ..assembly.players import Name
 from ..core import files
 from ..core.errors import SparringError, import_extra
-from .players import Name
 
 
 def report(*run_dirs: Name, report_dir: Name = "report") -> Path:

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..assembly.players import Name, Player, check_simulations
 from ..core.errors import SparringError, check_count, import_extra
 from ..serving.manifest import RECORD, read_samples
 from ..serving.service.models import Model, Version
 from .bots import new_bot
-from .players import Name, Player, check_simulations
 
 
 def serve(

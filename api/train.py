@@ -2,23 +2,19 @@
 
 import dataclasses
 import logging
-import os
 import shlex
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..assembly.gin_files import listed
+from ..assembly.opening import open_config
+from ..assembly.players import Name
+from ..assembly.runtime import use_device
 from ..core import files
-from ..core.errors import SparringError, check_count, check_positive
-from ..envs.registry import canonical_name
+from ..core.errors import SparringError, check_count
 from .checking import check_quickly
-from .gin_files import Preview, find_config, listed
-from .players import Name
-from .runtime import start_tensorflow, use_device
-
-if TYPE_CHECKING:
-    from .config import Config
 
 
 def train(
@@ -51,8 +47,8 @@ def train(
     settings_in_use = open_config(config, game, steps, minutes, gin_files, gin_bindings, threads, start_from)
     device = use_device(device)
     with settings_in_use as settings:
+        from ..assembly.learner import assemble, training_env
         from ..training import run_folder
-        from .assembly import assemble, training_env
 
         check_quickly(settings.game)
         with run_folder.claim(folder) as record, closing(training_env(settings)) as env:
@@ -108,46 +104,10 @@ def describe_config(
 ) -> str:
     """Every binding that `train` would use with these arguments, defaults included, as a gin file."""
     with open_config(config, game, steps, minutes, gin_files, gin_bindings, None, start_from) as settings:
-        from .assembly import check_buildable
+        from ..assembly.learner import check_buildable
 
         check_buildable(settings)
         return settings.text
-
-
-def start_tensorflow_for(
-    config: Name, gin_files: Sequence[Name], gin_bindings: Sequence[str], threads: int | None = None
-) -> None:
-    preview = Preview()
-    preview.read_file(find_config(os.fspath(config)))
-    preview.read_overrides(gin_files, gin_bindings)
-    start_tensorflow(threads, preview.run.get("threads_per_op"), preview.run.get("onednn"))
-
-
-def open_config(
-    config: Name,
-    game: str | None,
-    steps: int | None,
-    minutes: float | None,
-    gin_files: Sequence[Name],
-    gin_bindings: Sequence[str],
-    threads: int | None = None,
-    start_from: Name | None = None,
-) -> AbstractContextManager["Config"]:
-    overrides: dict[str, Any] = {} if game is None else {"game": canonical_name(game)}
-    if start_from is not None:
-        overrides["start_from"] = os.fspath(start_from)
-    if steps is not None and minutes is not None:
-        raise SparringError("Give the budget as steps or as minutes, not both.")
-    if steps is not None:
-        check_count("steps", steps)
-        overrides |= {"steps": steps, "minutes": None, "games": None}
-    if minutes is not None:
-        check_positive("minutes", minutes)
-        overrides |= {"steps": None, "minutes": minutes, "games": None}
-    start_tensorflow_for(config, gin_files, gin_bindings, threads)
-    from .config import configured
-
-    return configured(config, gin_files, gin_bindings, overrides, threads)
 
 
 def _command(config: Name, gin_files: Sequence[Name], gin_bindings: Sequence[str], **flags: Any) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import TextIO
 
+from ..assembly.players import Name, Player, choose_game
 from ..core.errors import check_count
 from ..envs.registry import make_env
-from .players import Name, Player, choose_game
 
 
 def uci(player: Name, commands: Iterable[str], answers: TextIO, *, seed: int | None = None) -> None:

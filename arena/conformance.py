@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.errors import NotInstalled, SparringError
 from ..core.protocols import Env
-from ..core.records import Outcome, Rows, View, copied
+from ..core.records import Arrays, Outcome, View, copied
 from ..core.specs import EncodingSpec
 from ..core.user_code import describe_error
 from .players import RandomPlayer
@@ -128,7 +128,7 @@ class _CheckedGame:
             rule, f"In {self._env.spec.name}, {rule}: {detail}\nSeed: {self._seed}\nMoves: {listed}"
         )
 
-    def _step(self, rows: Rows, moves: np.ndarray, names: list[str]) -> Outcome:
+    def _step(self, rows: Arrays, moves: np.ndarray, names: list[str]) -> Outcome:
         env, second, game = self._env, self._second, self._env.game
         compared, expected = len(self._moves) < _COMPARED_MOVES, None
         if compared:
@@ -152,7 +152,7 @@ class _CheckedGame:
             raise self._unrepeatable()
         return outcome
 
-    def _checked_rows(self) -> Rows:
+    def _checked_rows(self) -> Arrays:
         """Checks every encoding, and gives the default one's rows."""
         by_encoding = []
         for spec in self._env.spec.encodings:
@@ -162,7 +162,7 @@ class _CheckedGame:
             self._env.render()
         return by_encoding[0]
 
-    def _check_rows(self, spec: EncodingSpec, rows: Rows) -> None:
+    def _check_rows(self, spec: EncodingSpec, rows: Arrays) -> None:
         expected = spec.inputs | ({"critic_view": spec.critic_view} if spec.critic_view else {})
         for name, part in expected.items():
             array = rows[name]
@@ -185,19 +185,19 @@ class _CheckedGame:
     def _states(self) -> np.ndarray:
         return self._env.observe(View(self._spec.name, game_state=True), self._env.turns)["game_state"]
 
-    def _shows(self, rows: Rows, env: Env) -> bool:
+    def _shows(self, rows: Arrays, env: Env) -> bool:
         if not np.array_equal(env.turns.seat, self._env.turns.seat):
             return False
         return all(
             np.array_equal(rows[name], now) for name, now in env.observe(self._view, env.turns).items()
         )
 
-    def _require_same(self, rows: Rows, second: Env) -> None:
+    def _require_same(self, rows: Arrays, second: Env) -> None:
         with self._blaming("showing a position raises"):
             if not (self._shows(rows, second) and self._shows(rows, self._env)):
                 raise self._unrepeatable()
 
-    def _require_untouched(self, rows: Rows, other: str) -> None:
+    def _require_untouched(self, rows: Arrays, other: str) -> None:
         if not self._shows(rows, self._env):
             advice = "Keep all that changes in the instance, not in the class or module, and copy it deeply."
             raise self.broken(_SHARED, f"the last move, made in {other}, changed this one. {advice}")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.protocols import Env, Policy
-from ..core.records import Decision, Rows
+from ..core.records import Arrays, Decision
 from .tables import Tables
 
 _MOST_STEPS = 10_000  # In case nearly all moves are forced.
@@ -16,17 +16,17 @@ class _Watched:
             policy.memory_size,
             policy.skips_forced_moves,
         )
-        self.seen: list[Rows] = []
+        self.seen: list[Arrays] = []
         self.count, self._policy = 0, policy
 
-    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
         self.seen.append({name: array.copy() for name, array in rows.items()})
         decision = self._policy.act(rows, rng)
         self.count += len(decision.action)
         return decision
 
 
-def positions_met(env: Env, policy: Policy, count: int, rng: np.random.Generator) -> Rows:
+def positions_met(env: Env, policy: Policy, count: int, rng: np.random.Generator) -> Arrays:
     """The first `count` rows that a policy is shown as it plays every seat."""
     env.reset(rng.integers(2**64, size=env.num_tables, dtype=np.uint64))
     player = _Watched(policy)

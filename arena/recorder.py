@@ -5,7 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from ..core.records import POSITION, TERMINAL, Decision, Outcome, Rollout, Rows, State, Turns, take
+from ..core.records import POSITION, TERMINAL, Arrays, Decision, Outcome, Rollout, State, Turns, take
 
 _NONE = -1
 
@@ -23,13 +23,13 @@ class Recorder:
         self.version = 0  # Of the weights that are playing.
         self._learning, self._everyone_learns = learning, bool(learning.all())
         self._capacity, self._size = capacity, 0
-        self._columns: Rows = {}
+        self._columns: Arrays = {}
         self._open = np.full(learning.shape, _NONE, np.int64)  # (T, S): each seat's open row
         self._unpaid = np.zeros(learning.shape, np.float32)  # (T, S): earned, and not yet in a row
         self._earned = np.zeros(learning.shape)  # (T, S): in the game so far
         self._game_start = np.zeros(len(learning), np.int64)  # (T,): earlier rows are of earlier games
 
-    def record(self, turns: Turns, rows: Rows, decision: Decision, *, final: bool = False) -> None:
+    def record(self, turns: Turns, rows: Arrays, decision: Decision, *, final: bool = False) -> None:
         """Closes these seats' open transitions and, unless the rows are `final`, opens new ones."""
         inputs = {name: array for name, array in rows.items() if name not in POSITION}
         fields = {**inputs, **decision.extras, "action": decision.action, "table": turns.table}
@@ -99,11 +99,11 @@ class Recorder:
         columns = (self._columns[name] for name in ("reward", "seat_rewards", "successor", "valid"))
         return self._open, self._unpaid, self._earned, *columns
 
-    def _append(self, fields: Rows, count: int) -> int:
+    def _append(self, fields: Arrays, count: int) -> int:
         first, self._size = self._size, self._size + count
         if not self._columns:
             kinds = {"reward": np.float32, "successor": np.int64, "valid": bool, "version": np.int64}
-            own: Rows = {name: np.zeros(0, kind) for name, kind in kinds.items()}
+            own: Arrays = {name: np.zeros(0, kind) for name, kind in kinds.items()}
             own["seat_rewards"] = np.zeros((0, self._learning.shape[1]), np.float32)
             self._columns = own | {name: array[:0] for name, array in fields.items()}
         if self._size > len(self._columns["reward"]):

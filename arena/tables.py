@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.errors import SparringError
 from ..core.protocols import Env, Policy
-from ..core.records import Outcome, Rows, State, Turns, take
+from ..core.records import Arrays, Outcome, State, Turns, take
 from .openings import Openings
 from .players import RandomPlayer
 from .recorder import Recorder
@@ -120,7 +120,7 @@ class Tables:
             actions[free] = self._ask(player, turns.take(free), take(rows, free))
         return actions
 
-    def observe(self, player: Policy, turns: Turns, *, final: bool = False) -> Rows:
+    def observe(self, player: Policy, turns: Turns, *, final: bool = False) -> Arrays:
         """The rows that `player` would be shown for these seats."""
         rows = self._env.observe(player.view, turns, final=final)
         if player.view.game_state:
@@ -129,7 +129,7 @@ class Tables:
             rows["state"] = self._memory[turns.table, turns.seat, : player.memory_size]
         return rows
 
-    def _ask(self, player: Policy, turns: Turns, rows: Rows) -> np.ndarray:
+    def _ask(self, player: Policy, turns: Turns, rows: Arrays) -> np.ndarray:
         start, decision = time.monotonic(), player.act(rows, self._rng)
         self.seconds_choosing += time.monotonic() - start
         if player.memory_size:

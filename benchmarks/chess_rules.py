@@ -12,7 +12,7 @@ from pathlib import Path
 
 import chess
 
-from sparring.api.train import open_config
+from sparring.assembly.opening import open_config
 from sparring.envs.chess import notation, rules
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
@@ -47,7 +47,7 @@ def rules_share() -> float:
         open_config("chess_alphazero", None, None, None, [], bindings) as config,
         tempfile.TemporaryDirectory() as folder,
     ):
-        from sparring.api.assembly import assemble, training_env
+        from sparring.assembly.learner import assemble, training_env
 
         with closing(training_env(config)) as env:
             actor, profile = assemble(config, env, Path(folder), 0).actor, cProfile.Profile()

@@ -21,7 +21,7 @@ import psutil
 
 from benchmarks.isolation import NO_ISOLATION, is_isolated, isolated, two_nodes
 from benchmarks.strength import EVALUATION_SEED, describe, sparring
-from sparring.api.train import open_config
+from sparring.assembly.opening import open_config
 from sparring.core.workers import Workers
 
 POOL = [
@@ -146,7 +146,7 @@ def costs() -> None:
         with open_config(
             name, None, None, None, [], ["Run.actors = None", "Run.workers = 0", *shards], 1
         ) as config:
-            from sparring.api.assembly import assemble, training_env
+            from sparring.assembly.learner import assemble, training_env
 
             with contextlib.closing(training_env(config)) as env, tempfile.TemporaryDirectory() as folder:
                 learner, seconds = assemble(config, env, Path(folder), 0), []

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sparring.api.runtime import start_tensorflow
+from sparring.assembly.runtime import start_tensorflow
 from sparring.core.records import View
 from sparring.core.specs import GameId
 from sparring.envs.registry import make_env
@@ -27,7 +27,7 @@ def data_folder() -> Path | None:
 def write_reference_bot(data: Path, folder: Path) -> Path:
     """Puts the released weights into `big2_ppo_original`'s network, and stores that as a bot."""
     start_tensorflow()
-    from sparring.api.config import configured
+    from sparring.assembly.config import configured
     from sparring.serving.manifest import Manifest
     from sparring.serving.writer import BotWriter
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from benchmarks.machine import matmul_gflops
 from benchmarks.peer_cases import SEARCH_GAMES, SEARCH_MOVES, SEARCH_WIDTH
-from sparring.api.train import open_config
 from sparring.arena.tables import Tables
+from sparring.assembly.opening import open_config
 
 
 def our_rate(simulations: int) -> float:

@@ -31,7 +31,7 @@ CLIENTS, SECONDS, PATH = 64, 10, "/v1/models/bot:predict"
 
 def bare_server(model: str, port: str) -> None:
     """As one would write it in a few lines, with the same uvicorn, event loop and TensorFlow set-up."""
-    from sparring.api.runtime import start_tensorflow
+    from sparring.assembly.runtime import start_tensorflow
 
     start_tensorflow()
     import tensorflow as tf

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from sparring.api.train import start_tensorflow_for
+from sparring.assembly.opening import start_tensorflow_for
 
 TWO_SHARDS = ["PPO.shards = 2", "Run.threads_per_op = 1", "Run.onednn = True"]  # As in big2_ppo.
 
@@ -14,8 +14,8 @@ TWO_SHARDS = ["PPO.shards = 2", "Run.threads_per_op = 1", "Run.onednn = True"]  
 def training_rate(config: str, bindings: Sequence[str], seconds: float) -> float:
     """Steps a second over whole cycles, after two that trace and compile."""
     start_tensorflow_for(config, [], bindings)
-    from sparring.api.assembly import assemble, training_env
-    from sparring.api.config import configured
+    from sparring.assembly.config import configured
+    from sparring.assembly.learner import assemble, training_env
 
     with (
         configured(config, [], bindings, {}) as settings,

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from . import masks
-from .records import Rows
+from .records import Arrays
 
 ILLEGAL = -1e30  # As a logit or a Q value. It is finite, so that no infinity ever meets a zero.
 
@@ -38,7 +38,7 @@ class Discrete:
     def random(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return masks.random_legal(mask, rng.random(len(mask)))
 
-    def sample(self, outputs: Rows, rng: np.random.Generator) -> np.ndarray:
+    def sample(self, outputs: Arrays, rng: np.random.Generator) -> np.ndarray:
         """Draws from an export's outputs."""
         return masks.sample_weighted(outputs["probabilities"], rng.random(len(outputs["probabilities"])))
 
@@ -87,7 +87,7 @@ class MultiDiscrete:
     def random(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.sample({"probabilities": mask.astype(np.float32)}, rng)
 
-    def sample(self, outputs: Rows, rng: np.random.Generator) -> np.ndarray:
+    def sample(self, outputs: Arrays, rng: np.random.Generator) -> np.ndarray:
         weights = outputs["probabilities"]
         draws = [head.sample({"probabilities": weights[:, columns]}, rng) for head, columns in self.heads]
         return np.stack(draws, axis=1)
@@ -153,7 +153,7 @@ class Functions:
         arguments = rng.integers(self.argument_counts, size=(len(mask), len(self.argument_counts)))
         return self.from_game(np.column_stack([masks.random_legal(mask, rng.random(len(mask))), arguments]))
 
-    def sample(self, outputs: Rows, rng: np.random.Generator) -> np.ndarray:
+    def sample(self, outputs: Arrays, rng: np.random.Generator) -> np.ndarray:
         return self.from_game(self.flat.sample(outputs, rng))
 
     def allows(self, action: np.ndarray, mask: np.ndarray) -> bool:
@@ -206,7 +206,7 @@ class Continuous:
         middle, reach = self.middle_and_reach
         return (middle + reach * rng.uniform(-1, 1, (len(mask), len(middle)))).astype(np.float32)
 
-    def sample(self, outputs: Rows, rng: np.random.Generator) -> np.ndarray:
+    def sample(self, outputs: Arrays, rng: np.random.Generator) -> np.ndarray:
         return self.from_game(rng.normal(outputs["mean"], outputs["scale"]))
 
     def allows(self, action: np.ndarray, mask: np.ndarray) -> bool:

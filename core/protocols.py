@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from .errors import SparringError
-from .records import Decision, Outcome, Progress, Rollout, Rows, State, Turns, View, Weights
+from .records import Arrays, Decision, Outcome, Progress, Rollout, State, Turns, View, Weights
 from .specs import EncodingSpec, EnvSpec
 
 
@@ -19,7 +19,7 @@ class Policy(Protocol):
     memory_size: int  # Floats kept for each seat, zero at a game's start and shown as rows["state"].
     skips_forced_moves: bool  # Whether an only legal move is played for it, unseen and unrecorded.
 
-    def act(self, rows: Rows, rng: np.random.Generator) -> Decision: ...
+    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision: ...
 
 
 class Symmetry(NamedTuple):
@@ -34,7 +34,7 @@ class Encoding:
     """An observation and an action map. Each function takes R states."""
 
     spec: EncodingSpec
-    observe: Callable[[np.ndarray, np.ndarray], Rows]  # (states, seats) -> spec.inputs
+    observe: Callable[[np.ndarray, np.ndarray], Arrays]  # (states, seats) -> spec.inputs
     critic_view: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # (states, seats) -> (R, ...)
     to_moves: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda states, actions: actions
     action_names: Sequence[str] | None = None  # What each action means, whatever the state.
@@ -115,7 +115,7 @@ class Env(Protocol):
         """Starts every table. Tables with the same uint64 seed get the same series of deals."""
         ...
 
-    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Arrays:
         """What these seats see now or, if `final`, saw when the last step cut their game short."""
         ...
 

@@ -10,7 +10,7 @@ import numpy as np
 
 # Named arrays with one entry for each row. A policy's inputs have the names that an export takes:
 # "observation", "legal_mask" and "state" (its memory), and on request "critic_view".
-Rows = dict[str, np.ndarray]
+Arrays = dict[str, np.ndarray]
 
 # What comes on request for search and scripted players, and is never recorded: the state, a uint64 hash of
 # the game's seed and moves, how many moves those are, and where the row sits.
@@ -24,7 +24,7 @@ Weights = list[np.ndarray]  # All that an agent's players need.
 TERMINAL = -1  # In `Rollout.successor`: nothing follows.
 
 
-def take(rows: Rows, index: np.ndarray) -> Rows:
+def take(rows: Arrays, index: np.ndarray) -> Arrays:
     return {name: array.take(index, axis=0) for name, array in rows.items()}
 
 
@@ -69,7 +69,7 @@ class Decision(NamedTuple):
 
     action: np.ndarray  # (R, ...)
     # Any of "value", "log_probability", "probabilities" (R, A) up to a factor, and "seat_values" (R, S).
-    extras: Rows
+    extras: Arrays
     memory: np.ndarray | None = None  # (R, memory_size) float32
 
 
@@ -81,7 +81,7 @@ class Rollout(NamedTuple):
 
     # The policy's inputs and extras, "action", the "version" of the weights that chose it, its "table", and
     # "seat_rewards" (R, S): what each seat, from this one on, earned between this decision and the next.
-    rows: Rows
+    rows: Arrays
     reward: np.ndarray  # (R,) float32: all that the seat earned until its next decision
     successor: np.ndarray  # (R,) int64: that decision's row, always a later one, or TERMINAL
     valid: np.ndarray  # (R,) bool: False for rows that only lend their value (still open, or after a cut)

@@ -9,7 +9,7 @@ import numpy as np
 
 from .actions import ActionSpec
 from .errors import unknown
-from .records import Rows
+from .records import Arrays
 
 MASK_KEY = "action_mask"  # Where Gymnasium and PettingZoo put a mask, by custom.
 MOST_CATEGORIES = 100_000  # In one part of an observation, or in an action.
@@ -55,7 +55,7 @@ class EncodingSpec:
         mask = {"legal_mask": ArraySpec((self.action.mask_size,), "bool")} if self.masked else {}
         return {**self.observation, **mask}
 
-    def legal_mask(self, rows: Rows) -> np.ndarray:
+    def legal_mask(self, rows: Arrays) -> np.ndarray:
         """The rows' mask, or one that allows everything in a game without masks."""
         if self.masked:
             return rows["legal_mask"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.actions import Discrete
 from ..core.protocols import Encoding, Game
-from ..core.records import Rows
+from ..core.records import Arrays
 from ..core.specs import ArraySpec, EncodingSpec
 from .deck import Deck
 
@@ -24,7 +24,7 @@ def binary_encoding(
 ) -> Encoding:
     """Sizes are read off a sample position."""
 
-    def observe(states: np.ndarray, seats: np.ndarray) -> Rows:
+    def observe(states: np.ndarray, seats: np.ndarray) -> Arrays:
         return {"observation": features(states, seats), "legal_mask": masks(states)}
 
     sample = game.start(np.zeros(1, np.uint64)), np.zeros(1, np.int64)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core.protocols import Env, Game
-from ..core.records import Outcome, Rows, State, Turns, View, copied
+from ..core.records import Arrays, Outcome, State, Turns, View, copied
 from ..core.specs import EnvSpec
 from .chance import extend_lines, next_seeds
 
@@ -34,7 +34,7 @@ class GameEnv(Env):
         states, moves = self._rules.start(seeds), np.zeros(len(seeds), int)
         self.restore({"seeds": seeds, "states": states, "moves": moves, "lines": seeds})
 
-    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Arrays:
         encoding = self._encodings[view.encoding]
         states = (self._final_states if final else self._states).take(turns.table)
         rows = encoding.observe(states, turns.seat)

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.actions import Discrete
 from ..core.errors import SparringError
 from ..core.protocols import Encoding, Game
-from ..core.records import Outcome, Rows
+from ..core.records import Arrays, Outcome
 from ..core.specs import MOST_CATEGORIES, ArraySpec, EncodingSpec, guess_layout
 
 MOST_SEATS = 64
@@ -115,7 +115,7 @@ class ObjectGame(Game):
             '"legal_mask".'
         )
 
-    def _observe(self, states: np.ndarray, seats: np.ndarray) -> Rows:
+    def _observe(self, states: np.ndarray, seats: np.ndarray) -> Arrays:
         positions = states.tolist()
         seen = [each.observe(seat) for each, seat in zip(positions, seats.tolist(), strict=True)]
         legal = [each.legal_moves() for each in positions]

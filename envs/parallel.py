@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.errors import SparringError
 from ..core.protocols import Env
-from ..core.records import Outcome, Rows, Turns, View, take
+from ..core.records import Arrays, Outcome, Turns, View, take
 from ..core.workers import Workers
 from .object_game import ObjectGame
 
@@ -17,7 +17,7 @@ from .object_game import ObjectGame
 class _Report(NamedTuple):
     outcome: Outcome | None
     turns: Turns
-    rows: dict[View, Rows]  # For all of `turns`.
+    rows: dict[View, Arrays]  # For all of `turns`.
 
 
 class _Shard:
@@ -32,7 +32,7 @@ class _Shard:
         self._env.reset(seeds)
         return _Report(None, self._env.turns, {})
 
-    def observe(self, view: View, turns: Turns, final: bool) -> Rows | None:
+    def observe(self, view: View, turns: Turns, final: bool) -> Arrays | None:
         return self._env.observe(view, turns, final=final) if len(turns.table) else None
 
     def step(self, actions: np.ndarray, view_of_row: np.ndarray, views: Sequence[View]) -> _Report:
@@ -62,7 +62,7 @@ class ParallelEnv(Env):
         self._views: list[View] = []
         self._view_of_seat = np.zeros((num_tables, self.spec.num_seats), np.int64)
         self._row_of_seat = np.zeros_like(self._view_of_seat)
-        self._rows: dict[View, Rows] = {}
+        self._rows: dict[View, Arrays] = {}
         self.turns = Turns(np.zeros(0, np.int64), np.zeros(0, np.int64))
 
     def reset(self, seeds: np.ndarray) -> None:
@@ -70,7 +70,7 @@ class ParallelEnv(Env):
             self._workers.call("reset", [(seeds[first:end],) for first, end in pairwise(self._firsts)])
         )
 
-    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Arrays:
         if view.game_state and isinstance(self.game, ObjectGame):
             raise SparringError(
                 f"Search needs the positions of {self.spec.name} in its own process: bind Run.workers = 0."
@@ -120,5 +120,5 @@ class ParallelEnv(Env):
         self._rows = {view: _join([report.rows[view] for report in reports]) for view in reports[0].rows}
 
 
-def _join(parts: list[Rows]) -> Rows:
+def _join(parts: list[Arrays]) -> Arrays:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -11,7 +11,7 @@ import pettingzoo
 
 from ..core.errors import SparringError
 from ..core.protocols import Env, Game, Policy
-from ..core.records import Outcome, Rows, Turns, View
+from ..core.records import Arrays, Outcome, Turns, View
 from ..core.specs import MASK_KEY, EncodingSpec, EnvSpec
 from ..core.user_code import import_module
 from .chance import next_seeds
@@ -123,7 +123,7 @@ class PettingZooEnv(Env):
         self._seeds = seeds.copy()
         self._start(np.arange(self.num_tables))
 
-    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Arrays:
         seen = [
             (self._finals[table] if final else self._tables[table].movers)[self._agents[seat]]
             for table, seat in zip(turns.table.tolist(), turns.seat.tolist(), strict=True)

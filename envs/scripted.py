@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..core.records import Decision, Rows, View
+from ..core.records import Arrays, Decision, View
 
 
 class Scripted:
@@ -13,9 +13,9 @@ class Scripted:
     memory_size = 0
     skips_forced_moves = True
 
-    def __init__(self, encoding: str, choose: Callable[[Rows], np.ndarray]) -> None:
+    def __init__(self, encoding: str, choose: Callable[[Arrays], np.ndarray]) -> None:
         self.view = View(encoding, game_state=True)
         self._choose = choose
 
-    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
         return Decision(self._choose(rows), {})

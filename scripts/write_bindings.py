@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from gin import config as gin_config
 
-from sparring.api.runtime import start_tensorflow
+from sparring.assembly.runtime import start_tensorflow
 
 PAGE = Path(__file__).parent.parent / "docs" / "bindings.md"
 _INTRODUCTION = """\
@@ -44,7 +44,7 @@ class Binding(NamedTuple):
 def registered() -> dict[str, Any]:
     """Sparring's own, by the names that gin files use."""
     start_tensorflow()
-    from sparring.api import config  # noqa: F401 (it registers them)
+    from sparring.assembly import config  # noqa: F401 (it registers them)
 
     found = [each for _, each in gin_config._REGISTRY.items() if str(each.module).startswith("sparring.")]
     return {each.name: each.wrapped for each in found if each.name != "game"}

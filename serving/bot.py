@@ -8,13 +8,13 @@ import numpy as np
 from ..core.actions import Discrete, Functions, MultiDiscrete
 from ..core.errors import SparringError
 from ..core.protocols import Game, Policy, encoding_of
-from ..core.records import Decision, Rows
+from ..core.records import Arrays, Decision
 from ..core.specs import MASK_KEY, ArraySpec, EncodingSpec
 from .arrays import read_array
 
 
 class Question(NamedTuple):
-    rows: Rows  # One row.
+    rows: Arrays  # One row.
     name: Callable[[np.ndarray], Any]  # Spells one action as the asker would.
 
 

@@ -4,7 +4,7 @@ import re
 import shlex
 from typing import TYPE_CHECKING
 
-from ..core.records import Rows
+from ..core.records import Arrays
 from .manifest import Manifest
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ _WITH_LITERT = _EXAMPLE.format(
 
 
 def card(
-    name: str, manifest: Manifest, inputs: Rows, outputs: Rows, strength: str, lite: "Conversion | None"
+    name: str, manifest: Manifest, inputs: Arrays, outputs: Arrays, strength: str, lite: "Conversion | None"
 ) -> str:
     """Markdown. `inputs` and `outputs` are any batch, and `strength` is a paragraph."""
     training, spec = manifest.training, manifest.encoding
@@ -89,7 +89,7 @@ def _line(text: object) -> str:
     return re.sub(r"[`|\s]", " ", str(text))
 
 
-def _table(side: str, arrays: Rows) -> str:
+def _table(side: str, arrays: Arrays) -> str:
     lines = [f"| {side} | type | shape | meaning |", "|---|---|---|---|"]
     for name, array in sorted(arrays.items()):
         shape = " x ".join(["batch", *map(str, array.shape[1:])])

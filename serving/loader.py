@@ -10,7 +10,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.framework import op_def_registry
 
 from ..core.errors import SparringError
-from ..core.records import Rows, Weights
+from ..core.records import Arrays, Weights
 
 # An op that touches files or runs Python is stateful, takes a string (a file's name), or is in _REFUSED.
 _HARMLESS_STATEFUL = {"If", "ReadVariableOp", "ResourceGather", "StatefulPartitionedCall", "While"}
@@ -33,7 +33,7 @@ class SavedModel:
         self._loaded: Any = tf.saved_model.load(str(folder))  # The signature does not keep its weights alive.
         self._serve = self._loaded.signatures["serving_default"]
 
-    def __call__(self, inputs: Rows) -> Rows:
+    def __call__(self, inputs: Arrays) -> Arrays:
         return {name: tensor.numpy() for name, tensor in self._serve(**inputs).items()}
 
     def weights(self) -> Weights:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core import files
 from ..core.errors import SparringError
-from ..core.records import Rows
+from ..core.records import Arrays
 from ..core.specs import ArraySpec, EncodingSpec, GameId
 
 FORMAT_VERSION = 1
@@ -100,7 +100,7 @@ def newest_whole(versions: list[Path], read: Callable[[Path], _T]) -> tuple[Path
     raise ValueError("There are no versions to read.")
 
 
-def read_samples(folder: Path, manifest: Manifest) -> Rows:
+def read_samples(folder: Path, manifest: Manifest) -> Arrays:
     """The inputs that a bot was stored with."""
     inputs = json.loads((folder / SAMPLES).read_text(encoding="utf-8"))["inputs"]
     return {name: np.array(inputs[name], spec.dtype) for name, spec in manifest.inputs.items()}

@@ -4,23 +4,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..agents.search.methods import method_from_json
-from ..agents.search.policy import SearchPolicy
 from ..core.protocols import Game
-from ..core.records import Decision, Rows, View
+from ..core.records import Arrays, Decision, View
+from ..search.methods import method_from_json
+from ..search.policy import SearchPolicy
 from .manifest import Manifest
 
 
 class SavedPolicy:
     """Samples from a model's distribution or, if `greedy`, plays its best action. So does a Q network."""
 
-    def __init__(self, model: Callable[[Rows], Rows], manifest: Manifest, greedy: bool) -> None:
+    def __init__(self, model: Callable[[Arrays], Arrays], manifest: Manifest, greedy: bool) -> None:
         self.view = View(manifest.encoding.name)
         self.memory_size = manifest.state_size
         self.skips_forced_moves = not self.memory_size
         self._model, self._actions, self._greedy = model, manifest.encoding.action, greedy
 
-    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
         outputs = self._model(rows)
         best, memory = self._actions.from_game(outputs.pop("action")), outputs.pop("state", None)
         is_certain = self._greedy or "q_values" in outputs
@@ -28,11 +28,11 @@ class SavedPolicy:
 
 
 def saved_search(
-    model: Callable[[Rows], Rows], manifest: Manifest, game: Game | None, simulations: int, greedy: bool
+    model: Callable[[Arrays], Arrays], manifest: Manifest, game: Game | None, simulations: int, greedy: bool
 ) -> SearchPolicy:
     """Search as the bot's config set it for play. If `greedy`, it always makes its best move."""
 
-    def evaluate(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    def evaluate(rows: Arrays) -> tuple[np.ndarray, np.ndarray]:
         outputs = model(rows)
         return np.log(outputs["probabilities"] + np.float32(1e-30)), outputs["seat_values"]
 

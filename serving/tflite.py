@@ -11,7 +11,7 @@ import tensorflow as tf
 from ..core.actions import ILLEGAL, ActionSpec, Continuous
 from ..core.errors import SparringError, import_extra
 from ..core.quiet import held_stderr
-from ..core.records import Rows
+from ..core.records import Arrays
 
 FILE_NAME = "model.tflite"
 TOLERANCE, LEAST_AGREEMENT = 1e-4, 0.98
@@ -26,7 +26,9 @@ class Conversion(NamedTuple):
     error: float  # The largest in any other output, as a share of that output's size where it is above 1.
 
 
-def write_tflite(folder: Path, spec: ActionSpec, inputs: Rows, expected: Rows, quantize: bool) -> Conversion:
+def write_tflite(
+    folder: Path, spec: ActionSpec, inputs: Arrays, expected: Arrays, quantize: bool
+) -> Conversion:
     """Adds the model to a SavedModel's folder. Quantised weights get 8 bits or, if those change moves, 16."""
     litert = import_extra("ai_edge_litert.interpreter", "tflite")
     for weights in ("int8", "float16") if quantize else ("float32",):

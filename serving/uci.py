@@ -10,7 +10,6 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from ..agents.search.policy import SearchPolicy
 from ..core.errors import SparringError
 from ..core.protocols import Policy, encoding_of
 from ..core.records import Decision
@@ -18,6 +17,7 @@ from ..envs.chance import extend_lines
 from ..envs.chess import notation
 from ..envs.chess.game import Chess
 from ..envs.requests import read_moves
+from ..search.policy import SearchPolicy
 
 MOST_NODES = 100_000  # For one move.
 _NODES_FOR_EACH_DEPTH = 100  # This search has no depth, so "go depth" and "go mate" are read as nodes.

@@ -7,14 +7,14 @@ from typing import Any
 import tensorflow as tf
 
 from ..core.protocols import Agent
-from ..core.records import Rows
+from ..core.records import Arrays
 from .manifest import SAMPLES, Manifest
 
 
 class BotWriter:
     """Traces the agent's serving function once, and saves it with the weights of the moment."""
 
-    def __init__(self, agent: Agent, samples: Rows) -> None:
+    def __init__(self, agent: Agent, samples: Arrays) -> None:
         specs = {
             name: tf.TensorSpec((None, *array.shape[1:]), array.dtype, name)
             for name, array in samples.items()

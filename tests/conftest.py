@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import reference
 from sparring import api
-from sparring.api.runtime import start_tensorflow
+from sparring.assembly.runtime import start_tensorflow
 from tests.helpers import TINY
 
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # Tests run side by side, on small networks.

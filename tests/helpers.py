@@ -105,8 +105,8 @@ def actor_for(env, policy, length, seed=0):
 
 @contextmanager
 def agent_and_env(config, *bindings, **overrides):
-    from sparring.api.assembly import training_env
-    from sparring.api.config import configured
+    from sparring.assembly.config import configured
+    from sparring.assembly.learner import training_env
 
     with configured(config, [], bindings, overrides) as settings, closing(training_env(settings)) as env:
         yield settings.run.agent(env.spec.encoding(settings.run.encoding), 0, env.game), env, settings
@@ -131,8 +131,8 @@ def learn(agent, actor, updates):
 
 def restored_agent(run_dir, config, bindings, **overrides):
     """The trainer's own agent, as its newest checkpoint left it."""
-    from sparring.api.assembly import assemble, training_env
-    from sparring.api.config import configured
+    from sparring.assembly.config import configured
+    from sparring.assembly.learner import assemble, training_env
 
     with configured(config, [], bindings, overrides) as settings, closing(training_env(settings)) as env:
         learner = assemble(settings, env, run_dir, 0)

@@ -6,7 +6,19 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-TOP_DOWN = ["cli", "api", "training", "serving", "arena", "agents", "networks", "envs", "core"]
+TOP_DOWN = [
+    "cli",
+    "api",
+    "assembly",
+    "training",
+    "serving",
+    "arena",
+    "agents",
+    "networks",
+    "search",
+    "envs",
+    "core",
+]
 
 
 def imported_folders(path):

@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from sparring import api
-from sparring.api.config import configured
-from sparring.api.players import Player
+from sparring.assembly.config import configured
+from sparring.assembly.players import Player
 from sparring.core.errors import SparringError
 from sparring.core.specs import GameId
 from sparring.envs.registry import FAMILIES, GAMES, canonical_name, make_env

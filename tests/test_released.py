@@ -8,7 +8,7 @@ import pytest
 
 from scripts.store_release import RELEASED, public_names
 from sparring import api
-from sparring.api.players import Player
+from sparring.assembly.players import Player
 from sparring.serving.manifest import read_samples
 from sparring.training.checkpoints import read_checkpoint
 from sparring.training.learner import Learner

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.actions import Discrete
 from ...core.errors import SparringError
 from ...core.protocols import Encoding, Game
-from ...core.records import Outcome, Rows
+from ...core.records import Arrays, Outcome
 from ...core.specs import ArraySpec, EncodingSpec
 from ..requests import read_moves
 from ..scripted import Scripted
@@ -80,10 +80,10 @@ class Chess(Game):
         return write_pgn(moves, players, number)
 
 
-def _rows(observation: np.ndarray, legal_mask: np.ndarray) -> Rows:
+def _rows(observation: np.ndarray, legal_mask: np.ndarray) -> Arrays:
     return {"observation": observation, "legal_mask": legal_mask}
 
 
-def _by_material(rows: Rows) -> np.ndarray:
+def _by_material(rows: Arrays) -> np.ndarray:
     states = rows["game_state"]
     return encodings.full_actions(states, best_moves(states, rows["line"], _MATERIAL_DEPTH))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.actions import Discrete
 from ...core.protocols import Encoding, Game, Symmetry
-from ...core.records import Outcome, Rows
+from ...core.records import Arrays, Outcome
 from ...core.specs import ArraySpec, EncodingSpec
 from ..requests import play_request
 from ..scripted import Scripted
@@ -59,7 +59,7 @@ class ConnectFour(Game):
 
 
 def _encoding(name: str, planes: int) -> Encoding:
-    def observe(states: np.ndarray, seats: np.ndarray) -> Rows:
+    def observe(states: np.ndarray, seats: np.ndarray) -> Arrays:
         observation, legal_mask = rules.observe(states, seats, planes)
         return {"observation": observation, "legal_mask": legal_mask}
 

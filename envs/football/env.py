@@ -10,7 +10,7 @@ import numpy as np
 from ...core.errors import check_count, check_number, check_type, unknown
 from ...core.protocols import Env, Game, Policy
 from ...core.quiet import held_stderr
-from ...core.records import Outcome, Rows, Turns, View
+from ...core.records import Arrays, Outcome, Turns, View
 from ...core.specs import EnvSpec
 from ..chance import next_seeds
 from . import encoding
@@ -78,7 +78,7 @@ class FootballEnv(Env):
         self._seen = [self._start(table) for table in range(self.num_tables)]  # By table and seat.
         self._final = list(self._seen)
 
-    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Arrays:
         seen = [
             (self._final if final else self._seen)[table][seat] for table, seat in zip(*turns, strict=True)
         ]

@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from ...core.errors import SparringError
 from ...core.protocols import Env, Game, Policy
-from ...core.records import Outcome, Rows, Turns, View, take
+from ...core.records import Arrays, Outcome, Turns, View, take
 from ...core.specs import MASK_KEY, EncodingSpec, EnvSpec
 from .spaces import action_spec, flat_mask, has_mask_key, observation_specs
 
@@ -41,7 +41,7 @@ class VectorAdapter(Env):
         self._rows = self._read(*self._vector.reset(seed=self._seed(seeds)))
         self.turns = self._everyone
 
-    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Arrays:
         return take(self._final_rows if final else self._rows, turns.table)
 
     def to_moves(self, view: View, turns: Turns, actions: np.ndarray) -> np.ndarray:
@@ -92,7 +92,7 @@ class VectorAdapter(Env):
                 elif self._mask is not None and MASK_KEY in info.get("final_info", {}):
                     self._final_rows["legal_mask"][table] = np.hstack(info["final_info"][MASK_KEY][table])
 
-    def _read(self, observation: Any, info: dict[str, Any]) -> Rows:
+    def _read(self, observation: Any, info: dict[str, Any]) -> Arrays:
         rows = {
             name: np.array(reduce(operator.getitem, spec.path, observation), spec.dtype)
             for name, spec in self._parts.items()

@@ -9,7 +9,7 @@ from pysc2_evolved.lib import actions, features, point
 
 from ...core.actions import Functions
 from ...core.errors import SparringError, check_type, unknown
-from ...core.records import Rows
+from ...core.records import Arrays
 from ...core.specs import ArraySpec, EncodingSpec
 
 Raw = Mapping[str, Any]
@@ -55,7 +55,7 @@ class Codec:
         )
         self.spec = EncodingSpec("features", 1, parts, action, masked=True)
 
-    def rows(self, seen: Sequence[Raw]) -> Rows:
+    def rows(self, seen: Sequence[Raw]) -> Arrays:
         rows = {name: spec.zeros(len(seen)) for name, spec in self.spec.inputs.items()}
         pictures = {name: np.array([np.asarray(raw[f"feature_{name}"]) for raw in seen]) for name in _PLANES}
         for name, (picture, plane) in self._planes.items():

@@ -12,7 +12,7 @@ from pysc2_evolved.lib import features, sc_process
 
 from ...core.errors import NotInstalled, check_count, check_type, unknown
 from ...core.protocols import Env, Policy
-from ...core.records import Outcome, Rows, Turns, View
+from ...core.records import Arrays, Outcome, Turns, View
 from ...core.specs import EnvSpec
 from ..chance import next_seeds
 from .encoding import Codec, Raw
@@ -88,7 +88,7 @@ class StarcraftEnv(Env):
         self._seen: list[Raw] = [engine.reset()[0].observation for engine in self._engines]
         self._final, self._moves = list(self._seen), np.zeros(self.num_tables, int)
 
-    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Rows:
+    def observe(self, view: View, turns: Turns, *, final: bool = False) -> Arrays:
         return self._codec.rows([(self._final if final else self._seen)[table] for table in turns.table])
 
     def to_moves(self, view: View, turns: Turns, actions: np.ndarray) -> np.ndarray:

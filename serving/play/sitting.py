@@ -12,7 +12,7 @@ from ...arena.tables import Tables
 from ...core.actions import Discrete
 from ...core.errors import SparringError, check_count
 from ...core.protocols import Env, Policy
-from ...core.records import Decision, Rows, Turns, View
+from ...core.records import Arrays, Decision, Turns, View
 from ...core.specs import EnvSpec
 from ...envs.requests import find_move
 from ..bot import Question, describe
@@ -34,7 +34,7 @@ class _Person:
     def __init__(self, view: View, memory_size: int) -> None:
         self.view, self.memory_size, self.next = view, memory_size, Decision(np.zeros(1, np.int32), {})
 
-    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
         return self.next
 
 

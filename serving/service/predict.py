@@ -7,7 +7,7 @@ import numpy as np
 from starlette.exceptions import HTTPException
 
 from ...core.errors import SparringError
-from ...core.records import Rows
+from ...core.records import Arrays
 from ..arrays import read_rows
 from ..manifest import Manifest
 from .batching import MOST_ROWS
@@ -16,7 +16,7 @@ _SIGNATURE = "serving_default"
 
 
 class Prediction(NamedTuple):
-    rows: Rows
+    rows: Arrays
     size: int
     by_row: bool
 
@@ -43,7 +43,7 @@ def check_rows(count: int) -> None:
         raise HTTPException(413, f"A request may hold at most {MOST_ROWS:,} positions, not {count:,}.")
 
 
-def predict_all(model: Callable[[Rows], Rows], requests: list[Prediction]) -> list[dict[str, Any]]:
+def predict_all(model: Callable[[Arrays], Arrays], requests: list[Prediction]) -> list[dict[str, Any]]:
     outputs = model(
         {name: np.concatenate([each.rows[name] for each in requests]) for name in requests[0].rows}
     )

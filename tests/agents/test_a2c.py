@@ -5,7 +5,7 @@ import tensorflow as tf
 from sparring import api
 from sparring.agents.minibatches import Consecutive
 from sparring.agents.optimizers import TensorNorm
-from sparring.api.runtime import use_device
+from sparring.assembly.runtime import use_device
 from sparring.core.records import TERMINAL, Progress
 from tests.agents.transcription import PlainAdam, assert_same_change
 from tests.helpers import actor_for, agent_and_env

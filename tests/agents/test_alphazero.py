@@ -8,13 +8,13 @@ import tensorflow as tf
 from benchmarks.strength import PERFECT
 from sparring import api
 from sparring.agents.replay import Replay
-from sparring.agents.search.methods import PUCT
-from sparring.api.config import configured
 from sparring.arena.players import RandomPlayer
+from sparring.assembly.config import configured
 from sparring.core.errors import SparringError
 from sparring.core.records import TERMINAL, Progress
 from sparring.core.specs import ArraySpec
 from sparring.envs.game_env import GameEnv
+from sparring.search.methods import PUCT
 from sparring.training.actor import Actor, LineUp
 from sparring.training.gate import Gate
 from tests.helpers import (
@@ -306,7 +306,7 @@ def test_the_network_alone_learns_tic_tac_toe_and_a_frozen_one_does_not(rate, le
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", ["openspiel:tic_tac_toe", "python:tests/agents/test_search.py:Nim"])
+@pytest.mark.parametrize("game", ["openspiel:tic_tac_toe", "python:tests/search/test_search.py:Nim"])
 def test_the_general_config_takes_a_board_and_three_seats(game, tmp_path):
     bindings = [
         "Run.tables = 8",

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from sparring.agents.distributions import distribution
 from sparring.core.actions import Functions
 from sparring.core.specs import EncodingSpec
+from sparring.networks.distributions import distribution
 from sparring.networks.heads import Factors
 
 SPEC = Functions(4, ("x", "y"), (2, 3), ((), (0,), (0, 1), (1,)))

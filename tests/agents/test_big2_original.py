@@ -8,7 +8,7 @@ from sparring.agents.minibatches import Shuffled
 from sparring.agents.returns import GAE
 from sparring.agents.schedules import Linear
 from sparring.agents.sequences import cut_sequences
-from sparring.api.config import configured
+from sparring.assembly.config import configured
 from sparring.core.records import Progress
 from sparring.envs.big2.game import Big2
 from tests.agents.transcription import PlainAdam, assert_same_change, clip_globally

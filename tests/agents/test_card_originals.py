@@ -5,7 +5,7 @@ import pytest
 
 from sparring import api
 from sparring.agents.minibatches import Consecutive
-from sparring.api.assembly import assemble
+from sparring.assembly.learner import assemble
 from sparring.core.records import TERMINAL
 from tests.helpers import agent_and_env
 

@@ -5,8 +5,8 @@ from scipy.special import softmax
 from scipy.stats import entropy as plain_entropy
 from scipy.stats import norm
 
-from sparring.agents.distributions import distribution, finite_or_uniform
 from sparring.core.actions import Continuous, Discrete, MultiDiscrete
+from sparring.networks.distributions import distribution, finite_or_uniform
 from sparring.networks.heads import Factors, Gaussian, pack
 
 SEED = tf.constant([1, 2])

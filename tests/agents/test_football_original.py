@@ -6,10 +6,10 @@ import scipy.special
 import tensorflow as tf
 
 from sparring import api
-from sparring.agents.graphs import network_inputs
 from sparring.agents.minibatches import Consecutive
-from sparring.api.config import configured
+from sparring.assembly.config import configured
 from sparring.core.records import TERMINAL, Progress
+from sparring.networks.graphs import network_inputs
 from sparring.training.placement import Processes
 from tests.football import replay_engine
 from tests.helpers import actor_for, agent_and_env

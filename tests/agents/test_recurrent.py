@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from sparring.agents.distributions import distribution
 from sparring.agents.sequences import cut_sequences, gather_sequences
 from sparring.core.records import TERMINAL, Rollout
+from sparring.networks.distributions import distribution
 from tests.helpers import actor_for, agent_and_env, learn
 from tests.tasks import named
 

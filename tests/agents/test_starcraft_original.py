@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from sparring import api
 from sparring.agents.transitions import transition_bytes
-from sparring.api.config import configured
+from sparring.assembly.config import configured
 from sparring.core.actions import Functions
 from sparring.core.records import TERMINAL, Progress, Rollout
 from tests.agents.transcription import assert_same_change, clip_globally

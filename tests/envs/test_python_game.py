@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from sparring import api
-from sparring.api.assembly import training_env
-from sparring.api.config import configured
 from sparring.arena.players import RandomPlayer
+from sparring.assembly.config import configured
+from sparring.assembly.learner import training_env
 from sparring.core.errors import SparringError
 from sparring.core.masks import random_legal
 from sparring.core.records import View

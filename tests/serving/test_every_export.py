@@ -12,8 +12,9 @@ from ai_edge_litert.interpreter import Interpreter
 
 from sparring import api
 from sparring.api import exporting
-from sparring.api.assembly import assemble
 from sparring.arena.positions import positions_met
+from sparring.assembly.learner import assemble
+from sparring.assembly.players import Player
 from sparring.core.errors import SparringError
 from sparring.core.records import Progress
 from sparring.serving import tflite
@@ -55,7 +56,7 @@ def stored(folder, config, game, *bindings):
             [each + np.float32(rng.normal(0, 0.03, each.shape)) * (each.ndim > 0) for each in weights]
         )
         learner.checkpoints.save_best(Progress(), 0)
-        rows = positions_met(env, api.players.Player.named(folder / "best").policy(env), 7, rng)
+        rows = positions_met(env, Player.named(folder / "best").policy(env), 7, rng)
     return rows, learner.agent.serve({name: tf.constant(array) for name, array in rows.items()})
 
 

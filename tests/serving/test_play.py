@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sparring import api
-from sparring.api.players import Player
+from sparring.assembly.players import Player
 from sparring.core.errors import SparringError
 from sparring.core.specs import GameId
 from sparring.envs.big2.notation import CARDS

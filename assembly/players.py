@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..agents.search.methods import MOST_SIMULATIONS
 from ..arena.players import PythonPlayer, RandomPlayer
 from ..core import files
 from ..core.errors import SparringError, check_count, unknown
@@ -15,10 +14,11 @@ from ..core.protocols import Env, Policy
 from ..core.specs import EncodingSpec, GameId
 from ..core.user_code import load_class
 from ..envs.registry import canonical_name, game_for, identity, imports_user_code, share_bots
+from ..search.methods import MOST_SIMULATIONS
 from ..serving.manifest import RECORD, Manifest, find_bot, holds_bot, read_manifest
 from ..serving.saved_policy import SavedPolicy, saved_search
-from .catalog import shipped_bots
-from .runtime import start_tensorflow
+from .shipped import shipped_bots
+from .stored import open_signature
 
 if TYPE_CHECKING:
     from ..serving.loader import SavedModel
@@ -87,11 +87,8 @@ class Player:
 
     @cached_property
     def model(self) -> "SavedModel":
-        assert self.folder
-        start_tensorflow()
-        from ..serving.loader import SavedModel
-
-        return SavedModel(self.folder)
+        assert self.folder and self.manifest
+        return open_signature(self.folder, self.manifest)
 
     def check_fit(self, env: Env) -> None:
         """Raises what `policy` would of a player that cannot play this game, without loading a model."""

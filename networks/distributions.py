@@ -7,7 +7,7 @@ import tensorflow as tf
 import tensorflow_probability as tfp
 
 from ..core.actions import ILLEGAL, ActionSpec, Continuous, Discrete, Functions, MultiDiscrete
-from ..networks.heads import Choices, Factors, Gaussian, Parameters
+from .heads import Choices, Factors, Gaussian, Parameters
 
 
 class LegalCategorical:

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ...core.memory import check_memory
-from ...core.protocols import Game
-from ...core.records import Decision, Rows, View
+from ..core.memory import check_memory
+from ..core.protocols import Game
+from ..core.records import Arrays, Decision, View
 from .methods import Method
 from .search import Evaluate, Found, Search, searchable, tree_bytes
 
@@ -48,7 +48,7 @@ class SearchPolicy:
         for search in filter(None, self._searches):
             search.forget()
 
-    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
         """Rows may have "allowed_mask", to search only some of the legal moves."""
         tables, firsts, copies = np.unique(rows["table"], return_index=True, return_inverse=True)
         room = self._room_for(int(tables[-1]) + 1)
@@ -83,7 +83,7 @@ class SearchPolicy:
         shard: int,
         room: int,
         trees: np.ndarray,
-        rows: Rows,
+        rows: Arrays,
         index: np.ndarray,
         rng: np.random.Generator,
     ) -> Found:

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.actions import Discrete
-from ...core.errors import SparringError
-from ...core.masks import list_legal
-from ...core.protocols import Encoding, Game, encoding_of
-from ...core.records import Rows, copied
+from ..core.actions import Discrete
+from ..core.errors import SparringError
+from ..core.masks import list_legal
+from ..core.protocols import Encoding, Game, encoding_of
+from ..core.records import Arrays, copied
 from . import forest, selection
 from .forest import EDGE, NODE, NONE, Proof
 from .methods import Method
 
 # Inputs of R positions -> (R, A) logits, and (R, S) values from the mover's seat on.
-Evaluate = Callable[[Rows], tuple[np.ndarray, np.ndarray]]
+Evaluate = Callable[[Arrays], tuple[np.ndarray, np.ndarray]]
 
 _KEPT_SEARCHES = 2  # A subtree is reused if it is no larger than this many searches.
 _USUAL_MOVES = 40  # Room for each node's edges, at first.

@@ -7,6 +7,7 @@ from ..core.errors import SparringError
 from ..core.protocols import Agent, Env
 from ..serving.manifest import read_samples
 from .players import Player
+from .stored import open_saved_model
 
 
 def start_from(name: str, agent: Agent, env: Env) -> None:
@@ -14,7 +15,10 @@ def start_from(name: str, agent: Agent, env: Env) -> None:
     player = Player.trained(name)
     assert player.folder and player.manifest
     player.check_fit(env)
-    weights, shapes = player.model.weights(), [tuple(each.shape) for each in agent.bot_variables()]
+    weights, shapes = (
+        open_saved_model(player.folder).weights(),
+        [tuple(each.shape) for each in agent.bot_variables()],
+    )
     if player.manifest.encoding.name == agent.spec.name and [each.shape for each in weights] == shapes:
         agent.start_from(weights)
         samples = read_samples(player.folder, player.manifest)

@@ -9,8 +9,8 @@ from typing import Any
 import gin
 import numpy as np
 
-from ...core.errors import SparringError, check_count, check_number, check_positive, check_type
-from ...core.masks import sample_weighted
+from ..core.errors import SparringError, check_count, check_number, check_positive, check_type
+from ..core.masks import sample_weighted
 from .selection import Rule
 
 MOST_SIMULATIONS = 1_000_000

@@ -3,13 +3,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from sparring.agents.search.methods import PUCT, Gumbel, halving_schedule
-from sparring.agents.search.policy import SearchPolicy
-from sparring.agents.search.search import Search
 from sparring.arena.tables import Tables
 from sparring.core.errors import SparringError
 from sparring.envs.connect4.game import ConnectFour
 from sparring.envs.python_game import PythonGame
+from sparring.search.methods import PUCT, Gumbel, halving_schedule
+from sparring.search.policy import SearchPolicy
+from sparring.search.search import Search
 from tests.helpers import WHIST, seeded_env
 
 

@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.search.policy import SearchPolicy
 from ..arena.conformance import random_play_rate
 from ..arena.match import Match, Standing, play_match
 from ..core import files
 from ..core.errors import SparringError, check_count
 from ..core.memory import check_memory
 from ..core.protocols import Agent, Env, Policy
-from ..core.records import Rows, View, Weights
+from ..core.records import Arrays, View, Weights
 from ..core.specs import EncodingSpec
 from ..core.workers import usable_cores
 from ..envs.registry import canonical_name, family_of, game_for, make_env, rules_checksum
+from ..search.policy import SearchPolicy
 from ..serving.manifest import CHECKPOINTS, Manifest
 from ..serving.writer import BotWriter
 from ..training.actor import FROM_POOL, Actor, LineUp
@@ -209,7 +209,7 @@ def _gatekeeper(config: Config, env: Env, agent: Any, seed: int) -> Gatekeeper |
     return Gatekeeper(gate, agent.contest(), play)
 
 
-def _samples(env: Env, agent: Agent) -> Rows:
+def _samples(env: Env, agent: Agent) -> Arrays:
     """A few real inputs, for an app to test its own encoder against."""
     env.reset(np.arange(env.num_tables, dtype=np.uint64))
     count = min(_SAMPLES, len(env.turns.table))

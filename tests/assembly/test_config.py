@@ -2,9 +2,9 @@ import gin
 import pytest
 
 from sparring import api
-from sparring.api.catalog import shipped_configs
-from sparring.api.config import configured
-from sparring.api.gin_files import Preview
+from sparring.assembly.config import configured
+from sparring.assembly.gin_files import Preview
+from sparring.assembly.shipped import shipped_configs
 from sparring.core.errors import SparringError
 from tests.football import replay_engine
 from tests.helpers import TIC_TAC_TOE

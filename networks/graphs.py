@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from ..core.masks import list_legal
-from ..core.records import Rows, take
+from ..core.records import Arrays, take
 
 Batch = dict[str, tf.Tensor]
 
@@ -17,15 +17,15 @@ class Graph:
 
     def __init__(self, function: Callable[..., Batch]) -> None:
         self._function = function
-        self._calls: dict[tuple[Any, ...], Callable[[Sequence[Rows]], Rows]] = {}
+        self._calls: dict[tuple[Any, ...], Callable[[Sequence[Arrays]], Arrays]] = {}
 
-    def __call__(self, *shards: Rows) -> Rows:
+    def __call__(self, *shards: Arrays) -> Arrays:
         form = (len(shards), *(array.shape[1:] for array in shards[0].values()))
         if form not in self._calls:
             self._calls[form] = self._trace(shards)
         return self._calls[form](shards)
 
-    def _trace(self, examples: Sequence[Rows]) -> Callable[[Sequence[Rows]], Rows]:
+    def _trace(self, examples: Sequence[Arrays]) -> Callable[[Sequence[Arrays]], Arrays]:
         names = list(examples[0])
         specs = [tf.TensorSpec((None, *array.shape[1:]), array.dtype) for array in examples[0].values()]
 
@@ -37,7 +37,7 @@ class Graph:
         output_names, types = sorted(concrete.structured_outputs), [each.dtype for each in concrete.outputs]
         captured, config = concrete.captured_inputs, _config(concrete.graph)
 
-        def call(shards: Sequence[Rows]) -> Rows:
+        def call(shards: Sequence[Arrays]) -> Arrays:
             inputs = [shard[name] for shard in shards for name in names]
             if len(shards) > 1:  # Only an ordinary call runs a graph's branches side by side.
                 return {name: tensor.numpy() for name, tensor in concrete(*inputs).items()}
@@ -59,7 +59,7 @@ def _config(graph: tf.Graph) -> bytes:
     return config.SerializeToString()
 
 
-def network_inputs(rows: Rows, index: np.ndarray | None = None) -> Rows:
+def network_inputs(rows: Arrays, index: np.ndarray | None = None) -> Arrays:
     """The rows at `index` (or all), with their mask as a list of legal moves: far less to copy and scan."""
     inputs = {name: array for name, array in rows.items() if name != "legal_mask"}
     if index is not None:

@@ -18,7 +18,7 @@ from ..core.errors import SparringError, unknown
 from ..core.specs import EnvSpec
 from ..core.user_code import import_module
 from ..training.run import game_arguments
-from .catalog import shipped_configs
+from .shipped import shipped_configs
 
 Key = tuple[str, str, str]  # Of a binding: its scope, selector and argument.
 _MOST_BYTES = 1 << 20

@@ -48,7 +48,7 @@ class Host:
         self._upcoming, self._most_upcoming, self._evaluate = deque(), 0, None
 
     def start_acting(self, seed: int) -> int:
-        from .assembly import new_actor, opponents_at_once
+        from .learner import new_actor, opponents_at_once
 
         env = self._stack.enter_context(contextlib.closing(self._config.make_env(self._config.run.tables)))
         self._most_upcoming = opponents_at_once(self._config.run)
@@ -68,7 +68,7 @@ class Host:
         return self._actor.collect(order.version), self._most_upcoming - len(self._upcoming)
 
     def evaluate(self, weights: Weights) -> dict[str, Standing]:
-        from .assembly import evaluator
+        from .learner import evaluator
 
         self._evaluate = self._evaluate or evaluator(self._config, self._agent, self._seed)
         self._agent.load_weights(weights)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..core.protocols import Policy
 from ..core.specs import GameId
+from .opening import open_config
 from .players import Player
-from .train import open_config
 
 _TARGET = "the player"
 
@@ -23,7 +23,7 @@ def train_best_response(
         open_config("best_response", game.name, steps, minutes, [], bindings) as config,
         tempfile.TemporaryDirectory() as run_dir,
     ):
-        from .assembly import assemble, training_env
+        from .learner import assemble, training_env
 
         with closing(training_env(config)) as env:
             learner = assemble(config, env, Path(run_dir), seed, {_TARGET: target})

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from ...envs.chance import followed_by
+from ..envs.chance import followed_by
 
 NONE = -1
 NODE = np.dtype(

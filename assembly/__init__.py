@@ -1,0 +1,1 @@
+"""Reads gin files and the names of players, and builds plain objects from them."""
