@@ -41,7 +41,7 @@ EXTRAS = {
         "uvloop>=0.21; sys_platform != 'win32'",
     ],
     "starcraft": ["pysc2-evolved>=1.1"],  # pysc2 itself no longer imports on Python 3.11.
-    "tflite": ["ai-edge-litert>=2"],
+    "tflite": [],  # LiteRT is always installed. The name stays for those who ask for it.
     "video": ["imageio-ffmpeg>=0.6", "pillow>=10.1"],
 }
 
@@ -58,12 +58,17 @@ setup(
     package_data={"sparring.gin": ["*.gin"], "sparring.bots": ["**/*"], "sparring.serving.play": ["page/*"]},
     install_requires=[
         "absl-py>=2.1",
+        "ai-edge-litert>=2.4",
+        "annotated-types>=0.6",
+        "cloudpickle>=3",
         "filelock>=3.15",
         "gin-config>=0.5,<0.6",
         "keras>=3.16,<4",
+        "loky>=3.5",
         "numba>=0.68",
         "numpy>=2",
         "psutil>=6",
+        "pydantic>=2.9",
         "scipy>=1.13",
         "tensorboard>=2.22",
         "tensorflow>=2.22,<3",

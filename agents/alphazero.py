@@ -1,42 +1,33 @@
 """AlphaZero (Silver et al. 2018, Science 362): a network learns to predict what search with it finds."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from typing import Annotated, Any
 
-import gin
-import keras
 import numpy as np
 import tensorflow as tf
 
-from ..core.actions import ILLEGAL
-from ..core.errors import (
-    check_callable,
-    check_count,
-    check_number,
-    check_subclass,
-    check_type,
-)
+from ..core.bounds import Count, Like, NonNegative, Share
 from ..core.masks import list_legal
 from ..core.memory import check_memory
-from ..core.protocols import Contest
-from ..core.records import Arrays, Progress, Rollout, State, Weights
-from ..core.specs import EncodingSpec
+from ..core.protocols import Contest, LivePlayer
+from ..core.records import Arrays, Progress, Rollout, State
+from ..core.sampling import ILLEGAL
 from ..networks.graphs import Batch, Graph
+from ..networks.model import KerasModel
 from ..networks.policy_value import PolicyValue
 from ..search.methods import Method
 from ..search.policy import SearchPolicy
-from ..search.search import Evaluate, searchable
-from .learning import LearningAgent
+from ..search.search import searchable
+from .learning import LearningAgent, explained_variance
 from .minibatches import Minibatches
-from .optimizers import Descent, copy_variables
+from .optimizers import ClippedOptimizer, copy_variables
 from .replay import Replay, row_bytes
 from .returns import GAE
 
 _USUAL_MOVES = 64  # For the replay's size: the most that a position is expected to have.
 
 
-@gin.register
 @dataclass(eq=False, kw_only=True)
 class AlphaZero(LearningAgent):
     """loss = cross-entropy(search's policy, network's) + value_weight x mean over seats of (V - G)^2.
@@ -45,77 +36,42 @@ class AlphaZero(LearningAgent):
     """
 
     minibatches: Minibatches  # Drawn from the whole replay at each update.
-    self_play: Method  # @Gumbel() or @PUCT(): the search in training.
-    play: Method  # The search in matches, and for a stored bot.
-    network: Callable[[EncodingSpec, int], keras.Model] = PolicyValue  # The Keras model, or a subclass of it.
-    replay_size: int = 100_000  # Positions that are kept.
-    replay_updates: int | None = None  # Positions from more updates ago are dropped, even if there is room.
-    # G mixes later searches' values (0) with the result (1). A rollout's end cuts it, unless Run.whole_games.
-    lam: float = 1.0
-    value_weight: float = 1.0  # Of the values' loss.
+    self_play: Annotated[Method, Like("@Gumbel()")]  # @Gumbel() or @PUCT(): the search in training.
+    play: Annotated[Method, Like("@PUCT()")]  # The search in matches, and for a stored bot.
+    # The Keras model, or a subclass of it.
+    network: Annotated[type[PolicyValue], Like("@PolicyValue")] = PolicyValue
+    replay_size: Count = 100_000  # Positions that are kept.
+    replay_updates: Count | None = None  # Positions from more updates ago are dropped, even if there is room.
+    # TD(lambda) for the value target: 0 uses the next search's value, 1 the game's result. It bootstraps at
+    # a rollout's end, unless Run.whole_games.
+    lam: Share = 1.0
+    value_weight: NonNegative = 1.0  # Of the values' loss.
     symmetries: bool = True  # Shows each position in one of the game's symmetries, at random.
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        game, encoding = searchable(self.game, self.spec.name)
-        self._symmetries = encoding.symmetries if self.symmetries else ()
-        moves = min(self.spec.action.mask_size, _USUAL_MOVES)
-        size = row_bytes(self.spec.observation) + 6 * moves + 4 * game.num_seats
-        check_memory("The replay", self.replay_size * size, "AlphaZero.replay_size")
-        self.replay = Replay(self.replay_size, self.replay_updates, self.spec.observation)
+    def new_explorer(self) -> LivePlayer:
+        return self._player(self._new_model(), self_play=True)
 
-        self.contender, self.best = (self._new_model(game.num_seats) for _ in range(2))
-        learned, self.variables = self._variables_of(self.contender), self._variables_of(self.best)
-        self._served = self.best
-        self._copy_contender = tf.function(lambda: copy_variables(learned, self.variables), autograph=False)
-        self._copy_contender()
-        self._descent = Descent(self.optimizer(), self.contender.trainable_weights, self.clip_gradients)
-        self._guard([*self.variables, *learned, *self._descent.variables])
-        self._step = Graph(lambda *shards: self._descend(self._descent, self.loss, shards))
-
-        player, best = (
-            partial(SearchPolicy, game, self.spec.name, shards=self.shards),
-            self._evaluator(self.best),
-        )
-        self.policy = player(best, self.self_play, self_play=True)
-        self.evaluation_policy = player(best, self.play)
-        self._contender_policy = player(self._evaluator(self.contender), self.play)
-        self._is_gated = False
+    def search_settings(self) -> Mapping[str, Any]:
+        return self.play.to_json()
 
     def contest(self) -> Contest:
         self._is_gated = True
-        return Contest(self._contender_policy, self.evaluation_policy, self._promote)
+        return Contest(self._player(self._models[0]).policy, self.bot.policy, self._promote)
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
-        self._forget_trees()
+        self._mark_changed()  # This drops the search trees, so that a checkpoint needs none.
         if not rollout.valid.any():
             return {}
-        self.replay.add(self._examples(rollout))
-        results = []
+        self.replay.add(examples := self._examples(rollout))
+        sums = []
         for chosen in self.minibatches(len(self.replay), len(self.replay), self._rng):
-            clocks = self._next_clocks(progress)
-            results.append(
-                self._step(*({**self._batch(part), "clocks": clocks} for part in self._split(chosen)))
-            )
-        figures = self._settle(results)
+            (clocks,), parts = self._next_clocks(progress, 1), self._split(chosen)
+            sums.append(self._step(*({**self._batch(part), "clocks": clocks} for part in parts)))
+        metrics = self._finish_update(sums, len(sums))
         if not self._is_gated:
             self._promote()
-        return {**figures, "replay_size": len(self.replay)}
-
-    def load_weights(self, weights: Weights) -> None:
-        super().load_weights(weights)
-        self._forget_trees()
-
-    def serve(self, inputs: Batch) -> Batch:
-        logits, values = self.best(inputs)
-        if "legal_mask" in inputs:
-            logits = tf.where(inputs["legal_mask"], logits, ILLEGAL)
-        return {
-            "action": tf.argmax(logits, axis=1, output_type=tf.int32),
-            "probabilities": tf.nn.softmax(logits),
-            "value": values[:, 0],
-            "seat_values": values,
-        }
+        metrics |= explained_variance(rollout.rows["seat_values"][rollout.valid, 0], examples["target"][:, 0])
+        return {**metrics, "replay_size": len(self.replay)}
 
     def state(self) -> State:
         return {**super().state(), "replay": self.replay.state()}
@@ -124,6 +80,25 @@ class AlphaZero(LearningAgent):
         super().restore(state)
         if "replay" in state:
             self.replay.restore(state["replay"])
+
+    def _build(self) -> list[tf.Variable]:
+        self._rules, encoding = searchable(self.game, self.spec.name)
+        self._symmetries = encoding.symmetries if self.symmetries else ()
+        moves = min(self.spec.action.mask_size, _USUAL_MOVES)
+        size = row_bytes(self.spec.observation) + 6 * moves + 4 * self._rules.num_seats
+        check_memory("The replay", self.replay_size * size, "AlphaZero.replay_size")
+        self.replay = Replay(self.replay_size, self.replay_updates, self.spec.observation)
+
+        self._models = [contender := self._new_model(), best := self._new_model()]
+        self.contender, self.best, self._is_gated = contender.network, best.network, False
+        self._copy_contender = tf.function(
+            lambda: copy_variables(contender.variables, best.variables), autograph=False
+        )
+        self._copy_contender()
+        self.explorer, self.bot = self._player(best, self_play=True), self._player(best)
+        optimizer = ClippedOptimizer(self.optimizer(), self.contender.trainable_weights, self.clip_gradients)
+        self._step = Graph(lambda *shards: self._minimize(optimizer, self.loss, shards))
+        return [*best.variables, *contender.variables, *optimizer.variables]
 
     def _examples(self, rollout: Rollout) -> Arrays:
         """Each valid row's observation, its legal "moves" (from 1; 0 pads), their "policy", and "target"."""
@@ -153,7 +128,8 @@ class AlphaZero(LearningAgent):
         return {**rows, "policy": rows["policy"].astype(np.float32)}
 
     def loss(self, batch: Batch) -> Batch:
-        logits, values = self.contender(batch, training=True)
+        prediction = self.contender(batch, training=True)
+        logits, values = prediction.policy.logits, prediction.seat_values
         legal = tf.gather(logits, tf.maximum(batch["moves"] - 1, 0), axis=1, batch_dims=1)
         log_policy = tf.nn.log_softmax(tf.where(batch["moves"] > 0, legal, ILLEGAL))
         policy_loss = -tf.reduce_mean(tf.reduce_sum(batch["policy"] * log_policy, axis=1))
@@ -168,34 +144,13 @@ class AlphaZero(LearningAgent):
     def _promote(self) -> None:
         self._copy_contender()
         self._rollback.keep()
-        self._forget_trees()
+        self._mark_changed()
 
-    def _forget_trees(self) -> None:
-        for policy in (self.policy, self.evaluation_policy, self._contender_policy):
-            policy.forget()
+    def _new_model(self) -> KerasModel:
+        return KerasModel(self.spec, self.network(self.spec, self._rules.num_seats))
 
-    def _new_model(self, seats: int) -> keras.Model:
-        example = {name: part.zeros(1) for name, part in self.spec.observation.items()}
-        return self._built(self.network(self.spec, seats), example)
-
-    def _evaluator(self, model: keras.Model) -> Evaluate:
-        graph = Graph(lambda inputs: dict(zip(("logits", "values"), model(inputs), strict=True)))
-
-        def evaluate(rows: Arrays) -> tuple[np.ndarray, np.ndarray]:
-            outputs = graph({name: rows[name] for name in self.spec.observation})
-            return outputs["logits"], outputs["values"]
-
-        return evaluate
-
-    def _check_bindings(self, agent: str) -> None:
-        super()._check_bindings(agent)
-        check_callable(f"{agent}.minibatches", self.minibatches, "@Shuffled()", instance=True)
-        check_type(f"{agent}.self_play", self.self_play, Method, "@Gumbel()")
-        check_type(f"{agent}.play", self.play, Method, "@PUCT()")
-        check_subclass(f"{agent}.network", self.network, PolicyValue)
-        check_count(f"{agent}.replay_size", self.replay_size)
-        if self.replay_updates is not None:
-            check_count(f"{agent}.replay_updates", self.replay_updates)
-        check_number(f"{agent}.lam", self.lam, high=1)
-        check_number(f"{agent}.value_weight", self.value_weight)
-        check_type(f"{agent}.symmetries", self.symmetries, bool, "True")
+    def _player(self, model: KerasModel, *, self_play: bool = False) -> LivePlayer:
+        method = self.self_play if self_play else self.play
+        return LivePlayer(
+            model, SearchPolicy(self._rules, model, method, self_play=self_play, shards=self.shards)
+        )

@@ -1,33 +1,30 @@
 """Magnetic mirror descent (Sokota et al. 2023, arXiv 2206.05825).
 
-With hidden information, plain self-play chases its own tail. A pull of weight x KL(policy, magnet) makes it
-settle, near the magnet. Annealing the weight or moving the magnet then takes it on to an equilibrium.
+With hidden information, plain self-play cycles. A penalty of weight x KL(policy, magnet) makes it converge,
+near the magnet. Annealing the weight or moving the magnet then takes it on to an equilibrium.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import gin
 import keras
 import tensorflow as tf
 
-from ..core.errors import check_number
+from ..core.bounds import Share
 from ..networks.distributions import uniform
 from ..networks.graphs import Batch
 from ..networks.heads import Parameters
-from .schedules import Schedule, check_scheduled
-from .trailing import Trailing
+from .moving_average import MovingAverage
+from .schedules import Scheduled
 
 
-@gin.register
 @dataclass(eq=False)
 class UniformMagnet:
     """Every legal action alike. For continuous actions, the middle of their range."""
 
-    weight: float | Schedule  # Of KL(policy, magnet): a number or a schedule.
+    weight: Scheduled  # Of KL(policy, magnet): a number or a schedule.
 
     def __post_init__(self) -> None:
-        check_scheduled(f"{type(self).__name__}.weight", self.weight)
         self.variables: list[tf.Variable] = []
 
     def attach(self, model: keras.Model, new_model: Callable[[], keras.Model]) -> None:
@@ -40,19 +37,14 @@ class UniformMagnet:
         """Called after each update."""
 
 
-@gin.register
 @dataclass(eq=False)
 class MovingMagnet(UniformMagnet):
     """A moving average of the network's weights, over about this `share` of the updates so far."""
 
-    share: float = 0.5  # 0 is the newest weights, and 1 the mean of all.
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_number("MovingMagnet.share", self.share, high=1)
+    share: Share = 0.5  # 0 is the newest weights, and 1 the mean of all.
 
     def attach(self, model: keras.Model, new_model: Callable[[], keras.Model]) -> None:
-        self._copy = Trailing(model, new_model())
+        self._copy = MovingAverage(model, new_model())
         self.variables = self._copy.variables
 
     def parameters(self, batch: Batch, policy: Parameters) -> Parameters:

@@ -2,79 +2,64 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-import gin
 import keras
 import tensorflow as tf
 
-from ..core.errors import SparringError, check_number, check_positive
+from ..core.bounds import Like, NonNegative, Positive, Share, between
+from ..core.errors import SparringError
 
-ClipGradients = Callable[[list[tf.Tensor]], list[tf.Tensor]]
+ClipGradients = Annotated[Callable[[list[tf.Tensor]], list[tf.Tensor]], Like("@GlobalNorm()")]
+Decay = Annotated[float, between(0, 0.999999)]
 
 
-@gin.register
 @dataclass(frozen=True)
 class GlobalNorm:
     """Scales all gradients alike, so that their joint norm is at most `limit`."""
 
-    limit: float = 0.5  # The largest norm.
-
-    def __post_init__(self) -> None:
-        check_positive("GlobalNorm.limit", self.limit)
+    limit: Positive = 0.5  # The largest norm.
 
     def __call__(self, gradients: list[tf.Tensor]) -> list[tf.Tensor]:
         return tf.clip_by_global_norm(gradients, float(self.limit))[0]
 
 
-@gin.register
 @dataclass(frozen=True)
 class TensorNorm:
     """Scales each gradient by itself, so that its own norm is at most `limit`."""
 
-    limit: float = 20.0  # The largest norm.
-
-    def __post_init__(self) -> None:
-        check_positive("TensorNorm.limit", self.limit)
+    limit: Positive = 20.0  # The largest norm.
 
     def __call__(self, gradients: list[tf.Tensor]) -> list[tf.Tensor]:
         return [tf.clip_by_norm(gradient, float(self.limit)) for gradient in gradients]
 
 
-@gin.register
 def unclipped(gradients: list[tf.Tensor]) -> list[tf.Tensor]:
     """Leaves the gradients as they are."""
     return gradients
 
 
-@gin.register
 def adam(
-    beta_1: float = 0.9,  # How slowly the mean gradient moves.
-    beta_2: float = 0.999,  # How slowly its mean square moves.
-    epsilon: float = 1e-5,  # Added to the root of that.
-    weight_decay: float = 0.0,  # Decoupled, and times the learning rate.
+    beta_1: Decay = 0.9,  # How slowly the mean gradient moves.
+    beta_2: Decay = 0.999,  # How slowly its mean square moves.
+    epsilon: Positive = 1e-5,  # Added to the root of that.
+    weight_decay: NonNegative = 0.0,  # Decoupled, and times the learning rate.
 ) -> keras.optimizers.Optimizer:
     """Keras's Adam, with decoupled weight decay. The agent sets its learning rate before each step."""
-    check_number("adam.weight_decay", weight_decay)
-    check_number("adam.beta_1", beta_1, high=0.999999)
-    check_number("adam.beta_2", beta_2, high=0.999999)
-    check_positive("adam.epsilon", epsilon)
     return keras.optimizers.Adam(
         beta_1=beta_1, beta_2=beta_2, epsilon=epsilon, weight_decay=weight_decay or None
     )
 
 
-@gin.register
 def sgd(
-    momentum: float = 0.0,  # The share of the last step that carries over.
+    momentum: Share = 0.0,  # The share of the last step that carries over.
 ) -> keras.optimizers.Optimizer:
     """Plain gradient descent."""
-    check_number("sgd.momentum", momentum, high=1)
     return keras.optimizers.SGD(momentum=float(momentum))
 
 
-class Descent:
-    """One optimizer over some weights."""
+class ClippedOptimizer:
+    """Clips the gradients of some weights, and applies them."""
 
     def __init__(
         self, optimizer: keras.optimizers.Optimizer, weights: Sequence[Any], clip: ClipGradients
@@ -83,8 +68,8 @@ class Descent:
         self.variables: list[tf.Variable] = [variable.value for variable in optimizer.variables]
         self._optimizer, self._weights, self._clip = optimizer, weights, clip
         # XLA fuses Adam's dozen passes over each weight into one.
-        compiles = getattr(optimizer, "supports_jit", True)
-        self._apply = tf.function(self._clip_and_apply, jit_compile=compiles, autograph=False)
+        self.compiles: bool = getattr(optimizer, "supports_jit", True)
+        self._apply = tf.function(self._clip_and_apply, jit_compile=self.compiles, autograph=False)
 
     def step(self, tape: tf.GradientTape, loss: tf.Tensor, learning_rate: tf.Tensor) -> tf.Tensor:
         """Lowers `loss`, and returns its gradient's norm before clipping."""
@@ -116,7 +101,7 @@ class Rollback:
             autograph=False,
         )
 
-    def settle(self, losses_were_finite: bool) -> bool:
+    def keep_or_undo(self, losses_were_finite: bool) -> bool:
         """Keeps the update just made and returns True, or undoes it."""
         if losses_were_finite and self._all_finite():
             self.keep()

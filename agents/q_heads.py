@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-import gin
 import numpy as np
 import tensorflow as tf
 
-from ..core.actions import ILLEGAL, Discrete, Functions, MultiDiscrete
-from ..core.errors import check_positive, check_type
+from ..core.actions import Discrete, Functions, MultiDiscrete
+from ..core.bounds import Positive
+from ..core.sampling import ILLEGAL
 from ..networks.heads import head_sizes
 
 
@@ -48,7 +48,6 @@ class Heads:
         return action[:, 0] + self.spec.start
 
 
-@gin.register
 @dataclass(frozen=True)
 class Summed:
     """Q(action) is the sum over the heads that count, so the best action is exactly found head by head."""
@@ -68,7 +67,6 @@ class Summed:
         return tf.ones_like(action[:, :1], tf.float32)
 
 
-@gin.register
 @dataclass(frozen=True)
 class Separate(Summed):
     """Each head estimates Q alone, and looks ahead to its own best. Only those that count get an error.
@@ -76,12 +74,8 @@ class Separate(Summed):
     `over_outputs` averages each head's loss over all of its outputs, which all but erases a large head's.
     """
 
-    function_weight: float = 1.0  # Of the first head's loss.
+    function_weight: Positive = 1.0  # Of the first head's loss.
     over_outputs: bool = False  # For the StarCraft mirror.
-
-    def __post_init__(self) -> None:
-        check_positive("Separate.function_weight", self.function_weight)
-        check_type("Separate.over_outputs", self.over_outputs, bool, "True")
 
     def best(self, heads: Heads, values: list[tf.Tensor]) -> tf.Tensor:
         return _each_best(values)

@@ -3,40 +3,35 @@
 Each takes (R,) arrays in order of time, as `Rollout` describes them, and gives 0 for a row that is not valid.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Annotated, ClassVar
 
-import gin
 import numba
 import numpy as np
 
-from ..core.errors import check_count, check_number
+from ..core.bounds import Count, Like, Share
 from ..core.records import TERMINAL
 
-
-class Advantages(Protocol):
-    def __call__(
-        self, reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
-    ) -> np.ndarray: ...
+# (reward, value, successor, valid, discount) -> advantages. One that sets `uses_ratios` also gets each action's
+# log(pi / mu), and values that were recomputed with the current weights.
+Advantages = Annotated[Callable[..., np.ndarray], Like("@GAE()")]
 
 
-@gin.register
 @dataclass(frozen=True)
 class GAE:
     """A_t = r_t + gamma V_t+1 - V_t + gamma lambda A_t+1 (Schulman et al. 2016, arXiv 1506.02438)."""
 
-    lam: float = 0.95  # 0 trusts the next value, and 1 only the rewards.
-
-    def __post_init__(self) -> None:
-        check_number("GAE.lam", self.lam, high=1)
+    lam: Share = 0.95  # 0 is the one-step TD error, and 1 the Monte Carlo return.
 
     def __call__(
         self, reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
     ) -> np.ndarray:
-        return _traced(reward, value, successor, valid, np.ones_like(value), float(discount), float(self.lam))
+        return _lambda_advantages(
+            reward, value, successor, valid, np.ones_like(value), float(discount), float(self.lam)
+        )
 
 
-@gin.register
 @dataclass(frozen=True)
 class VTrace:
     """A_t = rho_t (r_t + gamma V_t+1 - V_t + gamma lambda A_t+1) (Espeholt et al. 2018, arXiv 1802.01561).
@@ -44,10 +39,8 @@ class VTrace:
     rho = min(1, pi(a) / mu(a)) corrects for actors that played by older weights mu. On policy it is GAE.
     """
 
-    lam: float = 0.95  # As for GAE.
-
-    def __post_init__(self) -> None:
-        check_number("VTrace.lam", self.lam, high=1)
+    lam: Share = 0.95  # As for GAE.
+    uses_ratios: ClassVar[bool] = True
 
     def __call__(
         self,
@@ -59,10 +52,9 @@ class VTrace:
         log_ratio: np.ndarray | float = 0.0,
     ) -> np.ndarray:
         rho = np.ones_like(value) * np.exp(np.minimum(log_ratio, 0), dtype=value.dtype)
-        return _traced(reward, value, successor, valid, rho, float(discount), float(self.lam))
+        return _lambda_advantages(reward, value, successor, valid, rho, float(discount), float(self.lam))
 
 
-@gin.register
 @dataclass(frozen=True)
 class NStep:
     """A_t = r_t + ... + gamma^(n-1) r_t+n-1 + gamma^n V_t+n - V_t (Mnih et al. 2016, arXiv 1602.01783).
@@ -70,11 +62,7 @@ class NStep:
     The sum stops sooner where the game or the rollout ends; with `n` None, only there.
     """
 
-    n: int | None = None  # The most rewards that are summed.
-
-    def __post_init__(self) -> None:
-        if self.n is not None:
-            check_count("NStep.n", self.n)
+    n: Count | None = None  # The most rewards that are summed.
 
     def __call__(
         self, reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
@@ -82,14 +70,13 @@ class NStep:
         return _n_step(reward, value, successor, valid, float(discount), self.n or len(reward))
 
 
-@gin.register
 def reward_ahead(
     reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, discount: float
 ) -> np.ndarray:
     """A_t = G_t - V_t, where G_t is 1 if this or any later step of the game pays, else 0.
 
-    Nothing pays after a cut, so use it with `Run.whole_games`. With no discount, a value that was lent
-    there would make stalling as good as eating.
+    It never bootstraps, so use it with `Run.whole_games`. Nor does it at a time limit: undiscounted, stalling
+    would score like eating.
     """
     return _reward_ahead(reward, value, successor, valid)
 
@@ -106,7 +93,7 @@ def _reward_ahead(
 
 
 @numba.njit(cache=True)
-def _traced(
+def _lambda_advantages(
     reward: np.ndarray,
     value: np.ndarray,
     successor: np.ndarray,

@@ -7,17 +7,18 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal, get_args
 
-import gin
 import keras
 import numpy as np
 import tensorflow as tf
 
-from ..core.errors import check_number, check_positive, check_type, unknown
+from ..core.bounds import Like, NonNegative, Positive, between
+from ..core.errors import SparringError
 
 # What a schedule may count. "fraction" is the share of the run's budget that has been spent.
-CLOCKS = ("fraction", "steps", "episodes", "updates", "gradient_steps", "seconds")
+Clock = Literal["fraction", "steps", "episodes", "updates", "gradient_steps", "seconds"]
+CLOCKS: tuple[str, ...] = get_args(Clock)
 _serializable = keras.saving.register_keras_serializable("sparring")
 
 
@@ -25,17 +26,17 @@ _serializable = keras.saving.register_keras_serializable("sparring")
 class Schedule(keras.optimizers.schedules.LearningRateSchedule):
     """A curve from `start`, over `span` ticks of a `clock`. A subclass adds its fields and `curve`."""
 
-    start: float  # The first value.
+    start: NonNegative  # The first value.
     # Of the budget; or 'steps', 'episodes', 'updates', 'gradient_steps' or 'seconds'.
-    clock: str = "fraction"
-    span: float | None = None  # Ticks in one unit of t. None: the whole budget, for 'fraction'.
+    clock: Clock = "fraction"
+    span: Positive | None = None  # Ticks in one unit of t. None: the whole budget, for 'fraction'.
 
     def __post_init__(self) -> None:
-        if self.clock not in CLOCKS:
-            raise unknown(f"{type(self).__name__}.clock", self.clock, CLOCKS)
-        if self.span is not None or self.clock != "fraction":
-            check_positive(f"With the clock {self.clock!r}, {type(self).__name__}.span", self.span)
-        self._check("start")
+        if self.span is None and self.clock != "fraction":
+            name = type(self).__name__
+            raise SparringError(
+                f"With the clock {self.clock!r}, {name}.span must be a number above 0, not None."
+            )
 
     def curve(self, time: tf.Tensor) -> tf.Tensor:
         """The value after `time` spans."""
@@ -47,57 +48,48 @@ class Schedule(keras.optimizers.schedules.LearningRateSchedule):
     def get_config(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
 
-    def _check(self, field: str, high: float = math.inf) -> None:
-        check_number(f"{type(self).__name__}.{field}", getattr(self, field), high=high)
+
+Scheduled = NonNegative | Annotated[Schedule, Like("0.1 or @Linear()")]
 
 
-@gin.register
 @_serializable
 @dataclass(frozen=True, kw_only=True)
 class Linear(Schedule):
     """max(floor, start x (1 - t)): it never passes its floor, however long the run goes on."""
 
-    floor: float = 0.0  # The least value.
+    floor: NonNegative = 0.0  # The least value.
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check("floor", high=self.start)
+        _check_floor(self)
 
     def curve(self, time: tf.Tensor) -> tf.Tensor:
         return tf.maximum(self.start * (1 - time), self.floor)
 
 
-@gin.register
 @_serializable
 @dataclass(frozen=True, kw_only=True)
 class Exponential(Schedule):
     """start x rate^t, where a `staircase` rounds t down."""
 
-    rate: float  # The factor for each span.
+    rate: Positive  # The factor for each span.
     staircase: bool = False  # Changes only at the end of each span.
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_positive("Exponential.rate", self.rate)
-        check_type("Exponential.staircase", self.staircase, bool, "True")
 
     def curve(self, time: tf.Tensor) -> tf.Tensor:
         return self.start * tf.exp(math.log(self.rate) * (tf.floor(time) if self.staircase else time))
 
 
-@gin.register
 @_serializable
 @dataclass(frozen=True, kw_only=True)
 class Cosine(Schedule):
     """Rises from 0 to `start` over the first `warm_up` of the span, then falls to `floor` as a cosine."""
 
-    floor: float = 0.0  # The last value.
-    warm_up: float = 0.0  # A share of the span.
+    floor: NonNegative = 0.0  # The last value.
+    warm_up: Annotated[float, between(0, 0.99)] = 0.0  # A share of the span.
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check("floor", high=self.start)
-        self._check("warm_up", high=0.99)
+        _check_floor(self)
 
     def curve(self, time: tf.Tensor) -> tf.Tensor:
         phase = tf.clip_by_value((time - self.warm_up) / (1 - self.warm_up), 0, 1)
@@ -105,7 +97,6 @@ class Cosine(Schedule):
         return tf.where(time < self.warm_up, self.start * time / (self.warm_up or 1), falling)
 
 
-@gin.register
 @_serializable
 @dataclass(frozen=True, kw_only=True)
 class Reciprocal(Schedule):
@@ -115,10 +106,12 @@ class Reciprocal(Schedule):
         return self.start / (1 + time)
 
 
-def check_scheduled(name: str, value: Any, high: float = math.inf) -> None:
-    """Requires a constant, or a schedule that starts, from 0 to `high`."""
-    check_type(name, value, (int, float, Schedule), "0.1 or @Linear()")
-    check_number(name, value.start if isinstance(value, Schedule) else value, high=high)
+def _check_floor(schedule: Linear | Cosine) -> None:
+    if schedule.floor > schedule.start:
+        name = type(schedule).__name__
+        raise SparringError(
+            f"{name}.floor must be a number from 0 to {schedule.start}, not {schedule.floor}."
+        )
 
 
 def value_at(value: float | Schedule, clocks: tf.Tensor) -> tf.Tensor:

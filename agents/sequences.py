@@ -27,11 +27,11 @@ def gather_sequences(rows: Arrays, sequences: np.ndarray) -> Arrays:
 @numba.njit(cache=True)
 def _cut(successor: np.ndarray, valid: np.ndarray, length: int) -> np.ndarray:
     sequences = np.full((len(valid), length), -1)
-    waiting, count = valid.copy(), 0
+    unused, count = valid.copy(), 0
     for first in range(len(valid)):
         row, place = first, 0
-        while row != TERMINAL and waiting[row]:
+        while row != TERMINAL and unused[row]:
             count += place == 0
-            sequences[count - 1, place], waiting[row] = row, False
+            sequences[count - 1, place], unused[row] = row, False
             row, place = successor[row], (place + 1) % length
     return sequences[:count]

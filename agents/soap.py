@@ -6,11 +6,11 @@ patterns. Along these axes, rare patterns are learned as quickly.
 
 from typing import Any, NamedTuple
 
-import gin
 import keras
 import tensorflow as tf
 
-from ..core.errors import check_count, check_number, check_positive
+from ..core.bounds import Count, NonNegative, Positive
+from .optimizers import Decay
 
 _WIDEST = 512  # A wider side of a matrix keeps its own axes: finding others takes cubic time.
 
@@ -32,6 +32,8 @@ class Soap(keras.optimizers.Optimizer):
 
     def build(self, variables: Any) -> None:
         super().build(variables)
+        # Keras hands `update_step` either its own variable or TensorFlow's.
+        self._places = {id(each): place for place, own in enumerate(variables) for each in (own, own.value)}
         self._means, self._squares, self._sides = [], [], []
         for variable in variables:
             shape: Any = _as_matrix(variable).shape
@@ -46,7 +48,7 @@ class Soap(keras.optimizers.Optimizer):
             )
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
-        index, gradient = self._get_variable_index(variable), _as_matrix(gradient)
+        index, gradient = self._places[id(variable)], _as_matrix(gradient)
         mean, square, sides = self._means[index].value, self._squares[index].value, self._sides[index]
         for side in sides:
             product = tf.matmul(gradient, gradient, transpose_a=side.axis == 1, transpose_b=side.axis == 0)
@@ -63,20 +65,14 @@ class Soap(keras.optimizers.Optimizer):
         self.assign_sub(variable, tf.reshape(step, variable.shape) * (learning_rate * unbiased))
 
 
-@gin.register
 def soap(
-    beta_1: float = 0.9,  # How slowly the mean gradient moves.
-    beta_2: float = 0.99,  # How slowly its mean square and its covariances move.
-    epsilon: float = 1e-7,  # Added to the root mean square.
-    weight_decay: float = 0.0,  # Decoupled, and times the learning rate.
-    period: int = 40,  # Gradient steps before the axes are found anew.
+    beta_1: Decay = 0.9,  # How slowly the mean gradient moves.
+    beta_2: Decay = 0.99,  # How slowly its mean square and its covariances move.
+    epsilon: Positive = 1e-7,  # Added to the root mean square.
+    weight_decay: NonNegative = 0.0,  # Decoupled, and times the learning rate.
+    period: Count = 40,  # Gradient steps before the axes are found anew.
 ) -> keras.optimizers.Optimizer:
     """Adam, along the axes in which gradients vary. A step costs as much as a few hundred rows do."""
-    check_number("soap.beta_1", beta_1, high=0.999999)
-    check_number("soap.beta_2", beta_2, high=0.999999)
-    check_positive("soap.epsilon", epsilon)
-    check_number("soap.weight_decay", weight_decay)
-    check_count("soap.period", period)
     return Soap(beta_1, beta_2, epsilon, period, weight_decay=weight_decay or None)
 
 

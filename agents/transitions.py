@@ -12,16 +12,16 @@ from ..core.specs import ArraySpec
 from .replay import Replay, row_bytes
 from .sum_tree import SumTree
 
-_OPEN = -2  # As a successor: the row only lends its value, at least for now.
+_OPEN = -2  # As a successor: the row can only be bootstrapped from, at least for now.
 _LINK_BYTES = 64  # For each row: its reward, its successor, and its share of the tree.
 
 
 class Sample(NamedTuple):
-    """B stretches of up to n transitions."""
+    """B n-step transitions."""
 
     places: np.ndarray  # (B,) of their first rows
     rows: Arrays  # Those rows' inputs and "action".
-    following: Arrays  # The inputs that come after each stretch.
+    following: Arrays  # The inputs that come after each.
     reward: np.ndarray  # (B,) discounted
     discount: np.ndarray  # (B,) for the value that follows: 0 after a game's end
     chance: np.ndarray  # (B,) of being drawn, as a share of the likeliest row's so far

@@ -13,7 +13,7 @@ from ..serving.bot import Bot
 def load_bot(
     player: Name,
     *,
-    game: str | None = None,
+    game: object = None,
     game_arguments: Mapping[str, Any] | None = None,
     greedy: bool = False,
     simulations: int = 0,
@@ -32,7 +32,7 @@ def load_bot(
 
 def new_bot(
     named: Player,
-    game: str | None,
+    game: object,
     game_arguments: Mapping[str, Any] | None,
     greedy: bool,
     simulations: int,

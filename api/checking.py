@@ -1,5 +1,6 @@
 """Checks that a game keeps the rules that training relies on."""
 
+import dataclasses
 from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
@@ -9,15 +10,16 @@ import numpy as np
 
 from ..arena.conformance import check_game, random_play_rate
 from ..arena.match import MOST_GAMES, interval
+from ..assembly.layouts import report_guesses
 from ..core.errors import check_count
 from ..core.specs import GameId
-from ..envs.registry import canonical_name, make_env
+from ..envs.registry import game_id, make_env, opened
 
 _SECONDS, _QUICK_SECONDS, _QUICK_GAMES = 20, 0.5, 20
 
 
 def check(
-    game: str, *, game_arguments: Mapping[str, Any] | None = None, games: int = 200, seed: int = 0
+    game: object, *, game_arguments: Mapping[str, Any] | None = None, games: int = 200, seed: int = 0
 ) -> dict[str, Any]:
     """Plays random games from the seeds `seed`, `seed` + 1, ..., but starts none after 20 seconds.
 
@@ -26,12 +28,14 @@ def check(
     """
     check_count("games", games, high=MOST_GAMES)
     check_count("seed", seed, low=0, high=2**32 - 1)
-    game_id = GameId(canonical_name(game), dict(game_arguments or {}))
-    with closing(make_env(game_id, 1)) as env:
-        spec = env.spec
-    scores, lengths = check_game(partial(make_env, game_id), range(seed, seed + games), _SECONDS)
-    with closing(make_env(game_id, spec.match_tables)) as env:
-        rate = random_play_rate(env, seconds=0.5)
+    with opened(dataclasses.replace(game_id(game), arguments=dict(game_arguments or {}))) as chosen:
+        make, seeds = partial(make_env, chosen), range(seed, seed + games)
+        with closing(make(1)) as env:
+            spec = env.spec
+        report_guesses(spec.encoding())
+        scores, lengths = check_game(make, seeds, _SECONDS, alone=bool(chosen.only_env))
+        with closing(make(spec.match_tables)) as env:
+            rate = random_play_rate(env, seconds=0.5)
     return {
         "game": spec.name,
         "games": len(lengths),
@@ -45,4 +49,6 @@ def check(
 
 
 def check_quickly(game: GameId) -> None:
-    check_game(partial(make_env, game), range(_QUICK_GAMES), _QUICK_SECONDS, quick=True)
+    check_game(
+        partial(make_env, game), range(_QUICK_GAMES), _QUICK_SECONDS, quick=True, alone=bool(game.only_env)
+    )

@@ -12,8 +12,7 @@ from ..arena.exploitability import exact_exploitability
 from ..arena.match import MOST_GAMES, Match, Standing, play_match
 from ..arena.openings import MOST_OPENING_MOVES
 from ..arena.video import record_game
-from ..assembly.best_response import train_best_response
-from ..assembly.players import Name, Player, check_simulations, choose_game, fill_seats
+from ..assembly.players import Name, Player, check_simulations, fill_seats, open_game
 from ..core import files
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Policy
@@ -27,7 +26,7 @@ class _HasPgn(Protocol):
 
 def evaluate(
     *players: Name,
-    game: str | None = None,
+    game: object = None,
     game_arguments: Mapping[str, Any] | None = None,
     games: int = 1000,
     seed: int = 0,
@@ -43,6 +42,7 @@ def evaluate(
 ) -> dict[str, Any]:
     """Plays `games` games, with seats rotated over the same deals. The last player fills the remaining seats.
 
+    `game` is as for `train`. By default it is the first trained player's.
     Trained bots sample their moves unless `greedy`. With `simulations`, those that AlphaZero trained search.
     Each deal starts with `opening_moves` random moves; by default, only if all would otherwise go alike.
     `pgn` is a file for the games of a chess match. With `video` (a .mp4, .webm or .gif path), one more game
@@ -64,40 +64,42 @@ def evaluate(
         raise SparringError("Steps and minutes are a best response's budget: they need --exploitability.")
     named = [Player.named(name) for name in players]
     check_simulations(simulations, named)
-    game_id = choose_game(game, game_arguments, named)
-    with closing(make_env(game_id, 1)) as env:
-        line_up = fill_seats(len(named), env)
-        if pgn is not None and not isinstance(env.game, _HasPgn):
-            raise SparringError(f"{env.spec.name} has no PGN form.")
-        policies = [player.policy(env, greedy, simulations) for player in named]
-        if exploitability and env.spec.num_seats == 1:
-            raise SparringError(f"{env.spec.name} has one seat, so there is nobody to exploit a player.")
-    if video is not None:  # First, so that a bad path is refused before a long match.
-        with closing(make_env(game_id, 1, pictures=True)) as filmed:
-            record_game(filmed, policies, line_up, np.random.SeedSequence(seed), files.user_path(video))
+    with open_game(game, game_arguments, named) as game_id:
+        with closing(make_env(game_id, 1)) as env:
+            line_up = fill_seats(len(named), env)
+            if pgn is not None and not isinstance(env.game, _HasPgn):
+                raise SparringError(f"{env.spec.name} has no PGN form.")
+            policies = [player.policy(env, greedy, simulations) for player in named]
+            if exploitability and env.spec.num_seats == 1:
+                raise SparringError(f"{env.spec.name} has one seat, so there is nobody to exploit a player.")
+        if video is not None:  # First, so that a bad path is refused before a long match.
+            with closing(make_env(game_id, 1, pictures=True)) as filmed:
+                record_game(filmed, policies, line_up, np.random.SeedSequence(seed), files.user_path(video))
 
-    def play(policies: list[Policy]) -> Match:
-        tables, deals = partial(make_env, game_id), np.random.SeedSequence(seed)
-        line_up = fill_seats(len(policies), env)
-        terms = {"opening_moves": 0 if exploitability else opening_moves, "keep_moves": pgn is not None}
-        return play_match(
-            tables, policies, line_up, games, deals, env.spec.match_tables, show_progress, **terms
-        )
+        def play(policies: list[Policy]) -> Match:
+            tables, deals = partial(make_env, game_id), np.random.SeedSequence(seed)
+            line_up = fill_seats(len(policies), env)
+            terms = {"opening_moves": 0 if exploitability else opening_moves, "keep_moves": pgn is not None}
+            return play_match(
+                tables, policies, line_up, games, deals, env.spec.match_tables, show_progress, **terms
+            )
 
-    if pgn is None or not isinstance(env.game, _HasPgn):
-        match = play(policies)
-    else:  # Opened first, like the video.
-        with files.new_file(files.user_path(pgn)) as path, path.open("w", encoding="utf-8") as stream:
+        if pgn is None or not isinstance(env.game, _HasPgn):
             match = play(policies)
-            for index, (moves, seats) in enumerate(zip(match.moves, match.seating, strict=True)):
-                stream.write(env.game.pgn(moves, [named[each].name for each in seats], index + 1))
-    more = {}
-    if exploitability:
-        exact = exact_exploitability(env.game, policies[0], greedy and named[0].manifest is not None)
-        more["exploitability"] = {"value": exact, "exact": True, "ci95": None}
-        if exact is None:
-            response = train_best_response(policies[0], game_id, seed, steps, minutes, show_progress)
-            more["exploitability"] = _gain(play([response, *policies]).standings[0], match.standings[0])
+        else:  # Opened first, like the video.
+            with files.new_file(files.user_path(pgn)) as path, path.open("w", encoding="utf-8") as stream:
+                match = play(policies)
+                for index, (moves, seats) in enumerate(zip(match.moves, match.seating, strict=True)):
+                    stream.write(env.game.pgn(moves, [named[each].name for each in seats], index + 1))
+        more = {}
+        if exploitability:
+            exact = exact_exploitability(env.game, policies[0], greedy and named[0].manifest is not None)
+            more["exploitability"] = {"value": exact, "exact": True, "ci95": None}
+            if exact is None:
+                from ..assembly.best_response import train_best_response
+
+                response = train_best_response(policies[0], game_id, seed, steps, minutes, show_progress)
+                more["exploitability"] = _gain(play([response, *policies]).standings[0], match.standings[0])
     return {
         "game": env.spec.name,
         "games": games,

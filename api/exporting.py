@@ -16,9 +16,10 @@ import numpy as np
 from ..arena.match import MOST_GAMES, play_match
 from ..arena.positions import positions_met
 from ..arena.tables import EndlessGame
-from ..assembly.players import Name, Player, choose_game, fill_seats
+from ..assembly.players import Name, Player, fill_seats, open_game
+from ..assembly.stored import open_saved_model
 from ..core import files
-from ..core.errors import NotInstalled, SparringError, check_count, import_extra, unknown
+from ..core.errors import NotInstalled, SparringError, check_count, unknown
 from ..core.protocols import Env
 from ..core.records import Arrays
 from ..envs.registry import make_env
@@ -26,6 +27,7 @@ from ..serving import card, manifest
 
 _FORMATS = ("savedmodel", "tflite")
 _USUAL_GAMES, _POSITIONS, _TABLES = 1000, 1024, 8
+_RUNTIME_POSITIONS = 256
 _MOST_STEPS = 30_000  # An Atari game ends within 27,000.
 _SEED = 2**31  # No run or match takes this one by default.
 
@@ -36,7 +38,7 @@ def export(
     *,
     format: str = "savedmodel",
     quantize: bool = False,
-    game: str | None = None,
+    game: object = None,
     opponent: Name = "random",
     games: int | None = None,
     show_progress: bool = False,
@@ -50,8 +52,6 @@ def export(
         raise unknown("format", format, _FORMATS)
     if quantize and format != "tflite":
         raise SparringError("Only a TFLite model is quantised: add --format=tflite.")
-    if format == "tflite":
-        import_extra("ai_edge_litert", "tflite")
     check_count("games", 0 if games is None else games, low=0, high=MOST_GAMES)
     named, models = Player.trained(player), files.user_path(export_dir)
     assert named.folder and named.manifest
@@ -65,19 +65,22 @@ def export(
             if not name.endswith(".tflite"):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(named.folder / name, folder / name)
+        saved = open_saved_model(folder)  # It refuses what is unsafe, before the converter reads it.
+        from ..serving.tflite import write_runtime, write_tflite
+
         inputs, lite = manifest.read_samples(folder, named.manifest), None
         try:
             strength = _strength(named, game, Player.named(opponent), games, show_progress)
-            inputs = _positions(named, game) if format == "tflite" else inputs
+            if format == "tflite" or games != 0:
+                inputs = _positions(named, game, _POSITIONS if format == "tflite" else _RUNTIME_POSITIONS)
         except _OutOfReach as reason:
             strength = "It was not measured, since its game could not be played where it was exported."
             logging.getLogger("sparring").warning("The bot was not played: %s", reason)
-        outputs = named.model(inputs)
+        outputs = saved(inputs)
         if format == "tflite":
-            from ..serving.tflite import write_tflite
-
             lite = write_tflite(folder, named.manifest.encoding.action, inputs, outputs, quantize)
-        public = _without_paths(named.manifest)
+        signatures = saved.signatures if write_runtime(folder, named.manifest, saved, inputs) else None
+        public = dataclasses.replace(_without_paths(named.manifest), runtime_signatures=signatures)
         public.write(folder)  # Before the card, which its owner may edit.
         text = card.card(models.resolve().name, public, inputs, outputs, strength, lite)
         (folder / card.FILE_NAME).write_text(text, encoding="utf-8")
@@ -102,7 +105,7 @@ class _OutOfReach(Exception):
     """The bot's game cannot be played here, which should not stop an export."""
 
 
-def _strength(bot: Player, game: str | None, opponent: Player, games: int | None, show_progress: bool) -> str:
+def _strength(bot: Player, game: object, opponent: Player, games: int | None, show_progress: bool) -> str:
     if games == 0:
         return "It was not measured."
     with _game_at_hand(bot, game) as (make, env):
@@ -125,24 +128,23 @@ def _strength(bot: Player, game: str | None, opponent: Player, games: int | None
     return f"It scored {own.mean:+.2f} a game{interval} in {where}.{wins}{search}"
 
 
-def _positions(bot: Player, game: str | None) -> Arrays:
+def _positions(bot: Player, game: object, count: int) -> Arrays:
     with (
         _game_at_hand(bot, game) as (make, env),
         closing(make(min(_TABLES, env.spec.match_tables))) as tables,
     ):
-        return positions_met(tables, bot.policy(env), _POSITIONS, np.random.default_rng(_SEED))
+        return positions_met(tables, bot.policy(env), count, np.random.default_rng(_SEED))
 
 
 @contextlib.contextmanager
-def _game_at_hand(bot: Player, name: str | None) -> Iterator[tuple[Callable[[int], Env], Env]]:
+def _game_at_hand(bot: Player, name: object) -> Iterator[tuple[Callable[[int], Env], Env]]:
     """A maker of the bot's game, and one table of it. Only a game that the user names must be there."""
     is_open = False
     try:
-        make = partial(make_env, choose_game(name, None, [bot]))
-        with closing(make(1)) as env:
+        with open_game(name, None, [bot]) as game, closing(make_env(game, 1)) as env:
             bot.check_fit(env)
             is_open = True
-            yield make, env
+            yield partial(make_env, game), env
     except SparringError as error:
         if name is not None or (is_open and not isinstance(error, NotInstalled)):
             raise

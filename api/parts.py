@@ -4,6 +4,7 @@ from ..agents.a2c import A2C
 from ..agents.on_policy import OnPolicyAgent
 from ..agents.ppo import PPO
 from ..agents.schedules import Schedule, value_at
+from ..assembly import catalogue  # noqa: F401 (so that gin knows Sparring's names)
 from ..networks.distributions import distribution
 
 __all__ = ["A2C", "PPO", "OnPolicyAgent", "Schedule", "distribution", "value_at"]

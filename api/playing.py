@@ -19,7 +19,7 @@ from .service import import_web
 def play(
     player: Name,
     *,
-    game: str | None = None,
+    game: object = None,
     game_arguments: Mapping[str, Any] | None = None,
     greedy: bool = False,
     simulations: int = 0,

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from ..arena.match import MOST_GAMES
 from ..arena.ratings import Pairing, find_cycles, fit_ratings, meet
-from ..assembly.players import Name, Player, check_simulations, choose_game
+from ..assembly.players import Name, Player, check_simulations, open_game
 from ..core import files
 from ..core.errors import SparringError, check_count
 from ..envs.registry import make_env
@@ -21,7 +21,7 @@ MOST_PLAYERS = 32
 
 def rate(
     *players: Name,
-    game: str | None = None,
+    game: object = None,
     game_arguments: Mapping[str, Any] | None = None,
     games: int = 200,
     seed: int = 0,
@@ -51,22 +51,22 @@ def rate(
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise SparringError(f"{twice[0]} is named twice.")
     check_simulations(simulations, named)
-    game_id = choose_game(game, game_arguments, named)
-    with closing(make_env(game_id, 1)) as env:
-        if env.spec.num_seats == 1:
-            raise SparringError(
-                f"{env.spec.name} has one seat, so nobody meets: compare players with evaluate."
-            )
-        policies = [player.policy(env, greedy, simulations) for player in named]
+    with open_game(game, game_arguments, named) as game_id:
+        with closing(make_env(game_id, 1)) as env:
+            if env.spec.num_seats == 1:
+                raise SparringError(
+                    f"{env.spec.name} has one seat, so nobody meets: compare players with evaluate."
+                )
+            policies = [player.policy(env, greedy, simulations) for player in named]
 
-    pairings, margins, pairs = [], [], list(combinations(range(len(named)), 2))
-    for first, second in tqdm(
-        pairs, unit=" pairings", delay=3, leave=False, disable=None if show_progress else True
-    ):
-        both, tables = [policies[first], policies[second]], partial(make_env, game_id)
-        points, margin = meet(tables, env.spec, both, games, [seed, first, second])
-        pairings.append(Pairing(first, second, points))
-        margins.append(margin)
+        pairings, margins, pairs = [], [], list(combinations(range(len(named)), 2))
+        for first, second in tqdm(
+            pairs, unit=" pairings", delay=3, leave=False, disable=None if show_progress else True
+        ):
+            both, tables = [policies[first], policies[second]], partial(make_env, game_id)
+            points, margin = meet(tables, env.spec, both, games, [seed, first, second])
+            pairings.append(Pairing(first, second, points))
+            margins.append(margin)
     ratings, reaches = (each.tolist() for each in fit_ratings(len(named), pairings))
     table = [
         {"name": name, "rating": rating, "ci95": [rating - reach, rating + reach]}

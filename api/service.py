@@ -44,10 +44,10 @@ def serve(
         make = partial(new_bot, player, game, game_arguments, seed=None)
         is_numbered = player.folder and player.folder.name.isdecimal()
         number = int(player.folder.name) if player.folder and is_numbered else 1
-        version = Version(number, make, player.model if player.folder else None, player.manifest)
+        version = Version(number, make, player.signature if player.folder else None, player.manifest)
         version.bot(greedy, simulations * player.searches)
         if player.folder and player.manifest:  # The first call is slow, so no client should make it.
-            player.model(read_samples(player.folder, player.manifest))
+            player.signature(read_samples(player.folder, player.manifest))
         return version
 
     with web.listen(host, port) as listener:

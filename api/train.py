@@ -1,19 +1,24 @@
 """Training from a config."""
 
+import contextlib
 import dataclasses
 import logging
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from ..assembly.binding_dicts import Bindings, as_lines
 from ..assembly.gin_files import listed
 from ..assembly.opening import open_config
 from ..assembly.players import Name
 from ..assembly.runtime import use_device
 from ..core import files
 from ..core.errors import SparringError, check_count
+from ..envs.registry import is_object, missing_object
+from ..serving.manifest import RECORD
+from ..training import run_folder
 from .checking import check_quickly
 
 
@@ -21,13 +26,14 @@ def train(
     config: Name,
     run_dir: Name,
     *,
-    game: str | None = None,
+    game: object = None,
     steps: int | None = None,
     minutes: float | None = None,
     seed: int | None = None,
     start_from: Name | None = None,
     gin_files: Sequence[Name] = (),
-    gin_bindings: Sequence[str] = (),
+    gin_bindings: Bindings = (),
+    callback: Callable[[dict[str, Any]], object] | None = None,
     allow_changes: bool = False,
     threads: int | None = None,
     device: str = "auto",
@@ -35,6 +41,9 @@ def train(
 ) -> dict[str, Any]:
     """Trains in `run_dir` until the budget is spent. The same call again resumes.
 
+    `game` is a name, a rules class, or a Gymnasium or PettingZoo environment, its class, or a function that
+    makes one. `gin_bindings` are lines of gin, or a dict such as {"GAE.lam": 0.9}. `callback` gets each
+    logged dict of metrics, and returns False to save and stop.
     `steps` or `minutes` is the run's total budget. `seed` defaults to the run's own, or 0 in a new run.
     `start_from` names a trained player, whose weights a new run takes in place of random ones.
     `device` is "auto" (a GPU if there is one), "cpu", "gpu" or "gpu:N".
@@ -43,12 +52,15 @@ def train(
     """
     if seed is not None:
         check_count("seed", seed, low=0, high=2**32 - 1)
-    folder = files.user_path(run_dir)
+    if not (callback is None or callable(callback)):
+        raise SparringError(f"The callback must be a function of one dict, not {callback!r}.")
+    folder, gin_bindings = files.user_path(run_dir), as_lines(gin_bindings)
+    if game is None:
+        _require_no_object(folder)
     settings_in_use = open_config(config, game, steps, minutes, gin_files, gin_bindings, threads, start_from)
     device = use_device(device)
     with settings_in_use as settings:
         from ..assembly.learner import assemble, training_env
-        from ..training import run_folder
 
         check_quickly(settings.game)
         with run_folder.claim(folder) as record, closing(training_env(settings)) as env:
@@ -64,10 +76,16 @@ def train(
                 )
             if record and not changes:  # Its own config.gin may stand in for the config.
                 now["config"] = record["config"]
-            flags = {"game": game, "steps": steps, "minutes": minutes, "start_from": start_from}
+            flags = {
+                "game": settings.game.name if settings.game.source else game,
+                "steps": steps,
+                "minutes": minutes,
+                "start_from": start_from,
+            }
             command = _command(config, gin_files, gin_bindings, **flags, seed=seed, threads=threads)
             settings = dataclasses.replace(settings, name=now["config"], command=command)
             learner = assemble(settings, env, folder, seed)
+            learner.callback = callback
             if checkpoint := learner.checkpoints.load():
                 manifest, state = checkpoint  # It may be older than the last change on record.
                 is_alike = not run_folder.changes(run_folder.record_of(manifest), now, settings.defaults)
@@ -95,19 +113,30 @@ def train(
 def describe_config(
     config: Name,
     *,
-    game: str | None = None,
+    game: object = None,
     steps: int | None = None,
     minutes: float | None = None,
     start_from: Name | None = None,
     gin_files: Sequence[Name] = (),
-    gin_bindings: Sequence[str] = (),
+    gin_bindings: Bindings = (),
 ) -> str:
     """Every binding that `train` would use with these arguments, defaults included, as a gin file."""
-    with open_config(config, game, steps, minutes, gin_files, gin_bindings, None, start_from) as settings:
+    with open_config(
+        config, game, steps, minutes, gin_files, as_lines(gin_bindings), None, start_from
+    ) as settings:
         from ..assembly.learner import check_buildable
 
         check_buildable(settings)
         return settings.text
+
+
+def _require_no_object(run_dir: Path) -> None:
+    """Says that a run's game must be given again, if it was an object."""
+    with contextlib.suppress(files.DamagedError):
+        if (run_dir / RECORD).exists() and is_object(
+            game := str(run_folder.read_record(run_dir / RECORD).get("game"))
+        ):
+            raise missing_object(game)
 
 
 def _command(config: Name, gin_files: Sequence[Name], gin_bindings: Sequence[str], **flags: Any) -> str:

@@ -18,4 +18,6 @@ def uci(player: Name, commands: Iterable[str], answers: TextIO, *, seed: int | N
     named = Player.named(player)
     with closing(make_env(choose_game("chess", None, [named]), 1)) as env:
         named.check_fit(env)
-        Engine(named.name, lambda: named.policy(env, True, MOST_NODES), answers, seed).run(commands)
+        Engine(named.name, lambda go_on: named.policy(env, True, MOST_NODES, go_on), answers, seed).run(
+            commands
+        )

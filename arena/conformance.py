@@ -36,15 +36,18 @@ class Played(NamedTuple):
 
 
 def check_game(
-    make_env: Callable[[int], Env], seeds: range, seconds: float, *, quick: bool = False
+    make_env: Callable[[int], Env], seeds: range, seconds: float, *, quick: bool = False, alone: bool = False
 ) -> Played:
     """Plays a game from each seed, but starts none after `seconds`.
 
     The `quick` form also leaves a game unfinished after ten times as long, and only warns of a seed that
-    does not reproduce, since such a game can still be learned.
+    does not reproduce, since such a game can still be learned. A game that allows only one instance is
+    checked `alone`, without a second to compare it with.
     """
     start, games = time.monotonic(), []
-    with contextlib.closing(make_env(1)) as env, contextlib.closing(make_env(1)) as second:
+    with contextlib.ExitStack() as stack:
+        env = stack.enter_context(contextlib.closing(make_env(1)))
+        second = None if alone else stack.enter_context(contextlib.closing(make_env(1)))
         deadline = start + 10 * seconds if quick else math.inf
         for seed in seeds:
             try:
@@ -74,7 +77,7 @@ def random_play_rate(env: Env, seconds: float) -> float:
     return (tables.steps - before) / (time.perf_counter() - start)
 
 
-def _play_and_diagnose(env: Env, second: Env, seed: int, deadline: float) -> tuple[np.ndarray, int]:
+def _play_and_diagnose(env: Env, second: Env | None, seed: int, deadline: float) -> tuple[np.ndarray, int]:
     game = _CheckedGame(env, second, seed, with_copies=env.game is not None)
     try:
         return game.play(deadline)
@@ -87,7 +90,7 @@ def _play_and_diagnose(env: Env, second: Env, seed: int, deadline: float) -> tup
 
 
 class _CheckedGame:
-    def __init__(self, env: Env, second: Env, seed: int, with_copies: bool) -> None:
+    def __init__(self, env: Env, second: Env | None, seed: int, with_copies: bool) -> None:
         self._env, self._second, self._seed, self._with_copies = env, second, seed, with_copies
         self._spec = env.spec.encoding()
         self._view = View(self._spec.name, critic_view=True)
@@ -98,7 +101,8 @@ class _CheckedGame:
         env, rng, score = self._env, np.random.default_rng(self._seed), np.zeros(self._env.spec.num_seats)
         with self._blaming("starting a game raises"):
             env.reset(np.array([self._seed], np.uint64))
-            self._second.reset(np.array([self._seed], np.uint64))
+            if self._second:
+                self._second.reset(np.array([self._seed], np.uint64))
         while time.monotonic() < deadline:
             with self._blaming("showing a position raises"):
                 rows = self._checked_rows()
@@ -131,7 +135,7 @@ class _CheckedGame:
     def _step(self, rows: Arrays, moves: np.ndarray, names: list[str]) -> Outcome:
         env, second, game = self._env, self._second, self._env.game
         compared, expected = len(self._moves) < _COMPARED_MOVES, None
-        if compared:
+        if compared and second:
             self._require_same(rows, second)
         self._moves += names
         with self._blaming("a legal move raises"):
@@ -141,7 +145,7 @@ class _CheckedGame:
                     states = copied(states)
                 game.play(states, moves)
                 self._require_untouched(rows, "a copy")
-            if compared:
+            if compared and second:
                 expected = second.step(moves.copy())
                 self._require_untouched(rows, "another game")
             outcome = env.step(moves)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 from tqdm import tqdm
 
 from ..core.actions import Discrete
@@ -69,21 +68,27 @@ def play_match(
     seats = len(line_up)
     deals = -(-games // seats)
     groups = min(deals, max(1, most_tables // seats))  # A group of tables plays each rotation of one deal.
-    group, rotation = np.divmod(np.arange(groups * seats), seats)
-    seating = np.array([np.roll(line_up, turn) for turn in rotation])  # (T, S)
     rng = np.random.default_rng(seed)
-    seeds = rng.integers(2**64, size=groups, dtype=np.uint64)[group]
 
     def play(env: Env, opening: int) -> _Games:
-        env.reset(seeds)
-        tables = Tables(
-            env, players, seating, rng, None, Openings(~seeds, opening, opening) if opening else None
-        )
-        hidden = None if show_progress else True
-        with tqdm(total=games, unit=" games", delay=3, leave=False, disable=hidden) as bar:
-            return _play_quotas(tables, seating.shape, games, bar, keep_moves, most_steps or MOST_GAME_STEPS)
+        moves = [[] for _ in range(games * keep_moves)]
+        played = _Games(np.zeros((games, seats)), np.zeros(games, int), np.zeros(games, np.uint64), moves)
+        with tqdm(
+            total=games, unit=" games", delay=3, leave=False, disable=None if show_progress else True
+        ) as bar:
+            for own in np.arange(len(seating)).reshape(-1, env.num_tables):
+                env.reset(seeds[own])
+                openings = Openings(~seeds[own], opening, opening) if opening else None
+                tables = Tables(env, players, seating[own], rng, None, openings)
+                _play_quotas(tables, own, len(seating), played, bar, most_steps or MOST_GAME_STEPS)
+        return played
 
-    with closing(make_env(len(seating))) as env:
+    with closing(make_env(groups * seats)) as env:
+        if env.num_tables != groups * seats:  # Its size is fixed, so it plays one rotation after another.
+            groups = env.num_tables
+        group, rotation = np.divmod(np.arange(groups * seats), seats)
+        seating = np.array([np.roll(line_up, turn) for turn in rotation])  # (T, S)
+        seeds = rng.integers(2**64, size=groups, dtype=np.uint64)[group]
         played = play(env, opening_moves or 0)
         if opening_moves is None and (opening_moves := _opening_needed(env, played)):
             played = play(env, opening_moves)
@@ -128,6 +133,8 @@ def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
 
     With D deals, variance = D / (D - 1) x sum over deals of (its scores' summed deviations)^2 / N^2.
     """
+    from scipy.special import stdtrit  # Importing it would slow every start.
+
     deviations = np.bincount(deal, scores - scores.mean())
     deals = len(deviations)
     if deals < 2:
@@ -138,28 +145,24 @@ def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
 
 
 def _play_quotas(
-    tables: Tables, shape: tuple[int, ...], games: int, bar: tqdm, keep_moves: bool, most_steps: int
-) -> _Games:
-    """Table t plays games t, t + T, ..., so that short games are not favoured."""
-    num_tables, seats = shape
-    moves = [[] for _ in range(games * keep_moves)]
-    played = _Games(np.zeros((games, seats)), np.zeros(games, int), np.zeros(games, np.uint64), moves)
-    playing, lines = np.arange(num_tables), np.zeros(num_tables, np.uint64)
+    tables: Tables, firsts: np.ndarray, stride: int, played: _Games, bar: tqdm, most_steps: int
+) -> None:
+    """Table t plays games firsts[t], firsts[t] + stride, ..., so that short games are not favoured."""
+    games, playing, lines = len(played.lengths), firsts.copy(), np.zeros(len(firsts), np.uint64)
     while playing.min() < games:
         finished = tables.step()
         tables.refuse_games_longer_than(most_steps)
         movers, made = tables.last_moves
         extend_lines(lines, movers.table, made)
-        if keep_moves:
+        if played.moves:
             for game, move in zip(playing[movers.table], made.tolist(), strict=True):
                 if game < games:
-                    moves[game].append(move)
+                    played.moves[game].append(move)
         counted = playing[finished.table] < games
         game = playing[finished.table[counted]]
         played.scores[game], played.lengths[game] = finished.score[counted], finished.length[counted]
         played.lines[game] = lines[finished.table[counted]]
-        playing[finished.table], lines[finished.table] = playing[finished.table] + num_tables, 0
+        playing[finished.table], lines[finished.table] = playing[finished.table] + stride, 0
         if len(game):
             tables.idle = playing >= games
         bar.update(len(game))
-    return played

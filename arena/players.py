@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import SparringError
-from ..core.records import Arrays, Decision, View
+from ..core.records import Decision, Rows, View
 from ..core.specs import EncodingSpec
 
 
@@ -19,9 +19,9 @@ class RandomPlayer:
         self.view = View(spec.name)
         self._spec = spec
 
-    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         mask = self._spec.legal_mask(rows)
-        return Decision(self._spec.action.random(mask, rng), {"probabilities": mask})
+        return Decision(self._spec.action.random(mask, rng), probabilities=mask)
 
 
 class PythonPlayer:
@@ -37,7 +37,7 @@ class PythonPlayer:
         self.view = View(spec.name)
         self._name, self._player, self._spec = name, player, spec
 
-    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         masks = self._spec.legal_mask(rows)
         actions = []
         for row, mask in enumerate(masks):
@@ -46,4 +46,4 @@ class PythonPlayer:
             if not self._spec.action.allows(np.asarray(action), mask):
                 raise SparringError(f"{self._name} chose {action!r}, which is not a legal action.")
             actions.append(action)
-        return Decision(self._spec.action.from_game(np.array(actions)), {})
+        return Decision(self._spec.action.from_game(np.array(actions)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.protocols import Env, Policy
-from ..core.records import Arrays, Decision
+from ..core.records import Arrays, Decision, Rows
 from .tables import Tables
 
 _MOST_STEPS = 10_000  # In case nearly all moves are forced.
@@ -19,7 +19,7 @@ class _Watched:
         self.seen: list[Arrays] = []
         self.count, self._policy = 0, policy
 
-    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         self.seen.append({name: array.copy() for name, array in rows.items()})
         decision = self._policy.act(rows, rng)
         self.count += len(decision.action)

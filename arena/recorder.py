@@ -5,9 +5,10 @@ from typing import Any
 import numba
 import numpy as np
 
-from ..core.records import POSITION, TERMINAL, Arrays, Decision, Outcome, Rollout, State, Turns, take
+from ..core.records import POSITION, TERMINAL, Arrays, Decision, Outcome, Rollout, Rows, State, Turns, take
 
 _NONE = -1
+_RECORDED = ("action", "value", "log_probability", "probabilities", "seat_values", "key")  # Of a Decision.
 
 
 class Recorder:
@@ -29,10 +30,11 @@ class Recorder:
         self._earned = np.zeros(learning.shape)  # (T, S): in the game so far
         self._game_start = np.zeros(len(learning), np.int64)  # (T,): earlier rows are of earlier games
 
-    def record(self, turns: Turns, rows: Arrays, decision: Decision, *, final: bool = False) -> None:
+    def record(self, turns: Turns, rows: Rows, decision: Decision, *, final: bool = False) -> None:
         """Closes these seats' open transitions and, unless the rows are `final`, opens new ones."""
         inputs = {name: array for name, array in rows.items() if name not in POSITION}
-        fields = {**inputs, **decision.extras, "action": decision.action, "table": turns.table}
+        outputs = {name: array for name in _RECORDED if (array := getattr(decision, name)) is not None}
+        fields = {**inputs, **outputs, "table": turns.table}
         if not self._everyone_learns:
             kept = np.flatnonzero(self._learning[turns])
             if not len(kept):
@@ -49,10 +51,10 @@ class Recorder:
             _close(*np.nonzero(outcome.out), *self._links())
         if outcome.terminated.any():
             if self._columns:
-                _close(*self.waiting(outcome.terminated), *self._links())
+                _close(*self.open_seats(outcome.terminated), *self._links())
             self.forget(outcome.terminated)
 
-    def waiting(self, tables: np.ndarray) -> Turns:
+    def open_seats(self, tables: np.ndarray) -> Turns:
         """The seats with an open transition, at the tables where `tables` (T,) is true."""
         return Turns(*np.nonzero((self._open != _NONE) & tables[:, None]))
 
@@ -64,8 +66,8 @@ class Recorder:
     def rollout(self) -> Rollout:
         """All that was recorded since `clear`, as views that the next `clear` overwrites."""
         if not self._columns:
-            return Rollout({}, np.zeros(0, np.float32), np.zeros(0, np.int64), np.zeros(0, bool))
-        rows = {name: column[: self._size] for name, column in self._columns.items()}
+            return Rollout(Rows(), np.zeros(0, np.float32), np.zeros(0, np.int64), np.zeros(0, bool))
+        rows = Rows({name: column[: self._size] for name, column in self._columns.items()})
         reward, successor, valid = rows.pop("reward"), rows.pop("successor"), rows.pop("valid")
         return Rollout(rows, reward, successor, valid & ~self._in_progress() if self._whole_games else valid)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.errors import SparringError
 from ..core.protocols import Env, Policy
-from ..core.records import Arrays, Outcome, State, Turns, take
+from ..core.records import Outcome, Rows, State, Turns, take
 from .openings import Openings
 from .players import RandomPlayer
 from .recorder import Recorder
@@ -76,7 +76,7 @@ class Tables:
             self._recorder.pay(outcome)
             if outcome.truncated.any():
                 self._record_final_rows(self._recorder, outcome.truncated & ~outcome.terminated)
-        return self._settle(outcome)
+        return self._tally(outcome)
 
     def refuse_games_longer_than(self, steps: int) -> None:
         if self._length.max() > steps:
@@ -84,6 +84,12 @@ class Tables:
                 f"A game of {self._env.spec.name} has not ended after {steps:,} steps, "
                 "so it cannot be scored. Give it a time limit with game.move_limit."
             )
+
+    def abandon_games(self) -> None:
+        """Forgets the games in progress. The env must then be reset."""
+        self._score[:] = self._reward[:] = self._length[:] = self._memory[:] = 0
+        if self._recorder:
+            self._recorder.forget(np.ones(len(self._length), bool))
 
     def state(self) -> State:
         openings = {"openings": self._openings.seeds} if self._openings else {}
@@ -105,7 +111,7 @@ class Tables:
         if "legal_mask" not in rows:
             return self._ask(player, turns, rows)
         action_spec = self._actions[player.view.encoding]
-        counts = action_spec.count_legal(rows["legal_mask"])
+        counts = action_spec.count_legal(rows.legal_mask)
         if not counts.all():
             table, seat = turns.table[counts.argmin()], turns.seat[counts.argmin()]
             raise SparringError(
@@ -114,22 +120,22 @@ class Tables:
             )
         if not player.skips_forced_moves:
             return self._ask(player, turns, rows)
-        actions = action_spec.first_legal(rows["legal_mask"])
+        actions = action_spec.first_legal(rows.legal_mask)
         free = np.flatnonzero(counts > 1)
         if len(free):
             actions[free] = self._ask(player, turns.take(free), take(rows, free))
         return actions
 
-    def observe(self, player: Policy, turns: Turns, *, final: bool = False) -> Arrays:
+    def observe(self, player: Policy, turns: Turns, *, final: bool = False) -> Rows:
         """The rows that `player` would be shown for these seats."""
-        rows = self._env.observe(player.view, turns, final=final)
+        rows = Rows(self._env.observe(player.view, turns, final=final))
         if player.view.game_state:
-            rows |= {"ply": self._length[turns.table], "table": turns.table, "seat": turns.seat}
+            rows.ply, rows.table, rows.seat = self._length[turns.table], turns.table, turns.seat
         if player.memory_size:
-            rows["state"] = self._memory[turns.table, turns.seat, : player.memory_size]
+            rows.memory = self._memory[turns.table, turns.seat, : player.memory_size]
         return rows
 
-    def _ask(self, player: Policy, turns: Turns, rows: Arrays) -> np.ndarray:
+    def _ask(self, player: Policy, turns: Turns, rows: Rows) -> np.ndarray:
         start, decision = time.monotonic(), player.act(rows, self._rng)
         self.seconds_choosing += time.monotonic() - start
         if player.memory_size:
@@ -139,15 +145,17 @@ class Tables:
         return decision.action
 
     def _record_final_rows(self, recorder: Recorder, cut: np.ndarray) -> None:
-        """A cut game's future still counts, so each waiting seat values its last observation."""
-        waiting = recorder.waiting(cut)
-        for player, owned in self._by_player(self._seating[waiting]):
-            turns = waiting.take(owned)
+        """A truncated game bootstraps. A value assumes that its seat is to move, so only such a seat gets a
+        last row. Each other seat bootstraps from its last decision, which is not learned from."""
+        seats = recorder.open_seats(cut)
+        movers = seats.take(np.flatnonzero(self._env.final_movers(seats))) if len(seats.table) else seats
+        for player, owned in self._by_player(self._seating[movers]):
+            turns = movers.take(owned)
             rows = self.observe(player, turns, final=True)
             recorder.record(turns, rows, player.act(rows, self._rng), final=True)
         recorder.forget(cut)
 
-    def _settle(self, outcome: Outcome) -> Finished:
+    def _tally(self, outcome: Outcome) -> Finished:
         self._score += outcome.reward if outcome.score is None else outcome.score
         self._reward += outcome.reward
         over = outcome.terminated if outcome.goes_on is None else outcome.terminated & ~outcome.goes_on

@@ -20,7 +20,9 @@ def train_best_response(
     bindings = [f"game.{name} = {value!r}" for name, value in game.arguments.items()]
     bindings.append(f"Run.players = ('learner', {_TARGET!r})")
     with (
-        open_config("best_response", game.name, steps, minutes, [], bindings) as config,
+        open_config(
+            "best_response", game.source.given if game.source else game.name, steps, minutes, [], bindings
+        ) as config,
         tempfile.TemporaryDirectory() as run_dir,
     ):
         from .learner import assemble, training_env

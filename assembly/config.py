@@ -1,40 +1,27 @@
 """Turns a config and its overrides into a `Run`, and into the list of every binding that the run uses."""
 
 import contextlib
-import inspect
+import dataclasses
 import logging
 import os
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import gin
-from gin import config as gin_config
 
-from ..agents import a2c, alphazero, dqn, ppo, soap
+from ..agents.seeding import seeded
 from ..core.errors import SparringError, check_type, unknown
 from ..core.protocols import Agent, Env
-from ..core.specs import EnvSpec, GameId
-from ..envs.registry import canonical_name, make_env
-from ..networks import big2_moves, football, points, recurrent, starcraft
-from ..training import ray_placement
-from ..training.run import Run, game_arguments
-from .gin_files import Key, Reader, find_config, find_configurable, parameters
+from ..core.specs import EncodingSpec, EnvSpec, GameId
+from ..envs.registry import game_id, make_env, opened
+from ..training.run import Run
+from . import catalogue, gin_internals  # noqa: F401 (importing the catalogue registers its names)
+from .bindings import Tree, built
+from .gin_files import MACRO, Key, Reader, find_config
 
-# Importing a module makes its names known to gin. A new agent or network is added here.
-_REGISTERED = (
-    a2c,
-    alphazero,
-    dqn,
-    ppo,
-    soap,
-    big2_moves,
-    football,
-    points,
-    recurrent,
-    starcraft,
-    ray_placement,
-)
+_GLOBAL_CONFIG = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -46,13 +33,22 @@ class Config:
     defaults: dict[str, str]  # Those of them that are at their default.
     imports: list[str]
     threads: int | None
+    # For the user's own `gin.configurable` functions, which their code calls without a reference.
+    global_bindings: Mapping[Key, Any]
     command: str | None = None  # That trains it, for a bot's card.
+    layouts: Mapping[str, str] = dataclasses.field(
+        default_factory=dict
+    )  # Channel axes that are not the game's.
 
     def make_env(self, num_tables: int) -> Env:
         return make_env(self.game, num_tables, workers=self.run.workers or 0, threads=self.threads)
 
+    def encoding(self, env: Env) -> EncodingSpec:
+        return env.spec.encoding(self.run.encoding).with_layouts(self.layouts)
+
     def new_agent(self, env: Env, seed: int) -> Agent:
-        return self.run.agent(env.spec.encoding(self.run.encoding), seed, env.game)
+        with seeded(seed):  # A user's agent may be handed layers, or build some of its own.
+            return self.run.agent(self.encoding(env), seed, env.game)
 
     @property
     def text(self) -> str:
@@ -73,127 +69,78 @@ def configured(
     run_overrides: Mapping[str, Any],
     threads: int | None = None,
 ) -> Iterator[Config]:
-    """Fills gin's global config for the length of the block. Later sources override earlier ones."""
-    path, callers_own = find_config(os.fspath(config)), dict(gin_config._CONFIG)
+    """Later sources override earlier ones. The override "game" may be an object, which the block holds open."""
+    path, overrides = find_config(os.fspath(config)), dict(run_overrides)
+    run_key = ("", gin_internals.find("Run").selector)
 
     def read(game: EnvSpec | None) -> tuple[Reader, set[Key]]:
-        gin.clear_config()
         reader = Reader(game)
         reader.read_file(path)
-        in_use_before = _Walk(strict=False).used
+        in_use_before = Tree(reader.bound, strict=False).used
         reader.read_overrides(gin_files, gin_bindings)
-        for name, value in run_overrides.items():
-            gin.bind_parameter(f"Run.{name}", value)
+        reader.bound.setdefault(run_key, {}).update(overrides)
         return reader, in_use_before
 
-    try:
-        reader, in_use_before = read(None)
+    given = overrides.pop("game", None)
+    reader, in_use_before = read(None)
+    draft = Tree(reader.bound, strict=False)
+    name, tables = (built(draft.resolved(reader.bound[run_key].get(each))) for each in ("game", "tables"))
+    game = dataclasses.replace(game_id(_named(name) if given is None else given), arguments=draft.game())
+    with opened(game, one_table=tables == 1) as game:
+        if given is not None:
+            reader.bound[run_key]["game"] = overrides["game"] = game.name if game.source else given
         if reader.met_conditions:
-            with contextlib.closing(make_env(_bound_game(), 1)) as env:
+            with contextlib.closing(make_env(game, 1)) as env:
                 reader, in_use_here = read(env.spec)
             in_use_before |= in_use_here  # What a condition replaces is no mistake either.
-        walk = _Walk(strict=True)
-        _report_unused(reader.origins, walk, in_use_before)
-        run = gin.get_configurable(Run)()
-        yield Config(path.stem, run, _bound_game(), walk.bindings, walk.defaults, reader.imports, threads)
-    except SparringError as error:
-        raise SparringError(error.message) from None  # Without the call stack that gin adds.
-    finally:
-        gin.clear_config()
-        gin_config._CONFIG.update(callers_own)
-
-
-def _bound_game() -> GameId:
-    name = gin.get_bindings(Run).get("game")
-    if name is None:
-        raise SparringError("This config names no game: give one with --game.")
-    check_type("Run.game", name, str, "'big2'")
-    return GameId(canonical_name(name), gin.get_configurable(game_arguments)())
-
-
-class _Walk:
-    """Follows references from `Run`, as building the run would."""
-
-    def __init__(self, strict: bool) -> None:
-        self.bindings: dict[str, str] = {}
-        self.defaults: dict[str, str] = {}
-        self.used: set[Key] = set()
-        self._strict, self._path = strict, []
-        self._visit([], find_configurable("Run"), called=True)
-        self._visit([], find_configurable("game"), called=True)
-
-    def _visit(self, scopes: list[str], configurable: Any, called: bool) -> None:
-        name = "/".join([*scopes, gin_config._REGISTRY.minimal_selector(configurable.selector)])
-        if name in self._path:
-            raise SparringError(f"{name} refers to itself: {' -> '.join([*self._path, name])}.")
-        bound, winners = {}, {}
-        for depth in range(len(scopes) + 1):  # An inner scope's binding hides an outer one's.
-            key = ("/".join(scopes[:depth]), configurable.selector)
-            bound |= gin_config._CONFIG.get(key, {})
-            winners |= {argument: (*key, argument) for argument in gin_config._CONFIG.get(key, {})}
-        self.used.update(winners.values())
-
-        values = {}
-        for argument, parameter in parameters(configurable.wrapped).items():
-            if argument in bound or parameter.default is not inspect.Parameter.empty:
-                values[argument] = _as_reference(parameter.default)
-                if argument not in bound and values[argument] is not parameter.default:
-                    # gin hands bindings only to what a reference names, not to a plain default.
-                    gin.bind_parameter(("", configurable.selector, argument), values[argument])
-            elif self._strict and (called or parameter.kind == parameter.KEYWORD_ONLY):
-                raise SparringError(f"{name}.{argument} has no default: bind it.")
-        defaults = _as_text(name, values)
-        values |= self._expand_macros(bound)
-        self.bindings |= (texts := _as_text(name, values))
-        self.defaults |= dict(defaults.items() & texts.items())
-        self._path.append(name)
-        for reference in gin_config.iterate_references(values):
-            self._visit(reference.scopes or scopes, reference.configurable, reference.evaluate)
-        self._path.pop()
-
-    def _expand_macros(self, value: Any, depth: int = 0) -> Any:
-        if isinstance(value, dict):
-            return {key: self._expand_macros(item, depth) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return type(value)(self._expand_macros(item, depth) for item in value)
-        if not isinstance(value, gin_config.ConfigurableReference) or value.selector != "gin.macro":
-            return value
-        self.used.add((*value.config_key, "value"))
-        macros = {
-            scope: bound for (scope, selector), bound in gin_config._CONFIG.items() if selector == "gin.macro"
-        }
-        name = value.config_key[0]
-        if name in macros and depth < len(macros):
-            return self._expand_macros(macros[name]["value"], depth + 1)
-        if self._strict:
-            raise (
-                SparringError(f"%{name} refers to itself.")
-                if name in macros
-                else unknown("macro", name, macros)
+        tree = Tree(reader.bound, strict=True)
+        _report_unused(reader.origins, tree, in_use_before)
+        run, game = tree.run(), dataclasses.replace(game, arguments=tree.game())
+        if game.only_env and (run.actors or run.workers):
+            raise SparringError(
+                f"There is only one instance of {game.name}, so Run.actors and Run.workers must stay None."
             )
-        return None
+        texts, defaults = dict(tree.texts), dict(tree.defaults)
+        unreferenced = _users_unreferenced(reader, tree)
+        with bound_globally(unreferenced):
+            yield Config(path.stem, run, game, texts, defaults, reader.imports, threads, unreferenced)
 
 
-def _as_text(owner: str, values: Mapping[str, Any]) -> dict[str, str]:
-    return {f"{owner}.{argument}": repr(value) for argument, value in values.items()}
+@contextlib.contextmanager
+def bound_globally(bindings: Mapping[Key, Any]) -> Iterator[None]:
+    """There is one global config, so runs that need it take turns."""
+    if not bindings:
+        yield
+        return
+    with _GLOBAL_CONFIG, gin_internals.global_bindings_kept():
+        for key, value in bindings.items():
+            gin.bind_parameter(key, built(value))
+        yield
 
 
-def _as_reference(default: Any) -> Any:
-    """A default that is a registered function or class as `@name`; any other as it is."""
-    if callable(default) and (configurable := gin_config._inverse_lookup(default)):
-        return gin_config.ConfigurableReference(
-            gin_config._REGISTRY.minimal_selector(configurable.selector), False
-        )
-    return default
+def _named(game: object) -> object:
+    if game is None:
+        raise SparringError("This config names no game: give one with --game.")
+    check_type("Run.game", game, str, "'big2'")
+    return game
 
 
-def _report_unused(origins: Mapping[Key, str], walk: _Walk, in_use_before: set[Key]) -> None:
+def _users_unreferenced(reader: Reader, tree: Tree) -> dict[Key, Any]:
+    return {
+        (scope, selector, argument): tree.resolved(value)
+        for (scope, selector), values in reader.bound.items()
+        for argument, value in values.items()
+        if not selector.startswith(("sparring.", MACRO)) and (scope, selector, argument) not in tree.used
+    }
+
+
+def _report_unused(origins: Mapping[Key, str], tree: Tree, in_use_before: set[Key]) -> None:
     """gin passes over a misspelt scope in silence. What an override merely replaced is no mistake."""
     for (scope, selector, argument), where in origins.items():
-        if (scope, selector, argument) in walk.used | in_use_before:
+        if (scope, selector, argument) in tree.used | in_use_before:
             continue
-        short = gin_config._REGISTRY.minimal_selector(selector)
-        name = scope if selector == "gin.macro" else f"{scope}/{short}.{argument}".removeprefix("/")
-        hint = unknown("binding", name, walk.bindings).message.partition(". ")[2]
+        short = gin_internals.find(selector).short
+        name = scope if selector == MACRO else f"{scope}/{short}.{argument}".removeprefix("/")
+        hint = unknown("binding", name, tree.texts).message.partition(". ")[2]
         hint = hint if hint.startswith("Did") else ""
         logging.getLogger("sparring").warning("%s: nothing in this run uses %s. %s", where, name, hint)

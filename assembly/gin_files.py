@@ -1,4 +1,4 @@
-"""Finds gin files and reads them into gin, with errors that name the line."""
+"""Finds gin files and reads their bindings, with errors that name the line."""
 
 import contextlib
 import inspect
@@ -6,11 +6,10 @@ import os
 import re
 import tokenize
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import gin
-from gin import config as gin_config
 from gin import config_parser
 
 from ..core import files
@@ -18,9 +17,12 @@ from ..core.errors import SparringError, unknown
 from ..core.specs import EnvSpec
 from ..core.user_code import import_module
 from ..training.run import game_arguments
+from . import gin_internals
 from .shipped import shipped_configs
 
 Key = tuple[str, str, str]  # Of a binding: its scope, selector and argument.
+Bound = dict[tuple[str, str], dict[str, Any]]  # By scope and full selector: each argument's value.
+MACRO = "gin.macro"  # The selector of a macro, whose scope is its name.
 _MOST_BYTES = 1 << 20
 _READ_FIRST = ("Run.onednn", "Run.threads_per_op")  # By `Preview`.
 # A binding whose scope starts with one of these holds only for games of that kind.
@@ -30,6 +32,44 @@ _CONDITIONS: dict[str, Callable[[EnvSpec], bool]] = {
     "if_critic_view": lambda game: all(each.critic_view for each in game.encodings),
     "if_pictures": lambda game: any(part.layout != "flat" for part in game.encoding().observation.values()),
 }
+
+
+@dataclass(frozen=True)
+class Reference:
+    """`@scope/Name` or, if it `is_called`, `@scope/Name()`."""
+
+    text: str
+    is_called: bool
+
+    @property
+    def scopes(self) -> list[str]:
+        return self.text.split("/")[:-1]
+
+    @property
+    def selector(self) -> str:
+        return self.text.rpartition("/")[2]
+
+    def __repr__(self) -> str:
+        return f"@{self.text}{'()' * self.is_called}"
+
+
+@dataclass(frozen=True)
+class Macro:
+    """`%NAME`."""
+
+    name: str
+
+    def __repr__(self) -> str:
+        return f"%{self.name}"
+
+
+def mapped(value: Any, function: Callable[[Any], Any]) -> Any:
+    """Applies a function to all within nested lists, tuples and dicts."""
+    if type(value) is dict:
+        return {key: mapped(item, function) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(mapped(item, function) for item in value)
+    return function(value)
 
 
 def find_config(name: str, beside: Path = Path()) -> Path:
@@ -46,11 +86,12 @@ def find_config(name: str, beside: Path = Path()) -> Path:
 
 
 class Reader:
-    """Binds statements in gin's global config. Unlike gin's own reader, it finds an `include` or `import`
-    beside the file that asks for it. Without a `game`, conditional bindings are left out."""
+    """Gathers bindings, and leaves gin's global config alone. Unlike gin's own reader, it finds an `include`
+    or `import` beside the file that asks for it. Without a `game`, conditional bindings are left out."""
 
     def __init__(self, game: EnvSpec | None = None) -> None:
         self._game, self.met_conditions = game, False
+        self.bound: Bound = {}
         self.imports: list[str] = []
         self.origins: dict[Key, str] = {}  # Where each was bound.
         self._open_files: list[Path] = []
@@ -113,15 +154,16 @@ class Reader:
     def _bind(self, statement: Any, where: str) -> None:
         scope, selector, argument, value, _ = statement
         if not argument:
-            scope, selector, argument = "/".join(filter(None, [scope, selector])), "gin.macro", "value"
-        configurable = find_configurable(selector)
-        known = parameters(configurable.wrapped)
-        if argument not in known and configurable.wrapped is not game_arguments:
+            scope, selector, argument = "/".join(filter(None, [scope, selector])), MACRO, "value"
+        found = gin_internals.find(selector)
+        known = parameters(found.target)
+        if argument not in known and found.target is not game_arguments:
             raise unknown("binding", f"{selector}.{argument}", [f"{selector}.{name}" for name in known])
-        gin.bind_parameter((scope, selector, argument), _resolve(value))
+        mapped(value, lambda leaf: isinstance(leaf, Reference) and gin_internals.find(leaf.selector))
+        self.bound.setdefault((scope, found.selector), {})[argument] = value
         # A file that includes a shipped config may well replace a part of it, so those go unreported.
         if len(self._open_files) < 2 or self._open_files[-1] not in shipped_configs().values():
-            self.origins[scope, configurable.selector, argument] = where
+            self.origins[scope, found.selector, argument] = where
 
 
 class Preview(Reader):
@@ -144,47 +186,22 @@ def listed(given: Any) -> Sequence[Any]:
     return [given] if isinstance(given, str | os.PathLike) else given
 
 
-def find_configurable(selector: str) -> Any:
-    registry = gin_config._REGISTRY
-    try:
-        found = registry.get_match(selector)
-    except KeyError as error:
-        raise SparringError(str(error.args[0])) from None
-    if found is None:
-        raise unknown("name", selector, [registry.minimal_selector(each) for each, _ in registry.items()])
-    return found
-
-
 def parameters(function: Any) -> dict[str, inspect.Parameter]:
     """The named parameters of a function or class. `**kwargs` does not count: it would hide typos."""
     signature = inspect.signature(function.__init__ if isinstance(function, type) else function)
     return {
         name: each
         for name, each in signature.parameters.items()
-        if name != "self" and each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
+        if name != "self" and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
     }
 
 
-class _Reference(str):
-    """An `@name`, as yet unchecked: only its statement knows the line to blame."""
+class _Delegate(config_parser.ParserDelegate):
+    def configurable_reference(self, scoped_configurable_name: str, evaluate: bool) -> Any:
+        return Reference(scoped_configurable_name, evaluate)
 
-    evaluate = False
-
-
-class _Delegate(gin_config.ParserDelegate):
-    def configurable_reference(self, scoped_selector: str, evaluate: bool) -> Any:
-        reference = _Reference(scoped_selector)
-        reference.evaluate = evaluate
-        return reference
-
-
-def _resolve(value: Any) -> Any:
-    if isinstance(value, _Reference):
-        find_configurable(value.rpartition("/")[2])
-        return gin_config.ConfigurableReference(str(value), value.evaluate)
-    if isinstance(value, dict):
-        return {key: _resolve(item) for key, item in value.items()}
-    return type(value)(map(_resolve, value)) if isinstance(value, list | tuple) else value
+    def macro(self, macro_name: str) -> Any:
+        return Macro(macro_name)
 
 
 @contextlib.contextmanager

@@ -26,7 +26,7 @@ def start_tensorflow_for(
 
 def open_config(
     config: Name,
-    game: str | None,
+    game: object,
     steps: int | None,
     minutes: float | None,
     gin_files: Sequence[Name],
@@ -34,7 +34,9 @@ def open_config(
     threads: int | None = None,
     start_from: Name | None = None,
 ) -> AbstractContextManager["Config"]:
-    overrides: dict[str, Any] = {} if game is None else {"game": canonical_name(game)}
+    overrides: dict[str, Any] = (
+        {} if game is None else {"game": canonical_name(game) if isinstance(game, str) else game}
+    )
     if start_from is not None:
         overrides["start_from"] = os.fspath(start_from)
     if steps is not None and minutes is not None:

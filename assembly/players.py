@@ -1,27 +1,27 @@
 """Turns the names of players into policies."""
 
+import dataclasses
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..arena.players import PythonPlayer, RandomPlayer
 from ..core import files
 from ..core.errors import SparringError, check_count, unknown
+from ..core.policies import ModelPolicy
 from ..core.protocols import Env, Policy
 from ..core.specs import EncodingSpec, GameId
 from ..core.user_code import load_class
-from ..envs.registry import canonical_name, game_for, identity, imports_user_code, share_bots
-from ..search.methods import MOST_SIMULATIONS
-from ..serving.manifest import RECORD, Manifest, find_bot, holds_bot, read_manifest
-from ..serving.saved_policy import SavedPolicy, saved_search
+from ..envs.registry import game_for, game_id, identity, imports_user_code, is_object, opened, share_bots
+from ..search.methods import MOST_SIMULATIONS, method_from_json
+from ..serving.manifest import RECORD, Manifest, Signature, find_bot, holds_bot, read_manifest
+from ..serving.stored_model import StoredModel
 from .shipped import shipped_bots
 from .stored import open_signature
-
-if TYPE_CHECKING:
-    from ..serving.loader import SavedModel
 
 Name = str | os.PathLike[str]
 
@@ -66,12 +66,18 @@ class Player:
         is_in_a_run = (self.folder.resolve().parent.parent / RECORD).exists()
         return is_in_a_run or not imports_user_code(self.manifest.game.name)
 
-    def policy(self, env: Env, greedy: bool = False, simulations: int = 0) -> Policy:
-        """Only a bot that was trained with search makes use of `simulations`."""
+    def policy(
+        self, env: Env, greedy: bool = False, simulations: int = 0, go_on: Callable[[int], bool] | None = None
+    ) -> Policy:
+        """Only a bot that was trained with search makes use of `simulations`, and of `go_on`."""
         if self.manifest:
             self.check_fit(env)
             if simulations and self.searches:
-                return saved_search(self.model, self.manifest, env.game, simulations, greedy)
+                from ..search.policy import SearchPolicy  # Only a search should wait for its compiled code.
+
+                changes = {"simulations": simulations} | ({"temperatures": ((0, 0.0),)} if greedy else {})
+                method = method_from_json(self.manifest.search or {}, **changes)
+                return SearchPolicy(env.game, self.model, method, go_on=go_on)
             return self.saved_policy(greedy)
         if self.name.startswith("python:"):
             player = load_class(self.name, methods=["act"])()
@@ -82,11 +88,15 @@ class Player:
         return built_in[self.name.strip().lower()]
 
     def saved_policy(self, greedy: bool) -> Policy:
-        assert self.manifest
-        return SavedPolicy(self.model, self.manifest, greedy)
+        return ModelPolicy(self.model, greedy=greedy, explains=True)
 
     @cached_property
-    def model(self) -> "SavedModel":
+    def model(self) -> StoredModel:
+        assert self.manifest
+        return StoredModel(self.signature, self.manifest)
+
+    @cached_property
+    def signature(self) -> Signature:
         assert self.folder and self.manifest
         return open_signature(self.folder, self.manifest)
 
@@ -110,13 +120,22 @@ class Player:
             )
 
 
-def choose_game(name: str | None, arguments: Mapping[str, Any] | None, players: Sequence[Player]) -> GameId:
-    """The game that is named, or else the first trained player's. `arguments` override those it brings."""
+def choose_game(given: object, arguments: Mapping[str, Any] | None, players: Sequence[Player]) -> GameId:
+    """The game that is given, or else the first trained player's. `arguments` override those it brings."""
     trained = [(player, player.manifest.game) for player in players if player.manifest]
-    if name is not None:
-        name = canonical_name(name)
-        games = (game_for(game, name) for _, game in trained if share_bots(game.name, name))
-        game = next(games, GameId(name))
+    if given is not None:
+        game = game_id(given)
+        if game.source:  # Its name is not known yet. One that is already made takes no arguments.
+            stored = next((each.arguments for _, each in trained if is_object(each.name)), {})
+            kept = {
+                key: value
+                for key, value in stored.items()
+                if key == "move_limit" or not game.source.is_instance
+            }
+            game = dataclasses.replace(game, arguments=kept)
+        else:
+            name = game.name
+            game = next((game_for(each, name) for _, each in trained if share_bots(each.name, name)), game)
     elif trained:
         player, game = trained[0]
         if not player.may_load_its_game:
@@ -124,7 +143,16 @@ def choose_game(name: str | None, arguments: Mapping[str, Any] | None, players: 
     else:
         names = " or ".join(dict.fromkeys(repr(player.name) for player in players))
         raise SparringError(f"No folder named {names} holds a trained bot, so name the game with --game.")
-    return GameId(game.name, {**game.arguments, **(arguments or {})})
+    return dataclasses.replace(game, arguments={**game.arguments, **(arguments or {})})
+
+
+@contextmanager
+def open_game(
+    given: object, arguments: Mapping[str, Any] | None, players: Sequence[Player]
+) -> Iterator[GameId]:
+    """`choose_game`, for whoever needs more than one Env of it."""
+    with opened(choose_game(given, arguments, players)) as game:
+        yield game
 
 
 def check_simulations(simulations: int, players: Sequence[Player]) -> None:

@@ -3,12 +3,14 @@
 import ctypes
 import os
 import sys
+import threading
 
 from ..core.errors import SparringError, check_count
 from ..core.quiet import held_stderr
 from ..training.devices import choose_gpu
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
+_STARTING = threading.Lock()
 
 
 def start_tensorflow(
@@ -17,23 +19,9 @@ def start_tensorflow(
     """Call before importing a module that needs TensorFlow. If it is loaded, its set-up stays."""
     if threads is not None:
         check_count("threads", threads, high=1024)
-    if "tensorflow" not in sys.modules:
-        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        if onednn is not None:
-            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1" if onednn else "0")
-        os.environ.setdefault("KERAS_BACKEND", "tensorflow")
-        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # For commands that choose no device.
-        _keep_freed_memory()
-        with held_stderr(shown_on_failure=True):
-            import tensorflow as tf
-
-            tf.get_logger().setLevel("ERROR")
-            tf.config.list_physical_devices()
-        # Fused oneDNN kernels are compiled anew for each batch size, and a bot's batches vary all the time.
-        tf.config.optimizer.set_experimental_options({"remapping": False})
-        if threads_per_op is not None:
-            check_count("Run.threads_per_op", threads_per_op, high=1024)
-            tf.config.threading.set_intra_op_parallelism_threads(threads_per_op)
+    with _STARTING:
+        if "tensorflow" not in sys.modules:
+            _import_tensorflow(threads_per_op, onednn)
     import tensorflow as tf
 
     if threads is not None:
@@ -63,6 +51,26 @@ def use_device(request: str) -> str:
                 "TensorFlow is already running in this process: its device is fixed."
             ) from None
     return "CPU" if index is None else f"GPU {index}"
+
+
+def _import_tensorflow(threads_per_op: int | None, onednn: bool | None) -> None:
+    if threads_per_op is not None:
+        check_count("Run.threads_per_op", threads_per_op, high=1024)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if onednn is not None:
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1" if onednn else "0")
+    os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # For commands that choose no device.
+    _keep_freed_memory()
+    with held_stderr(shown_on_failure=True):
+        import tensorflow as tf
+
+        tf.get_logger().setLevel("ERROR")
+        tf.config.list_physical_devices()
+    # Fused oneDNN kernels are compiled anew for each batch size, and a bot's batches vary all the time.
+    tf.config.optimizer.set_experimental_options({"remapping": False})
+    if threads_per_op is not None:
+        tf.config.threading.set_intra_op_parallelism_threads(threads_per_op)
 
 
 def _keep_freed_memory() -> None:

@@ -17,12 +17,15 @@ def start_from(name: str, agent: Agent, env: Env) -> None:
     player.check_fit(env)
     weights, shapes = (
         open_saved_model(player.folder).weights(),
-        [tuple(each.shape) for each in agent.bot_variables()],
+        [tuple(each.shape) for each in agent.bot.model.stored_variables],
     )
     if player.manifest.encoding.name == agent.spec.name and [each.shape for each in weights] == shapes:
         agent.start_from(weights)
         samples = read_samples(player.folder, player.manifest)
-        theirs, ours = player.model(samples), agent.serve({k: tf.constant(v) for k, v in samples.items()})
+        theirs, ours = (
+            player.signature(samples),
+            agent.bot.model.serve({k: tf.constant(v) for k, v in samples.items()}),
+        )
         # The best action may differ at a tie, and the value by `reward_divisor`.
         compared = theirs.keys() - {"action", "value"}
         if theirs.keys() == ours.keys() and all(_agree(ours[k].numpy(), theirs[k]) for k in compared):

@@ -1,6 +1,5 @@
 """`sparring COMMAND` runs `python -m sparring.cli.COMMAND`."""
 
-import importlib.metadata
 import runpy
 import sys
 
@@ -28,7 +27,9 @@ def main() -> None:
         print("Usage: sparring COMMAND [--help] ...\n")
         print("\n".join(f"  {name:10}{purpose}" for name, purpose in COMMANDS.items()))
     elif command == "--version":
-        print(importlib.metadata.version("sparring"))
+        from importlib.metadata import version
+
+        print(version("sparring"))
     elif command in COMMANDS:
         del sys.argv[1]
         runpy.run_module(f"{__package__}.{command}", run_name="__main__", alter_sys=True)

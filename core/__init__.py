@@ -1,5 +1,5 @@
 """The records, specs, protocols and errors that all other folders share."""
 
-from .numba_cache import provide_folder
+from . import numba_cache
 
-provide_folder()
+numba_cache.set_up()

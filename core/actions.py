@@ -9,14 +9,27 @@ from functools import cached_property
 
 import numpy as np
 
-from . import masks
-from .records import Arrays
+from . import masks, sampling
+from .records import Arrays, Output
 
-ILLEGAL = -1e30  # As a logit or a Q value. It is finite, so that no infinity ever meets a zero.
+
+class _Kind:
+    """`draw` gives (R, ...) actions from a model's `Output`, and their (R,) log-probabilities. `best` gives
+    the top of each head. `distribution` gives the fields of a `Decision` that describe the whole policy."""
+
+    def random(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self.without_unused(self.random_heads(mask, rng))
+
+    def random_heads(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A uniform legal choice for every head, whether or not it counts."""
+        raise NotImplementedError
+
+    def without_unused(self, actions: np.ndarray) -> np.ndarray:
+        return actions
 
 
 @dataclass(frozen=True)
-class Discrete:
+class Discrete(_Kind):
     """One of `count` actions, which the game numbers from `start`."""
 
     count: int
@@ -35,12 +48,31 @@ class Discrete:
     def first_legal(self, mask: np.ndarray) -> np.ndarray:
         return mask.argmax(axis=1)
 
-    def random(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def random_heads(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return masks.random_legal(mask, rng.random(len(mask)))
 
-    def sample(self, outputs: Arrays, rng: np.random.Generator) -> np.ndarray:
-        """Draws from an export's outputs."""
-        return masks.sample_weighted(outputs["probabilities"], rng.random(len(outputs["probabilities"])))
+    def draw(self, output: Output, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        rows, width = output.scores.shape
+        columns, log_probabilities = sampling.draw(output.scores, np.array([width]), rng.random((rows, 1)))
+        return self._action_in(output, columns[:, 0]), log_probabilities[:, 0]
+
+    def best(self, output: Output) -> np.ndarray:
+        return self._action_in(output, output.scores.argmax(axis=1).astype(np.int32))
+
+    def distribution(self, output: Output) -> Arrays:
+        return {"probabilities": sampling.softmax(self.all_scores(output), np.array([self.count]))}
+
+    def all_scores(self, output: Output) -> np.ndarray:
+        """(R, A), also of a model that scores only the legal moves."""
+        if output.moves is None:
+            return output.scores
+        scores = np.full((len(output.scores), self.count), sampling.ILLEGAL, np.float32)
+        row, column = np.nonzero(output.moves >= 0)
+        scores[row, output.moves[row, column]] = output.scores[row, column]
+        return scores
+
+    def _action_in(self, output: Output, column: np.ndarray) -> np.ndarray:
+        return column if output.moves is None else output.moves[np.arange(len(column)), column]
 
     def allows(self, action: np.ndarray, mask: np.ndarray) -> bool:
         """Whether one action in the game's own form is legal under one row's mask."""
@@ -55,7 +87,7 @@ class Discrete:
 
 
 @dataclass(frozen=True)
-class MultiDiscrete:
+class MultiDiscrete(_Kind):
     """Several choices at once, one from each head. Masks and probabilities lay the heads end to end."""
 
     counts: tuple[int, ...]
@@ -84,13 +116,24 @@ class MultiDiscrete:
     def first_legal(self, mask: np.ndarray) -> np.ndarray:
         return np.stack([head.first_legal(mask[:, columns]) for head, columns in self.heads], axis=1)
 
-    def random(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return self.sample({"probabilities": mask.astype(np.float32)}, rng)
+    def random_heads(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return np.stack([head.random(mask[:, columns].copy(), rng) for head, columns in self.heads], axis=1)
 
-    def sample(self, outputs: Arrays, rng: np.random.Generator) -> np.ndarray:
-        weights = outputs["probabilities"]
-        draws = [head.sample({"probabilities": weights[:, columns]}, rng) for head, columns in self.heads]
-        return np.stack(draws, axis=1)
+    def draw(self, output: Output, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        choices, log_probabilities = self.draw_heads(output, rng)
+        return choices, log_probabilities.sum(axis=1)
+
+    def draw_heads(self, output: Output, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """(R, H) choices, and the log-probability of each."""
+        draws = rng.random((len(output.scores), len(self.counts)))
+        return sampling.draw(output.scores, np.cumsum(self.counts), draws)
+
+    def best(self, output: Output) -> np.ndarray:
+        tops = [output.scores[:, columns].argmax(axis=1) for _, columns in self.heads]
+        return np.stack(tops, axis=1).astype(np.int32)
+
+    def distribution(self, output: Output) -> Arrays:
+        return {"probabilities": sampling.softmax(output.scores, np.cumsum(self.counts))}
 
     def allows(self, action: np.ndarray, mask: np.ndarray) -> bool:
         return action.shape == self.shape and all(
@@ -106,7 +149,7 @@ class MultiDiscrete:
 
 
 @dataclass(frozen=True)
-class Functions:
+class Functions(_Kind):
     """A function, and those of the arguments that it uses. An action lists the function, then every argument.
 
     A mask is over the functions. Probabilities lay their head and the arguments' heads end to end.
@@ -149,12 +192,22 @@ class Functions:
     def first_legal(self, mask: np.ndarray) -> np.ndarray:
         return np.pad(mask.argmax(axis=1)[:, None], [(0, 0), (0, len(self.argument_counts))])
 
-    def random(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def random_heads(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         arguments = rng.integers(self.argument_counts, size=(len(mask), len(self.argument_counts)))
-        return self.from_game(np.column_stack([masks.random_legal(mask, rng.random(len(mask))), arguments]))
+        return np.column_stack([masks.random_legal(mask, rng.random(len(mask))), arguments]).astype(np.int32)
 
-    def sample(self, outputs: Arrays, rng: np.random.Generator) -> np.ndarray:
-        return self.from_game(self.flat.sample(outputs, rng))
+    def without_unused(self, actions: np.ndarray) -> np.ndarray:
+        return (actions * self.counted[actions[:, 0]]).astype(np.int32)
+
+    def draw(self, output: Output, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        choices, log_probabilities = self.flat.draw_heads(output, rng)
+        return self.without_unused(choices), log_probabilities.sum(axis=1, where=self.counted[choices[:, 0]])
+
+    def best(self, output: Output) -> np.ndarray:
+        return self.flat.best(output)
+
+    def distribution(self, output: Output) -> Arrays:
+        return self.flat.distribution(output)
 
     def allows(self, action: np.ndarray, mask: np.ndarray) -> bool:
         return self.flat.allows(action, self.flat_mask(mask[None])[0])
@@ -163,11 +216,11 @@ class Functions:
         return actions
 
     def from_game(self, actions: np.ndarray) -> np.ndarray:
-        return (actions * self.counted[actions[:, 0]]).astype(np.int32)
+        return self.without_unused(actions)
 
 
 @dataclass(frozen=True)
-class Continuous:
+class Continuous(_Kind):
     """Real numbers between bounds, where None is no bound. A draw may pass them; `to_game` clips it."""
 
     low: tuple[float | None, ...]
@@ -202,12 +255,27 @@ class Continuous:
     def first_legal(self, mask: np.ndarray) -> np.ndarray:
         return self.zeros(len(mask)) + self.middle_and_reach[0]
 
-    def random(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def random_heads(self, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         middle, reach = self.middle_and_reach
         return (middle + reach * rng.uniform(-1, 1, (len(mask), len(middle)))).astype(np.float32)
 
-    def sample(self, outputs: Arrays, rng: np.random.Generator) -> np.ndarray:
-        return self.from_game(rng.normal(outputs["mean"], outputs["scale"]))
+    def draw(self, output: Output, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        assert output.scale is not None
+        noise = rng.standard_normal(output.scores.shape, np.float32)
+        log_densities = -0.5 * (noise**2 + math.log(2 * math.pi)) - np.log(output.scale)
+        return self.best(output) + output.scale * noise, log_densities.sum(axis=1)
+
+    def best(self, output: Output) -> np.ndarray:
+        """The means. A row with a non-finite one gets the middle of each range."""
+        finite = np.isfinite(output.scores).all(axis=1, keepdims=True)
+        return np.where(finite, output.scores, self.middle_and_reach[0])
+
+    def distribution(self, output: Output) -> Arrays:
+        assert output.scale is not None
+        return {
+            "mean": output.scores.reshape(-1, *self.shape),
+            "scale": output.scale.reshape(-1, *self.shape),
+        }
 
     def allows(self, action: np.ndarray, mask: np.ndarray) -> bool:
         return action.shape == self.shape and action.dtype.kind in "iuf" and bool(np.isfinite(action).all())

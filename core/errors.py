@@ -45,7 +45,7 @@ def check_arguments(game: str, arguments: Iterable[str], maker: Callable[..., An
 def check_number(name: str, value: Any, low: float = 0, high: float = math.inf) -> None:
     """Requires a finite number from `low` to `high`."""
     if not (_is_finite(value) and low <= value <= high):
-        raise SparringError(f"{name} must be a number {_describe_range(low, high)}, not {value!r}.")
+        raise SparringError(f"{name} must be a number {describe_range(low, high)}, not {value!r}.")
 
 
 def check_positive(name: str, value: Any) -> None:
@@ -57,36 +57,13 @@ def check_positive(name: str, value: Any) -> None:
 def check_count(name: str, value: object, low: int = 1, high: float = math.inf) -> None:
     """Requires a whole number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        raise SparringError(f"{name} must be a whole number {_describe_range(low, high)}, not {value!r}.")
+        raise SparringError(f"{name} must be a whole number {describe_range(low, high)}, not {value!r}.")
 
 
 def check_type(name: str, value: object, kind: type | tuple[type, ...], example: str) -> None:
     """Requires an instance of `kind`; `example` shows one as a binding would spell it."""
     if not isinstance(value, kind):
         raise SparringError(f"{name} must be something like {example}, not {_describe(value)}.")
-
-
-def check_callable(name: str, value: object, example: str, *, instance: bool) -> None:
-    """Requires `@Name()` if `instance`, else `@Name`: gin's brackets are easy to get wrong."""
-    is_class = isinstance(value, type)
-    fits = callable(value) and not is_class if instance else is_class or inspect.isroutine(value)
-    if not fits:
-        raise SparringError(f"{name} must be something like {example}, not {_describe(value)}.")
-
-
-def check_subclass(name: str, value: object, kind: type) -> None:
-    """Requires `@Name`, of `kind` or a class that is made from it."""
-    if not (isinstance(value, type) and issubclass(value, kind)):
-        raise SparringError(f"{name} must be something like @{kind.__name__}, not {_describe(value)}.")
-
-
-def check_function(name: str, value: Any, example: str, arguments: int) -> None:
-    """Requires `@name`, of a function that can be called with so many arguments."""
-    check_callable(name, value, example, instance=False)
-    try:
-        inspect.signature(value).bind(*[None] * arguments)
-    except TypeError:
-        raise SparringError(f"{name} must be something like {example}, not @{value.__name__}.") from None
 
 
 def _is_finite(value: Any) -> bool:
@@ -99,7 +76,7 @@ def _describe(value: object) -> str:
     return f"@{value.__name__}" if isinstance(value, type) else repr(value)
 
 
-def _describe_range(low: float, high: float) -> str:
+def describe_range(low: float, high: float) -> str:
     return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
 
 

@@ -1,4 +1,4 @@
-"""What a game, a batch of games, a player and a learning algorithm each must do."""
+"""What a game, a batch of games, a model, a player and a learning algorithm each must do."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,18 +8,58 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from .errors import SparringError
-from .records import Arrays, Decision, Outcome, Progress, Rollout, State, Turns, View, Weights
+from .records import (
+    Arrays,
+    Decision,
+    Outcome,
+    Output,
+    Progress,
+    Rollout,
+    Rows,
+    State,
+    Totals,
+    Turns,
+    View,
+    Weights,
+)
 from .specs import EncodingSpec, EnvSpec
+
+
+class Model(Protocol):
+    """Rows in, an `Output` out: in Keras, in numba or from an export. It knows nothing of its training."""
+
+    spec: EncodingSpec
+    view: View  # What its rows must hold.
+    memory_size: int
+    gives_q_values: bool  # Or else its scores are a policy's logits or means.
+    version: int  # Rises whenever its weights change, so that what was computed from them can be dropped.
+
+    def __call__(self, rows: Arrays) -> Output: ...
+
+
+class LiveModel(Model, Protocol):
+    """A model in a run, whose weights can be copied, replaced and exported."""
+
+    variables: list[Any]  # TensorFlow's, always in one order.
+    stored_variables: list[Any]  # Those that an export keeps, for a run that starts from it.
+
+    def weights(self) -> Weights: ...
+
+    def load_weights(self, weights: Weights) -> None: ...
+
+    def serve(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        """An export's signature, in plain TensorFlow ops."""
+        ...
 
 
 class Policy(Protocol):
     """Anything that plays: random, scripted, a network in training, or a loaded export."""
 
     view: View
-    memory_size: int  # Floats kept for each seat, zero at a game's start and shown as rows["state"].
+    memory_size: int  # Floats kept for each seat, zero at a game's start and shown as `Rows.memory`.
     skips_forced_moves: bool  # Whether an only legal move is played for it, unseen and unrecorded.
 
-    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision: ...
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision: ...
 
 
 class Symmetry(NamedTuple):
@@ -127,6 +167,14 @@ class Env(Protocol):
         """Makes one move for each of `turns`, which may leave out a table that is between games."""
         ...
 
+    def final_movers(self, turns: Turns) -> np.ndarray:
+        """(R,) bool: which of these seats were to act when the last step truncated their game."""
+        return np.ones(len(turns.table), bool)
+
+    def take_info(self) -> Totals:
+        """The numbers that the games have reported in their `info` since the last call."""
+        return {}
+
     def render(self) -> str | np.ndarray:
         """The first table, as `Game.render` gives it. Some envs must have been made with `pictures`."""
         ...
@@ -145,8 +193,15 @@ class Env(Protocol):
     def close(self) -> None: ...
 
 
+class LivePlayer(NamedTuple):
+    """A model of a run, and the policy that plays with it."""
+
+    model: LiveModel
+    policy: Policy
+
+
 class Contest(NamedTuple):
-    """What a gate needs of an agent that keeps its best network apart from the one that learns."""
+    """What a gate needs of an agent that keeps its best model apart from the one that learns."""
 
     contender: Policy
     best: Policy
@@ -154,35 +209,33 @@ class Contest(NamedTuple):
 
 
 class Agent(Protocol):
-    """A learning algorithm. It is built from an `EncodingSpec`, a seed, and the `Game` if there is one.
+    """A learning algorithm: experience in, new weights for its models out.
 
-    To work with a gate it also has `contest()`, after which only the `Contest` changes the best network.
+    It is built from an `EncodingSpec`, a seed, and the `Game` if there is one. Only the learner holds it.
     """
 
     spec: EncodingSpec
-    policy: Policy  # Plays the games that it learns from.
-    evaluation_policy: Policy  # Plays to win. Using it changes nothing of training.
+    explorer: LivePlayer  # Plays the games that it learns from: the behaviour policy.
+    bot: LivePlayer  # Plays to win, and is exported. Using it changes nothing of training.
+
+    def new_explorer(self) -> LivePlayer:
+        """One like `explorer` with a model of its own, to play a pool's snapshots."""
+        ...
+
+    def search_settings(self) -> Mapping[str, Any] | None:
+        """How its stored bot should search, as JSON, if it was trained with search."""
+        ...
+
+    def contest(self) -> Contest | None:
+        """From now on only the `Contest` changes the best model. None if the agent has no contender."""
+        ...
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
-        """Learns from a rollout, and returns figures to log."""
-        ...
-
-    def weights(self) -> Weights:
-        """A copy of all that its policies and `serve` read, for actors and snapshots."""
-        ...
-
-    def load_weights(self, weights: Weights) -> None: ...
-
-    def serve(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        """The computation that an export holds, in plain TensorFlow ops."""
-        ...
-
-    def bot_variables(self) -> list[Any]:
-        """The TensorFlow variables that a stored bot keeps for `start_from`, always in one order."""
+        """Learns from a rollout, and returns metrics to log."""
         ...
 
     def start_from(self, weights: Weights) -> None:
-        """Before any update, takes on the values of another agent's `bot_variables`."""
+        """Before any update, takes on the values of another bot's `stored_variables`."""
         ...
 
     def state(self) -> State:

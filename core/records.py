@@ -1,31 +1,90 @@
 """The records that pass between games, players and learners.
 
-Shapes name T tables, S seats, R rows and A actions. A row is one seat of one table that is to act.
+Shapes name T tables, S seats, R rows, A actions, K scored moves and M floats of memory. A row is one seat of
+one table that is to act.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-# Named arrays with one entry for each row. A policy's inputs have the names that an export takes:
-# "observation", "legal_mask" and "state" (its memory), and on request "critic_view".
+# Named arrays with one entry for each row. A model's inputs have the names that an export takes.
 Arrays = dict[str, np.ndarray]
+_A = TypeVar("_A", bound=Arrays)
 
-# What comes on request for search and scripted players, and is never recorded: the state, a uint64 hash of
-# the game's seed and moves, how many moves those are, and where the row sits.
+
+class _Field:
+    """An entry of `Rows` as an attribute. One that is absent raises `KeyError`."""
+
+    def __init__(self, key: str = "") -> None:
+        self._key = key
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = self._key or name
+
+    def __get__(self, rows: "Rows", owner: type | None = None) -> np.ndarray:
+        return rows[self._key]
+
+    def __set__(self, rows: "Rows", array: np.ndarray) -> None:
+        rows[self._key] = array
+
+
+class Rows(Arrays):
+    """What a policy is shown, and what is recorded of it.
+
+    It is also a dict, since each encoding names the parts of its observation: "observation", or
+    "observation_<key>".
+    """
+
+    legal_mask = _Field()  # (R, A) bool, if the game has masks
+    memory = _Field("state")  # (R, M) float32, for a policy with memory
+    critic_view = _Field()  # (R, ...), if the view asks for it
+
+    # The position, if the view asks for it. It is never recorded.
+    game_state = _Field()  # (R,) the Game's own states
+    line = _Field()  # (R,) uint64: a hash of the game's seed and moves
+    ply = _Field()  # (R,) int: the moves so far
+    seat = _Field()  # (R,) int
+    table = _Field()  # (R,) int. A rollout has it too.
+    allowed_mask = _Field()  # (R, A) bool, to search only some of the legal moves
+
+    # In a rollout. See `Decision` for these,
+    action = _Field()
+    value = _Field()
+    log_probability = _Field()
+    probabilities = _Field()
+    seat_values = _Field()
+    key = _Field()
+    # and the recorder adds these.
+    seat_rewards = _Field()  # (R, S) float32: what each seat, from this one on, earned until its next row
+    version = _Field()  # (R,) int64: the number of updates behind the weights that chose the action
+
+
 POSITION = ("game_state", "line", "ply", "table", "seat")
 
 # What an object needs to go on after a restart: nested dicts of arrays and JSON values.
 State = dict[str, Any]
 
-Weights = list[np.ndarray]  # All that an agent's players need.
+Weights = list[np.ndarray]  # A copy of a model's variables.
+
+Totals = dict[str, tuple[float, int]]  # By name: the sum of some numbers, and how many they were.
 
 TERMINAL = -1  # In `Rollout.successor`: nothing follows.
 
 
-def take(rows: Arrays, index: np.ndarray) -> Arrays:
-    return {name: array.take(index, axis=0) for name, array in rows.items()}
+def take(rows: _A, index: np.ndarray) -> _A:
+    return type(rows)({name: array.take(index, axis=0) for name, array in rows.items()})
+
+
+def summed(parts: Iterable[Totals]) -> Totals:
+    totals: Totals = {}
+    for part in parts:
+        for name, (total, count) in part.items():
+            before = totals.get(name, (0.0, 0))
+            totals[name] = before[0] + total, before[1] + count
+    return totals
 
 
 def copied(states: np.ndarray) -> np.ndarray:
@@ -64,13 +123,33 @@ class View(NamedTuple):
     game_state: bool = False  # And the rest of POSITION.
 
 
+class Output(NamedTuple):
+    """What a model says of R rows."""
+
+    # (R, K) float32 logits or Q-values, and ILLEGAL for an illegal move. Several heads lie end to end.
+    # For continuous actions: each Gaussian's mean.
+    scores: np.ndarray
+    # (R, V) float32 expected returns, from the mover's seat on. V is 1, or the number of seats.
+    values: np.ndarray | None = None
+    memory: np.ndarray | None = None  # (R, M) float32, for the seat's next row
+    moves: np.ndarray | None = None  # (R, K) int32: each column's action. None: column k is action k.
+    scale: np.ndarray | None = None  # (R, K) float32: each Gaussian's standard deviation
+    best: np.ndarray | None = None  # (R, ...) the best action. None: the top score of each head.
+
+
 class Decision(NamedTuple):
     """A policy's answer for R rows."""
 
     action: np.ndarray  # (R, ...)
-    # Any of "value", "log_probability", "probabilities" (R, A) up to a factor, and "seat_values" (R, S).
-    extras: Arrays
-    memory: np.ndarray | None = None  # (R, memory_size) float32
+    memory: np.ndarray | None = None  # (R, M) float32
+    value: np.ndarray | None = None  # (R,) float32: the mover's expected return
+    log_probability: np.ndarray | None = None  # (R,) float32, of the action
+    probabilities: np.ndarray | None = None  # (R, A), up to a factor
+    seat_values: np.ndarray | None = None  # (R, S) float32, from the mover's seat on
+    q_values: np.ndarray | None = None  # (R, A) float32
+    mean: np.ndarray | None = None  # (R, ...) of each Gaussian, in the game's own form
+    scale: np.ndarray | None = None  # (R, ...) its standard deviation
+    key: np.ndarray | None = None  # (R,) int64, random: by it a replay knows a row that comes again
 
 
 class Rollout(NamedTuple):
@@ -79,12 +158,10 @@ class Rollout(NamedTuple):
     A transition runs from a seat's decision to its next one. The links chain them into per-seat sequences.
     """
 
-    # The policy's inputs and extras, "action", the "version" of the weights that chose it, its "table", and
-    # "seat_rewards" (R, S): what each seat, from this one on, earned between this decision and the next.
-    rows: Arrays
+    rows: Rows
     reward: np.ndarray  # (R,) float32: all that the seat earned until its next decision
     successor: np.ndarray  # (R,) int64: that decision's row, always a later one, or TERMINAL
-    valid: np.ndarray  # (R,) bool: False for rows that only lend their value (still open, or after a cut)
+    valid: np.ndarray  # (R,) bool: False for rows that only bootstrap: still open, or at a truncation
 
 
 @dataclass

@@ -8,7 +8,7 @@ from typing import Any, Self, get_args
 import numpy as np
 
 from .actions import ActionSpec
-from .errors import unknown
+from .errors import check_type, unknown
 from .records import Arrays
 
 MASK_KEY = "action_mask"  # Where Gymnasium and PettingZoo put a mask, by custom.
@@ -24,7 +24,8 @@ class ArraySpec:
     dtype: str
     # Or a picture: "channels_last" (also with no channel axis) or "channels_first". Or a "plane": one (H, W)
     # channel of the picture that `path` starts with.
-    layout: str = "flat"
+    # It is no part of what an observation means, so a bot keeps its own, whatever its game says now.
+    layout: str = field(default="flat", compare=False)
     divisor: float = 1.0  # 255 for pixels.
     logarithmic: bool = False  # Its entries are amounts of any size, read as log(1 + x) before the divisor.
     binary: bool = False  # Its entries are 0 or 1.
@@ -33,6 +34,11 @@ class ArraySpec:
     ] = ()  # If its entries are categories: how many each has (for a plane, all have one),
     starts: tuple[int, ...] = ()  # and the number of its first.
     path: tuple[str | int, ...] = ()  # Its place in a nested observation.
+    is_guessed: bool = field(default=False, compare=False)  # Whether only its shape chose the channel axis.
+
+    @property
+    def has_channels(self) -> bool:
+        return len(self.shape) == 3 and self.layout.startswith("channels")
 
     def zeros(self, rows: int) -> np.ndarray:
         return np.zeros((rows, *self.shape), self.dtype)
@@ -61,8 +67,20 @@ class EncodingSpec:
             return rows["legal_mask"]
         return np.ones((len(next(iter(rows.values()))), self.action.mask_size), bool)
 
+    def with_layouts(self, layouts: Mapping[str, str]) -> Self:
+        """Replaces the channel axis of the parts that are named."""
+        parts = {
+            name: dataclasses.replace(part, layout=layouts[name], is_guessed=False)
+            if name in layouts
+            else part
+            for name, part in self.observation.items()
+        }
+        return dataclasses.replace(self, observation=parts)
+
     def to_json(self) -> dict[str, Any]:
         data = dataclasses.asdict(self)
+        for part in filter(None, [*data["observation"].values(), data["critic_view"]]):
+            del part["is_guessed"]
         data["action"]["type"] = type(self.action).__name__
         return data
 
@@ -85,6 +103,10 @@ class GameId:
 
     name: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
+    # These two are never stored. The class, factory or environment behind a name such as "object:MyEnv";
+    source: Any = field(default=None, compare=False)
+    # and the open Env of a game that allows only one, which everyone must then share.
+    only_env: Any = field(default=None, compare=False)
 
     def __str__(self) -> str:
         arguments = ", ".join(f"{key}={value!r}" for key, value in self.arguments.items())
@@ -109,11 +131,21 @@ class EnvSpec:
         raise unknown(f"{self.name} encoding", name, [encoding.name for encoding in self.encodings])
 
 
-def guess_layout(shape: tuple[int, ...]) -> str:
-    """A picture's channels are at whichever end is shorter."""
-    if len(shape) == 3:
-        return "channels_first" if shape[0] < min(shape[1:]) else "channels_last"
-    return "channels_last" if len(shape) == 2 and min(shape) >= 16 else "flat"
+def array_spec(shape: tuple[int, ...], dtype: str, channels_first: object, divisor: float = 1.0) -> ArraySpec:
+    """Three axes, or two long ones, make a picture. `channels_first` is what the game says, or None."""
+    if len(shape) != 3:
+        is_picture = len(shape) == 2 and min(shape) >= 16
+        return ArraySpec(shape, dtype, "channels_last" if is_picture else "flat", divisor)
+    if channels_first is not None:
+        check_type("channels_first", channels_first, bool, "True")
+        return ArraySpec(shape, dtype, channels_layout(bool(channels_first)), divisor)
+    # A picture is most often square. Failing that, its channels are at the shorter end.
+    first = shape[0] != shape[1] == shape[2] or shape[0] < min(shape[1:])
+    return ArraySpec(shape, dtype, channels_layout(first), divisor, is_guessed=True)
+
+
+def channels_layout(first: bool) -> str:
+    return "channels_first" if first else "channels_last"
 
 
 def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:

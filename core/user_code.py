@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import sys
+import threading
 import traceback
 from collections.abc import Sequence
 from importlib.util import decode_source
@@ -13,6 +14,7 @@ from .errors import SparringError, unknown
 from .files import user_path
 
 _PACKAGE = Path(__file__).parent.parent
+_LOADING = threading.RLock()  # Another thread must not see a module that is half run.
 _FOLDERS = ("api", "arena", "core", "envs")  # Of ours, those that call a user's code.
 
 
@@ -31,7 +33,9 @@ def source_checksum(path: Path) -> str:
 
 def load_class(name: str, methods: Sequence[str]) -> type:
     path, class_name = split_name(name)
-    classes = {key: value for key, value in vars(_run_file(path)).items() if isinstance(value, type)}
+    with _LOADING:
+        module = _run_file(path)
+    classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
     if class_name not in classes:
         raise unknown(f"class in {path.name}", class_name, classes)
     for method in methods:

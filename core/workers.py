@@ -1,15 +1,13 @@
 """The one supervisor of worker processes. Each hosts an object whose methods the parent calls."""
 
 import contextlib
-import multiprocessing
 import multiprocessing.connection
 import os
+import pickle
 import signal
-import sys
 import threading
 import traceback
-import types
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .errors import SparringError
@@ -30,23 +28,27 @@ def usable_cores() -> int:
 
 
 class Workers:
-    """One process for each factory, which must pickle. No process outlives this one, even if it is killed."""
+    """One process for each factory, sent by cloudpickle. None outlives this one, even if it is killed."""
 
     def __init__(self, factories: Sequence[Callable[[], Any]], *, wait: bool = True) -> None:
         """Unless it is to `wait`, an error in a factory is raised by the first call."""
+        from loky.backend import get_context
+
+        # Forking would copy TensorFlow's threads' locks, and "spawn" would run the user's script again.
+        context: Any = get_context("loky")
         self._is_starting = True
-        context = multiprocessing.get_context("spawn")  # Forking would copy TensorFlow's threads' locks.
         self._pipes: list[Any] = []
         self._processes: list[Any] = []
+        lifeline, self._lifeline = context.Pipe(duplex=False)  # It closes when this process ends.
         try:
             for factory in factories:
                 ours, theirs = context.Pipe()
-                process = context.Process(target=_serve, args=(theirs, factory))
-                with _main_script_hidden():
-                    process.start()
+                process = context.Process(target=_serve, args=(theirs, lifeline, pickled(factory)))
+                process.start()
                 theirs.close()
                 self._pipes.append(ours)
                 self._processes.append(process)
+            lifeline.close()
             if wait:
                 self._await_start()
         except BaseException:
@@ -64,15 +66,16 @@ class Workers:
     def kill(self) -> None:
         """From any thread."""
         for process in self._processes:
-            process.kill()
+            _kill(process)
 
     def close(self) -> None:
         for pipe in self._pipes:
             pipe.close()
         for process in self._processes:
             process.join(_SECONDS_TO_CLOSE)
-            process.kill()
+            _kill(process)
             process.join()
+        self._lifeline.close()
 
     def _await_start(self) -> None:
         if self._is_starting:
@@ -93,23 +96,29 @@ class Workers:
         return results
 
 
-@contextlib.contextmanager
-def _main_script_hidden() -> Iterator[None]:
-    """A spawned process would run the user's script again, and with it the call that started the workers."""
-    script, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
+def pickled(value: object) -> bytes:
+    """For another process of this run, never for a file. Classes of a script or notebook go by value."""
+    import cloudpickle
+
     try:
-        yield
-    finally:
-        sys.modules["__main__"] = script
+        return cloudpickle.dumps(value)
+    except (pickle.PicklingError, TypeError) as error:
+        raise SparringError(f"The game or a part cannot be sent to another process: {error}.") from None
 
 
-def _serve(pipe: Any, factory: Callable[[], Any]) -> None:
+def _kill(process: Any) -> None:
+    if process.is_alive():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))  # loky's processes have no kill.
+
+
+def _serve(pipe: Any, lifeline: Any, factory: bytes) -> None:
     # A signal to the whole process group is the parent's to handle: it finishes a step, saves, and closes us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     with contextlib.suppress(EOFError, ConnectionError):
-        error, hosted = attempt(factory)
+        error, hosted = attempt(lambda: pickle.loads(factory)())
         pipe.send((error, hosted if error else None))
         if not error:
             with contextlib.closing(hosted):
@@ -128,7 +137,6 @@ def attempt(function: Callable[..., Any], *arguments: Any) -> tuple[type[Excepti
         return WorkerError, "A worker failed.\n" + traceback.format_exc()
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        multiprocessing.connection.wait([parent.sentinel])
-        os._exit(1)
+def _exit_with_parent(lifeline: Any) -> None:
+    multiprocessing.connection.wait([lifeline])
+    os._exit(1)

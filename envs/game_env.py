@@ -64,6 +64,9 @@ class GameEnv(Env):
         self.turns = Turns(self._tables, self._rules.mover(self._states))
         return outcome
 
+    def final_movers(self, turns: Turns) -> np.ndarray:
+        return self._rules.mover(self._final_states.take(turns.table)) == turns.seat
+
     def render(self) -> str | np.ndarray:
         return self._rules.render(self._states[0])
 

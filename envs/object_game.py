@@ -11,7 +11,7 @@ from ..core.actions import Discrete
 from ..core.errors import SparringError
 from ..core.protocols import Encoding, Game
 from ..core.records import Arrays, Outcome
-from ..core.specs import MOST_CATEGORIES, ArraySpec, EncodingSpec, guess_layout
+from ..core.specs import MOST_CATEGORIES, ArraySpec, EncodingSpec
 
 MOST_SEATS = 64
 
@@ -45,14 +45,14 @@ class Position(Protocol):
 
 
 class ObjectGame(Game):
-    """A subclass sets the attributes of a Game, gives `position`, and calls `describe`."""
+    """A subclass sets the attributes of a Game, gives `position` and `observation_spec`, and calls `describe`."""
 
     def position(self, seed: int) -> Position:
         raise NotImplementedError
 
-    def layout(self, shape: tuple[int, ...]) -> tuple[tuple[int, ...], str]:
-        """The shape in which to show an observation of `shape`, and how a network should read it."""
-        return shape, guess_layout(shape)
+    def observation_spec(self, shape: tuple[int, ...]) -> ArraySpec:
+        """How to show what `observe` gives in this shape."""
+        raise NotImplementedError
 
     def describe(self, num_moves: int, names: Sequence[str] | None, has_critic_view: bool) -> None:
         """Reads the encoding's shapes off a sample position."""
@@ -62,10 +62,8 @@ class ObjectGame(Game):
             )
         self._num_moves, states = num_moves, self.start(np.zeros(1, np.uint64))
         seat = self.mover(states)
-        self._shape, layout = self.layout(
-            self._numbers("observe", [states[0].observe(int(seat[0]))]).shape[1:]
-        )
-        observation = {"observation": ArraySpec(self._shape, "float32", layout)}
+        part = self.observation_spec(self._numbers("observe", [states[0].observe(int(seat[0]))]).shape[1:])
+        self._shape, observation = part.shape, {"observation": part}
         view = ArraySpec(self._critic_view(states, seat).shape[1:], "float32") if has_critic_view else None
         spec = EncodingSpec("default", 1, observation, Discrete(num_moves), True, view)
         self.encodings = [

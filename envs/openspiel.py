@@ -8,6 +8,7 @@ import pyspiel
 
 from ..core.errors import SparringError, unknown
 from ..core.quiet import held_stderr
+from ..core.specs import ArraySpec
 from .object_game import ObjectGame
 from .requests import find_move, read_moves
 
@@ -62,10 +63,10 @@ class OpenSpielGame(ObjectGame):
     def has_chance(self) -> bool:
         return self.rules.get_type().chance_mode != _TYPE.ChanceMode.DETERMINISTIC
 
-    def layout(self, shape: tuple[int, ...]) -> tuple[tuple[int, ...], str]:
+    def observation_spec(self, shape: tuple[int, ...]) -> ArraySpec:
         if not self._board:
-            return shape, "flat"
-        return (shape[0] // int(np.prod(self._board)), *self._board), "channels_first"
+            return ArraySpec(shape, "float32")
+        return ArraySpec((shape[0] // int(np.prod(self._board)), *self._board), "float32", "channels_first")
 
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         """The moves include what chance did, as OpenSpiel spells it."""

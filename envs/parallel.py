@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.errors import SparringError
 from ..core.protocols import Env
-from ..core.records import Arrays, Outcome, Turns, View, take
+from ..core.records import Arrays, Outcome, Totals, Turns, View, summed, take
 from ..core.workers import Workers
 from .object_game import ObjectGame
 
@@ -27,6 +27,7 @@ class _Shard:
         self._env = make_env(tables)
         self.close = self._env.close
         self.render = self._env.render
+        self.take_info = self._env.take_info
 
     def reset(self, seeds: np.ndarray) -> _Report:
         self._env.reset(seeds)
@@ -34,6 +35,9 @@ class _Shard:
 
     def observe(self, view: View, turns: Turns, final: bool) -> Arrays | None:
         return self._env.observe(view, turns, final=final) if len(turns.table) else None
+
+    def final_movers(self, turns: Turns) -> np.ndarray:
+        return self._env.final_movers(turns) if len(turns.table) else np.zeros(0, bool)
 
     def step(self, actions: np.ndarray, view_of_row: np.ndarray, views: Sequence[View]) -> _Report:
         for index, view in enumerate(views):
@@ -44,7 +48,7 @@ class _Shard:
 
 
 class ParallelEnv(Env):
-    """`make_env` must pickle. The games in progress are not stored: a resumed run starts new ones."""
+    """The games in progress are not stored: a resumed run starts new ones."""
 
     def __init__(self, make_env: Callable[[int], Env], num_tables: int, workers: int) -> None:
         sample = make_env(1)
@@ -98,6 +102,15 @@ class ParallelEnv(Env):
         outcomes = [each._replace(score=each.reward) if each.score is None else each for each in outcomes]
         fields = zip(*outcomes, strict=True)
         return Outcome._make(None if field[0] is None else np.concatenate(field) for field in fields)
+
+    def final_movers(self, turns: Turns) -> np.ndarray:
+        shards = self._split(turns)
+        parts = [(Turns(turns.table[rows] - first, turns.seat[rows]),) for first, rows in shards]
+        movers = np.concatenate(self._workers.call("final_movers", parts))
+        return movers[np.argsort(np.concatenate([rows for _, rows in shards]))]
+
+    def take_info(self) -> Totals:
+        return summed(self._workers.call("take_info", [()] * (len(self._firsts) - 1)))
 
     def render(self) -> str | np.ndarray:
         return self._workers.call("render", [()] * (len(self._firsts) - 1))[0]

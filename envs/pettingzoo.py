@@ -2,7 +2,7 @@
 
 import operator
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -11,11 +11,12 @@ import pettingzoo
 
 from ..core.errors import SparringError
 from ..core.protocols import Env, Game, Policy
-from ..core.records import Arrays, Outcome, Turns, View
+from ..core.records import Arrays, Outcome, Totals, Turns, View
 from ..core.specs import MASK_KEY, EncodingSpec, EnvSpec
 from ..core.user_code import import_module
 from .chance import next_seeds
 from .gymnasium.spaces import action_spec, flat_mask, has_mask_key, observation_specs
+from .info import InfoLog
 
 _Seen = tuple[Any, Mapping[str, Any]]  # An agent's observation and info.
 
@@ -24,16 +25,17 @@ class _Table:
     """One environment. `movers` holds what each agent that is to act sees, and `cut` what the agents saw
     whose game was truncated."""
 
-    def __init__(self, env: Any) -> None:
-        self.env = env
+    def __init__(self, env: Any, log: InfoLog) -> None:
+        self.env, self._log = env, log
         self.movers: dict[Any, _Seen] = {}
         self.cut: dict[Any, _Seen] = {}
+        self.bystanders: set[Any] = set()  # Those of `cut` that were not to move.
         self.rewards: list[Mapping[Any, float]] = []  # Since the last step began.
         self.out: list[Any] = []  # The agents that terminated since then.
         self.moves = 0
 
     def reset(self, seed: int) -> None:
-        self.cut, self.moves = {}, 0
+        self.cut, self.bystanders, self.moves = {}, set(), 0
         self._reset(seed)
 
     def step(self, actions: dict[Any, Any]) -> None:
@@ -59,6 +61,8 @@ class _ParallelTable(_Table):
     def _step(self, actions: dict[Any, Any]) -> None:
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
         self.rewards, self.movers = [rewards], {}
+        for info in infos.values():
+            self._log.add(info)
         for agent, observation in observations.items():
             if not terminated.get(agent):
                 (self.cut if truncated.get(agent) else self.movers)[agent] = observation, infos.get(agent, {})
@@ -67,6 +71,7 @@ class _ParallelTable(_Table):
 
 class _TurnTable(_Table):
     def cut_short(self) -> None:
+        self._stand_by(self.env.agents, *self.movers)
         self.movers = {agent: (self.env.observe(agent), self.env.infos[agent]) for agent in self.env.agents}
         super().cut_short()
 
@@ -81,37 +86,44 @@ class _TurnTable(_Table):
 
     def _find_mover(self) -> None:
         """An agent whose game has ended gets one more turn, in which it must do nothing."""
-        env, self.movers = self.env, {}
+        env, self.movers, first_cut = self.env, {}, None
         while env.agents:
             agent = env.agent_selection
+            if self.moves:
+                self._log.add(env.infos[agent])
             if env.terminations[agent]:
                 self.out.append(agent)
             elif env.truncations[agent]:
                 self.cut[agent] = env.observe(agent), env.infos[agent]
+                self._stand_by([agent], first_cut := agent if first_cut is None else first_cut)
             else:
                 self.movers[agent] = env.observe(agent), env.infos[agent]
                 return
             env.step(None)
             self.rewards.append(dict(env.rewards))
 
+    def _stand_by(self, agents: Sequence[Any], mover: Any) -> None:
+        if not getattr(self.env, "metadata", {}).get(
+            "is_parallelizable"
+        ):  # In such a game, all move at once.
+            self.bystanders |= set(agents) - {mover}
+
 
 class PettingZooEnv(Env):
     game: Game | None = None
 
-    def __init__(
-        self, module: str, num_tables: int, pictures: bool, move_limit: int | None, /, **arguments: Any
-    ) -> None:
-        self._name, self._move_limit, self.num_tables = f"pettingzoo:{module}", move_limit, num_tables
+    def __init__(self, name: str, envs: Sequence[Any], move_limit: int | None) -> None:
+        self._name, self._move_limit, self.num_tables = name, move_limit, len(envs)
         self.baselines: Mapping[str, Policy] = {}
-        make = _maker(module, arguments, pictures)
-        envs = [make() for _ in range(num_tables)]
+        self._info = InfoLog()
         kind = _ParallelTable if isinstance(envs[0], pettingzoo.ParallelEnv) else _TurnTable
-        self._tables = [kind(env) for env in envs]
+        self._tables = [kind(env, self._info) for env in envs]
         self._agents = list(getattr(envs[0], "possible_agents", []))
         self._seats = {agent: seat for seat, agent in enumerate(self._agents)}
         self._read_spaces(envs[0])
         self._finals: dict[int, dict[Any, _Seen]] = {}
-        self.reset(np.zeros(num_tables, np.uint64))
+        self._bystanders: dict[int, set[Any]] = {}
+        self.reset(np.zeros(len(envs), np.uint64))
         masked = self._mask_is_observed or any(
             MASK_KEY in info for _, info in self._tables[0].movers.values()
         )
@@ -165,6 +177,7 @@ class PettingZooEnv(Env):
                 table.cut_short()
             if not table.movers:
                 (cut if table.cut else over)[index], self._finals[index] = True, table.cut
+                self._bystanders[index] = table.bystanders
         ended = np.flatnonzero(over | cut)
         out[ended] = [
             [agent not in self._finals[index] for agent in self._agents] for index in ended.tolist()
@@ -172,6 +185,13 @@ class PettingZooEnv(Env):
         self._seeds[ended] = next_seeds(self._seeds[ended])
         self._start(ended)
         return Outcome(reward, over, cut, out=out)
+
+    def final_movers(self, turns: Turns) -> np.ndarray:
+        pairs = zip(turns.table.tolist(), turns.seat.tolist(), strict=True)
+        return np.array([self._agents[seat] not in self._bystanders[table] for table, seat in pairs], bool)
+
+    def take_info(self) -> Totals:
+        return self._info.take()
 
     def render(self) -> str | np.ndarray:
         return self._tables[0].env.render()
@@ -208,8 +228,17 @@ class PettingZooEnv(Env):
         # By PettingZoo's custom, a masked observation is {"observation": ..., "action_mask": ...}.
         is_custom = self._mask_is_observed and set(space.spaces) == {"observation", MASK_KEY}
         self._root = ("observation",) if is_custom else ()
-        self._parts = observation_specs(space["observation"] if is_custom else space)
+        self._parts = observation_specs(
+            space["observation"] if is_custom else space, getattr(env, "metadata", {}).get("channels_first")
+        )
         self._action, self._action_dtype = action_spec(env.action_space(first)), env.action_space(first).dtype
+
+
+def make_task(
+    module: str, num_tables: int, pictures: bool, move_limit: int | None, /, **arguments: Any
+) -> PettingZooEnv:
+    make = _maker(module, arguments, pictures)
+    return PettingZooEnv(f"pettingzoo:{module}", [make() for _ in range(num_tables)], move_limit)
 
 
 def _maker(name: str, arguments: dict[str, Any], pictures: bool) -> Callable[[], Any]:

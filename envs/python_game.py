@@ -12,12 +12,12 @@ import numpy as np
 
 from ..core.errors import SparringError, check_arguments, check_count, check_type
 from ..core.protocols import Game
-from ..core.specs import MOST_CATEGORIES
+from ..core.specs import MOST_CATEGORIES, ArraySpec, array_spec
 from ..core.user_code import describe_error, load_class
 from .object_game import MOST_SEATS, ObjectGame
 from .requests import play_request
 
-_METHODS = ("mover", "legal_moves", "play", "observe", "scores", "is_over")
+METHODS = ("mover", "legal_moves", "play", "observe", "scores", "is_over")
 _ATTRIBUTES = {"num_seats": "2", "moves": '["left", "right"]', "hidden_information": "False"}
 _IMMUTABLE = {int, float, bool, str, type(None)}
 _PROBED_GAMES, _PROBED_MOVES = 200, 10_000
@@ -45,18 +45,22 @@ class _Chance(random.Random):
 def load_game(name: str, /, **arguments: Any) -> Game:
     """The game of "file.py:Class": a plain class, or one that is a batched Game already."""
     loaded = load_class(name, ())
-    if Game not in loaded.__mro__:
-        return PythonGame(load_class(name, _METHODS), arguments)
-    check_arguments(f"python:{loaded.__name__}", arguments, loaded, 0)
-    game = loaded(**arguments)
-    game.name = f"python:{loaded.__name__}"
+    return game_of_class(loaded if Game in loaded.__mro__ else load_class(name, METHODS), arguments)
+
+
+def game_of_class(rules: type, arguments: Mapping[str, Any], family: str = "python") -> Game:
+    name = f"{family}:{rules.__name__}"
+    if Game not in rules.__mro__:
+        return PythonGame(rules, arguments, name)
+    check_arguments(name, arguments, rules, 0)
+    game = rules(**arguments)
+    game.name = name
     return game
 
 
 class PythonGame(ObjectGame):
-    def __init__(self, plain_class: type, arguments: Mapping[str, Any]) -> None:
-        self._class, self._arguments = plain_class, arguments
-        self.name = f"python:{self._class.__name__}"
+    def __init__(self, plain_class: type, arguments: Mapping[str, Any], name: str) -> None:
+        self._class, self._arguments, self.name = plain_class, arguments, name
         if not inspect.signature(self._class).parameters:
             raise SparringError(f"{self.name} needs __init__(self, rng), even if it has no use for rng.")
         check_arguments(self.name, arguments, self._class, 1)
@@ -73,6 +77,9 @@ class PythonGame(ObjectGame):
 
     def position(self, seed: int) -> "_Position":
         return _Position(self, self._class(_Chance(seed), **self._arguments), [0] * self.num_seats)
+
+    def observation_spec(self, shape: tuple[int, ...]) -> ArraySpec:
+        return array_spec(shape, "float32", self._channels_first)
 
     def has_chance(self) -> bool:
         """A shuffled start may hide what is to come from all seats alike, unless the class says otherwise."""
@@ -107,6 +114,7 @@ class PythonGame(ObjectGame):
         self.num_seats, self.hidden_information = int(sample.num_seats), sample.hidden_information
         self._moves_are_public = getattr(sample, "moves_are_public", not self.hidden_information)
         check_type(f"{self.name}.moves_are_public", self._moves_are_public, bool, "True")
+        self._channels_first = getattr(sample, "channels_first", None)
         self.score_range = bounds = getattr(sample, "score_range", None)
         if bounds is not None:
             is_pair = (

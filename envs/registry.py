@@ -1,17 +1,23 @@
 """Turns a game's name into an Env. A new game, or family of games, adds one line here."""
 
+import dataclasses
 import importlib.util
+import logging
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.errors import check_arguments, check_count, import_extra, unknown
+from ..core.errors import SparringError, check_arguments, check_count, import_extra, unknown
 from ..core.protocols import Env
 from ..core.quiet import held_stderr
 from ..core.specs import GameId
 from ..core.user_code import source_checksum, split_name
 from .game_env import GameEnv
+from .objects import FAMILY as OBJECT
+from .objects import Borrowed, SameInstance, Source
 from .parallel import ParallelEnv
 
 
@@ -27,6 +33,7 @@ class Family(NamedTuple):
     has_threads: bool = False  # It steps its tables in parallel by itself.
     one_by_one: bool = False  # Python steps each table from its own seed, so workers change only the speed.
     shares_bots: bool = False  # A bot of one of its games may play any other.
+    may_be_single: bool = False  # It may wrap a simulator that allows only one instance.
     own_arguments: tuple[str, ...] = ()  # Those that such a bot does not bring along.
     install: str | None = None  # The command, if the extra is not enough.
     spelling: Callable[[str], str] = str
@@ -73,13 +80,14 @@ FAMILIES = {
         shares_bots=True,
         spelling=str.lower,
     ),
-    "gymnasium": Family("gymnasium.tasks:make_task", "gymnasium", "CartPole-v1"),
+    "gymnasium": Family("gymnasium.tasks:make_task", "gymnasium", "CartPole-v1", may_be_single=True),
     "openspiel": Family("openspiel:OpenSpielGame", "pyspiel", "leduc_poker", is_game=True, one_by_one=True),
     "pettingzoo": Family(
-        "pettingzoo:PettingZooEnv",
+        "pettingzoo:make_task",
         "pettingzoo",
         "pettingzoo.classic.tictactoe_v3",
         one_by_one=True,
+        may_be_single=True,
         imports_code=lambda name: not name.startswith("pettingzoo."),
     ),
 }
@@ -89,6 +97,8 @@ MOST_MOVE_LIMIT = 10_000_000
 def canonical_name(name: str) -> str:
     """A game's name as manifests store it."""
     prefix, colon, rest = (part.strip() for part in name.partition(":"))
+    if prefix == OBJECT:
+        raise missing_object(name)
     if colon and rest and prefix.lower() in FAMILIES:
         return f"{prefix.lower()}:{FAMILIES[prefix.lower()].spelling(rest)}"
     if not colon and prefix.lower() in GAMES:
@@ -98,6 +108,56 @@ def canonical_name(name: str) -> str:
     )
 
 
+def game_id(game: object) -> GameId:
+    """Of a name, or of an object. An object gets its name from `opened`."""
+    return (
+        GameId(canonical_name(game)) if isinstance(game, str) else GameId(f"{OBJECT}:", source=Source(game))
+    )
+
+
+def is_object(name: str) -> bool:
+    return name.startswith(f"{OBJECT}:")
+
+
+def missing_object(name: str) -> SparringError:
+    return SparringError(
+        f"The game {name.partition(':')[2]} was a Python object, which no run or bot stores. Give it again, as "
+        "in api.train(..., game=env) or api.evaluate(..., game=env)."
+    )
+
+
+@contextmanager
+def opened(game: GameId, *, one_table: bool = False) -> Iterator[GameId]:
+    """Names an object. If the game allows only one instance, that one stays open for all to share.
+
+    With `one_table`, a class or factory is taken to allow only one.
+    """
+    family, source = family_of(game.name), game.source
+    if not (source or (family and family.may_be_single)):
+        yield game
+        return
+    with closing(make_env(game, 1)) as first:
+        game = dataclasses.replace(game, name=first.spec.name if source else game.name)
+        is_single = source and (source.has_fixed_size or one_table)
+        if first.game is None and (is_single or not _allows_another(game)):
+            yield dataclasses.replace(game, only_env=first)
+            return
+    yield game
+
+
+def _allows_another(game: GameId) -> bool:
+    try:
+        make_env(game, 1).close()
+    except SameInstance:
+        raise
+    except Exception as error:
+        logging.getLogger("sparring").warning(
+            "A second instance of %s failed (%r), so the first plays every game.", game.name, error
+        )
+        return False
+    return True
+
+
 def family_of(name: str) -> Family | None:
     return FAMILIES.get(name.partition(":")[0])
 
@@ -105,7 +165,7 @@ def family_of(name: str) -> Family | None:
 def has_rules(name: str) -> bool:
     """Whether a game is a Game, with all that it needs installed. Bots of others take only observations."""
     if not (family := family_of(name)):
-        return True
+        return not is_object(name)
     return family.is_game and (family.package is None or importlib.util.find_spec(family.package) is not None)
 
 
@@ -116,6 +176,8 @@ def identity(name: str) -> str:
 
 def share_bots(first: str, second: str) -> bool:
     """Whether a bot of one of these games is meant for the other too."""
+    if is_object(first) or is_object(second):  # An object is known only by its class or its id.
+        return re.split("[:.]", first)[-1] == re.split("[:.]", second)[-1]
     family = family_of(first)
     return identity(first) == identity(second) or bool(
         family and family.shares_bots and family is family_of(second)
@@ -148,14 +210,19 @@ def make_env(
     """Call its `reset` before anything else, and its `close` at the end.
 
     An env with threads of its own takes `workers` or else `threads` as their number. Only one that is made
-    with `pictures` is sure to render, and to show a game's last position.
+    with `pictures` is sure to render, and to show a game's last position. A game that allows only one instance
+    has its own number of tables.
     """
-    prefix, _, name = canonical_name(game.name).partition(":")
+    if game.only_env:
+        return Borrowed(game.only_env)  # type: ignore[return-value]
+    prefix, _, name = (game.name if game.source else canonical_name(game.name)).partition(":")
     family, arguments = FAMILIES.get(prefix), dict(game.arguments)
     if (move_limit := arguments.pop("move_limit", None)) is not None:
         check_count("game.move_limit", move_limit, high=MOST_MOVE_LIMIT)
     if workers and not (family and family.has_threads):
         return ParallelEnv(partial(make_env, game, pictures=pictures), num_tables, min(workers, num_tables))
+    if game.source:
+        return game.source.make_env(num_tables, pictures, move_limit, arguments)
 
     def build(entry: str, *positional: Any) -> Any:
         module, attribute = entry.split(":")

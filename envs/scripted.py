@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..core.records import Arrays, Decision, View
+from ..core.records import Arrays, Decision, Rows, View
 
 
 class Scripted:
@@ -17,5 +17,5 @@ class Scripted:
         self.view = View(encoding, game_state=True)
         self._choose = choose
 
-    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
-        return Decision(self._choose(rows), {})
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+        return Decision(self._choose(rows))

@@ -3,12 +3,14 @@
 Shapes name R rows and P pairs of a row and one of its legal moves.
 """
 
-import gin
+from typing import Annotated
+
 import keras
 import numpy as np
 import tensorflow as tf
 
-from ..core.errors import SparringError, check_count
+from ..core.bounds import between
+from ..core.errors import SparringError
 from ..core.specs import EncodingSpec
 from ..envs.big2 import card_encoding
 from ..envs.big2.actions import NUM_ACTIONS, POSITIONS
@@ -35,17 +37,15 @@ _SHAPE_MATRIX, _SHAPE_FLOORS = _shape_tests()
 _WINDOWS = np.array([[first <= rank < first + 5 for first in range(9)] for rank in range(43)])
 
 
-@gin.register
 class Big2MoveScorer(keras.layers.Layer):
     """Each move's features and its row's context meet in one hidden layer of `width` units."""
 
     def __init__(
         self,
         spec: EncodingSpec,
-        width: int = 64,  # Of that layer. The next has half as many.
+        width: Annotated[int, between(1, 4096)] = 64,  # Of that layer. The next has half as many.
     ) -> None:
         super().__init__()
-        check_count("Big2MoveScorer.width", width, high=4096)
         if (spec.name, spec.action.mask_size) != ("cards", NUM_ACTIONS):
             raise SparringError("Big2MoveScorer needs the game big2 with Run.encoding = 'cards'.")
         self.from_move = keras.layers.Dense(width, use_bias=False, kernel_initializer=initializer(2**0.5))

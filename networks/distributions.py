@@ -6,22 +6,17 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_probability as tfp
 
-from ..core.actions import ILLEGAL, ActionSpec, Continuous, Discrete, Functions, MultiDiscrete
+from ..core.actions import ActionSpec, Continuous, Discrete, Functions, MultiDiscrete
+from ..core.sampling import ILLEGAL
 from .heads import Choices, Factors, Gaussian, Parameters
 
 
 class LegalCategorical:
     """A categorical distribution over each row's legal actions."""
 
-    def __init__(self, spec: Discrete, choices: Choices) -> None:
-        self._spec, self._actions = spec, choices.actions
-        self._logits = choices.logits
-        if self._actions is not None:
-            self._logits = tf.where(self._actions >= 0, choices.logits, ILLEGAL)
+    def __init__(self, spec: Discrete, choices: Choices | Factors) -> None:
+        self._spec, self._actions, self._logits = spec, choices.actions, choices.masked()
         self._columns = tfp.distributions.Categorical(logits=self._logits)
-
-    def sample(self, seed: tf.Tensor) -> tf.Tensor:
-        return self._action_in(self._columns.sample(seed=seed))
 
     def log_prob(self, action: tf.Tensor) -> tf.Tensor:
         if self._actions is not None:
@@ -58,12 +53,8 @@ class IndependentCategoricals:
         self._spec = spec
         self._exists = np.arange(max(spec.counts)) < np.array(spec.counts)[:, None]  # (heads, most choices)
         columns = np.where(self._exists, np.cumsum(self._exists).reshape(self._exists.shape) - 1, 0)
-        logits = factors.logits if factors.legal is None else tf.where(factors.legal, factors.logits, ILLEGAL)
-        self._logits = tf.where(self._exists, tf.gather(logits, columns, axis=1), ILLEGAL)
+        self._logits = tf.where(self._exists, tf.gather(factors.masked(), columns, axis=1), ILLEGAL)
         self._heads = tfp.distributions.Categorical(logits=self._logits)
-
-    def sample(self, seed: tf.Tensor) -> tf.Tensor:
-        return self._heads.sample(seed=seed)
 
     def log_prob(self, action: tf.Tensor) -> tf.Tensor:
         return tf.reduce_sum(self._heads.log_prob(action), axis=1)
@@ -88,14 +79,8 @@ class FunctionAndArguments:
 
     def __init__(self, spec: Functions, factors: Factors) -> None:
         self._spec, self._counted = spec, tf.constant(spec.counted, tf.float32)
-        self._logits = tf.split(factors.logits, list(spec.flat.counts), axis=1)
-        if factors.legal is not None:
-            self._logits[0] = tf.where(factors.legal, self._logits[0], ILLEGAL)
+        self._logits = tf.split(factors.masked(), list(spec.flat.counts), axis=1)
         self._heads = [tfp.distributions.Categorical(logits=each) for each in self._logits]
-
-    def sample(self, seed: tf.Tensor) -> tf.Tensor:
-        seeds = tf.unstack(tfp.random.split_seed(seed, tf.constant(len(self._heads))), len(self._heads))
-        return self._action([head.sample(seed=own) for head, own in zip(self._heads, seeds, strict=True)])
 
     def log_prob(self, action: tf.Tensor) -> tf.Tensor:
         each = tf.stack([head.log_prob(action[:, index]) for index, head in enumerate(self._heads)], axis=1)
@@ -125,7 +110,7 @@ class FunctionAndArguments:
         return tf.stack(choices, axis=1) * tf.gather(self._spec.counted.astype(np.int32), choices[0])
 
     def _expected(self, by_head: list[tf.Tensor]) -> tf.Tensor:
-        """The sum of each head's (R,) figure, times the chance that the head counts."""
+        """The sum of each head's (R,) term, times the chance that the head counts."""
         return tf.reduce_sum(
             tf.stack(by_head, axis=1) * (self._heads[0].probs_parameter() @ self._counted), axis=1
         )
@@ -140,9 +125,6 @@ class DiagonalNormal:
         self._normal = tfp.distributions.Normal(
             middle + reach * gaussian.mean, reach * tf.exp(gaussian.log_scale)
         )
-
-    def sample(self, seed: tf.Tensor) -> tf.Tensor:
-        return self._normal.sample(seed=seed)
 
     def log_prob(self, action: tf.Tensor) -> tf.Tensor:
         return tf.reduce_sum(self._normal.log_prob(action), axis=1)
@@ -178,10 +160,10 @@ def distribution(spec: ActionSpec, parameters: Parameters) -> Distribution:
     return _DISTRIBUTIONS[type(spec)](spec, parameters)
 
 
-def argument_figures(policy: Distribution) -> dict[str, tf.Tensor]:
-    """The mean entropy of each argument's head, if the action has arguments."""
+def argument_entropies(policy: Distribution) -> dict[str, tf.Tensor]:
+    """The (R,) entropies of each argument's head, if the action has arguments."""
     entropies = policy.argument_entropies() if isinstance(policy, FunctionAndArguments) else {}
-    return {f"{name}_entropy": tf.reduce_mean(each) for name, each in entropies.items()}
+    return {f"{name}_entropy": each for name, each in entropies.items()}
 
 
 def uniform(parameters: Parameters) -> Parameters:
@@ -190,9 +172,8 @@ def uniform(parameters: Parameters) -> Parameters:
     return parameters._make([tf.zeros_like(parameters[0]), *fixed])
 
 
-def finite_or_uniform(parameters: Parameters) -> tuple[Parameters, tf.Tensor]:
-    """Zeroes the logits or means of each row that has a non-finite one, and counts those rows."""
+def finite_or_uniform(parameters: Parameters) -> Parameters:
+    """Zeroes the logits or means of each row that has a non-finite one."""
     first = parameters[0]
     finite = tf.abs(tf.reduce_sum(first, axis=1, keepdims=True)) < float("inf")
-    mended = parameters._make([tf.where(finite, first, 0.0), *parameters[1:]])
-    return mended, tf.size(finite) - tf.reduce_sum(tf.cast(finite, tf.int32))
+    return parameters._make([tf.where(finite, first, 0.0), *parameters[1:]])

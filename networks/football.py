@@ -1,6 +1,5 @@
 """A torso for football's features, which reads every player of a team with the same weights."""
 
-import gin
 import keras
 import tensorflow as tf
 
@@ -9,7 +8,6 @@ from ..envs.football.encoding import PARTS, ROW
 from .layers import MLP, Chain
 
 
-@gin.register
 class FootballTorso(keras.layers.Layer):
     """A small layer for each part of football's observation, and one that joins them."""
 

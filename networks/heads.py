@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-import gin
 import keras
 import tensorflow as tf
 
 from ..core.actions import Continuous, Discrete, Functions, MultiDiscrete
-from ..core.errors import SparringError, check_callable, check_positive, check_type
+from ..core.bounds import Like, Positive
+from ..core.errors import SparringError
+from ..core.sampling import ILLEGAL
 from ..core.specs import EncodingSpec
 from .layers import Chain, initializer
 
@@ -24,12 +25,28 @@ class Choices(NamedTuple):
         tf.Tensor | None
     )  # (R, K) int32: each column's action, -1 for padding. None: column k is action k.
 
+    def masked(self) -> tf.Tensor:
+        return self.logits if self.actions is None else tf.where(self.actions >= 0, self.logits, ILLEGAL)
+
 
 class Factors(NamedTuple):
-    """Logits for several heads, end to end."""
+    """Logits or Q-values for every choice, illegal ones too. Several heads lie end to end."""
 
     logits: tf.Tensor  # (R, A)
     legal: tf.Tensor | None  # (R, A) bool or, with arguments, for the functions alone
+
+    @property
+    def actions(self) -> None:
+        """Column k is choice k."""
+
+    def masked(self) -> tf.Tensor:
+        if self.legal is None:
+            return self.logits
+        width = self.legal.shape[1]
+        masked = tf.where(self.legal, self.logits[:, :width], ILLEGAL)
+        return (
+            masked if width == self.logits.shape[1] else tf.concat([masked, self.logits[:, width:]], axis=1)
+        )
 
 
 class Gaussian(NamedTuple):
@@ -38,6 +55,7 @@ class Gaussian(NamedTuple):
 
 
 Parameters = Choices | Factors | Gaussian
+Head = Annotated[Callable[[EncodingSpec], keras.layers.Layer], Like("@DensePolicy")]
 
 
 def pack(logits: tf.Tensor, legal_moves: tf.Tensor, num_rows: tf.Tensor) -> Choices:
@@ -49,24 +67,22 @@ def pack(logits: tf.Tensor, legal_moves: tf.Tensor, num_rows: tf.Tensor) -> Choi
     return Choices(tf.scatter_nd(places, logits, shape), tf.scatter_nd(places, action + 1, shape) - 1)
 
 
-@gin.register
 class DensePolicy(keras.layers.Layer):
     """One linear output for each choice or real number. A Gaussian's scale is one learned weight."""
 
     def __init__(
         self,
         spec: EncodingSpec,
-        gain: float | None = 0.01,  # Of its orthogonal first weights. None: Glorot's uniform ones.
-        stddev: float | None = None,  # If given, the first weights are normal, with this deviation.
+        gain: Positive | None = 0.01,  # Of its orthogonal first weights. None: Glorot's uniform ones.
+        stddev: Positive | None = None,  # If given, the first weights are normal, with this deviation.
         bias: bool = True,  # Whether it has one.
-        initial_scale: float = 0.6,  # Of each Gaussian, as a share of half the action's range.
+        initial_scale: Positive = 0.6,  # Of each Gaussian, as a share of half the action's range.
     ) -> None:
         super().__init__()
-        check_type("DensePolicy.bias", bias, bool, "True")
-        check_positive("DensePolicy.initial_scale", initial_scale)
         self._action = action = spec.action
         width = len(action.low) if isinstance(action, Continuous) else sum(head_sizes(action))
         self.linear = keras.layers.Dense(width, use_bias=bias, kernel_initializer=initializer(gain, stddev))
+        self.log_scale = None
         if isinstance(action, Continuous):
             self.log_scale = self.add_weight((width,), keras.initializers.Constant(math.log(initial_scale)))
 
@@ -74,25 +90,23 @@ class DensePolicy(keras.layers.Layer):
         outputs, moves = self.linear(features), inputs.get("legal_moves")
         if isinstance(self._action, Continuous):
             return Gaussian(outputs, tf.convert_to_tensor(self.log_scale))
-        if isinstance(self._action, MultiDiscrete | Functions):
-            return masked_factors(outputs, moves, self._action.mask_size)
+        if isinstance(self._action, MultiDiscrete | Functions) or "legal_mask" in inputs:
+            return masked_factors(outputs, inputs, self._action.mask_size)
         if moves is None:
             return Choices(outputs, None)
         return pack(tf.gather_nd(outputs, moves), moves, tf.shape(outputs)[0])
 
 
-@gin.register
 class TowerForEachHead(keras.layers.Layer):
     """For an action of several heads: each gets a `tower` of its own before its linear layer."""
 
     def __init__(
         self,
         spec: EncodingSpec,
-        tower: Callable[[], keras.layers.Layer],  # Such as @MLP, with no brackets.
-        gain: float | None = 0.01,  # Of its orthogonal first weights. None: Glorot's uniform ones.
+        tower: Annotated[Callable[[], keras.layers.Layer], Like("@MLP")],  # Such as @MLP, with no brackets.
+        gain: Positive | None = 0.01,  # Of its orthogonal first weights. None: Glorot's uniform ones.
     ) -> None:
         super().__init__()
-        check_callable("TowerForEachHead.tower", tower, "@MLP", instance=False)
         if not isinstance(spec.action, MultiDiscrete | Functions):
             raise SparringError("TowerForEachHead needs an action of several heads.")
         self._mask_size, sizes = spec.action.mask_size, head_sizes(spec.action)
@@ -102,7 +116,7 @@ class TowerForEachHead(keras.layers.Layer):
 
     def call(self, features: tf.Tensor, inputs: Inputs) -> Parameters:
         logits = tf.concat([tower(features) for tower in self.towers], axis=1)
-        return masked_factors(logits, inputs.get("legal_moves"), self._mask_size)
+        return masked_factors(logits, inputs, self._mask_size)
 
 
 def head_sizes(action: Discrete | MultiDiscrete | Functions) -> tuple[int, ...]:
@@ -111,8 +125,8 @@ def head_sizes(action: Discrete | MultiDiscrete | Functions) -> tuple[int, ...]:
     return action.flat.counts if isinstance(action, Functions) else action.counts
 
 
-def masked_factors(logits: tf.Tensor, legal_moves: tf.Tensor | None, mask_size: int) -> Factors:
-    if legal_moves is None:
-        return Factors(logits, None)
+def masked_factors(logits: tf.Tensor, inputs: Inputs, mask_size: int) -> Factors:
+    if (legal_moves := inputs.get("legal_moves")) is None:
+        return Factors(logits, inputs.get("legal_mask"))
     marks = tf.scatter_nd(legal_moves, tf.ones_like(legal_moves[:, 0]), [tf.shape(logits)[0], mask_size])
     return Factors(logits, marks > 0)

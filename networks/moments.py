@@ -3,8 +3,8 @@
 import keras
 import tensorflow as tf
 
-_FLOOR = 1e-6  # Added to the variance.
-_LIMIT = 10.0  # Standard deviations.
+VARIANCE_FLOOR = 1e-6  # Added to the variance.
+CLIP = 10.0  # Standard deviations.
 
 
 class RunningMoments(keras.layers.Layer):
@@ -17,7 +17,9 @@ class RunningMoments(keras.layers.Layer):
         self.variance = self.add_weight(shape, "ones", trainable=False)
 
     def call(self, batch: tf.Tensor) -> tf.Tensor:
-        return tf.clip_by_value((batch - self.mean) * tf.math.rsqrt(self.variance + _FLOOR), -_LIMIT, _LIMIT)
+        return tf.clip_by_value(
+            (batch - self.mean) * tf.math.rsqrt(self.variance + VARIANCE_FLOOR), -CLIP, CLIP
+        )
 
     def track(self, batch: tf.Tensor) -> None:
         """Merges a batch's moments with those so far (Chan, Golub and LeVeque 1979)."""

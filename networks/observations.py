@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Callable, Mapping
+from typing import Annotated
 
-import gin
 import keras
 import numpy as np
 import tensorflow as tf
 
-from ..core.errors import check_count
+from ..core.bounds import Like, between
 from ..core.specs import ArraySpec
 from .heads import Inputs
+from .layers import Pictures
 from .moments import RunningMoments
 
-Pictures = Callable[[tuple[int, ...]], keras.layers.Layer]
+Reader = Annotated[Callable[..., keras.layers.Layer], Like("@ObservationReader")]
 
 
-@gin.register
 class ObservationReader(keras.layers.Layer):
     """Gives (R, F) "features" and, for heads that point, each picture made of planes as "picture_<name>".
 
@@ -29,10 +29,9 @@ class ObservationReader(keras.layers.Layer):
         specs: Mapping[str, ArraySpec],
         pictures: Pictures,
         normalize: bool,
-        embedding: int = 3,  # Learned numbers for each category on a plane.
+        embedding: Annotated[int, between(1, 256)] = 3,  # Learned numbers for each category on a plane.
     ) -> None:
         super().__init__()
-        check_count("ObservationReader.embedding", embedding, high=256)
         whole = {name: spec for name, spec in specs.items() if spec.layout != "plane"}
         self.parts = [PartReader(name, spec, pictures, normalize) for name, spec in whole.items()]
         self.stacks = [
@@ -101,7 +100,7 @@ def flattened(features: tf.Tensor) -> tf.Tensor:
 class PartReader(keras.layers.Layer):
     def __init__(self, name: str, spec: ArraySpec, pictures: Pictures, normalize: bool) -> None:
         super().__init__()
-        self.input_name, self._spec = name, spec
+        self.input_name, self.spec = name, spec
         self._shape = {
             "flat": (math.prod(spec.shape),),
             "channels_last": (*spec.shape, 1)[:3],
@@ -111,7 +110,7 @@ class PartReader(keras.layers.Layer):
         self.picture = None if spec.layout == "flat" else pictures(self._shape)
 
     def call(self, array: tf.Tensor) -> tf.Tensor:
-        if self._spec.counts:
+        if self.spec.counts:
             return self._one_hot(array)
         features = self.scaled(array)
         if self.moments:
@@ -121,18 +120,20 @@ class PartReader(keras.layers.Layer):
         return flattened(features)
 
     def scaled(self, array: tf.Tensor) -> tf.Tensor:
-        if self._spec.layout == "channels_first":
+        if self.spec.layout == "channels_first":
             array = tf.transpose(array, [0, 2, 3, 1])
         floats = tf.reshape(tf.cast(array, tf.float32), [-1, *self._shape])
-        if self._spec.logarithmic:
+        if self.spec.logarithmic:
             floats = tf.math.log(1 + tf.maximum(floats, 0))
-        return floats if self._spec.divisor == 1 else floats * (1 / self._spec.divisor)
+        return floats if self.spec.divisor == 1 else floats * (1 / self.spec.divisor)
 
     def _one_hot(self, array: tf.Tensor) -> tf.Tensor:
-        counts, starts = self._spec.counts, self._spec.starts
-        entry = np.repeat(np.arange(len(counts)), counts)
-        category = np.concatenate(
-            [start + np.arange(count) for start, count in zip(starts, counts, strict=True)]
-        )
-        flat = tf.reshape(tf.cast(array, tf.int32), [-1, len(counts)])
-        return tf.cast(tf.gather(flat, entry, axis=1) == category.astype(np.int32), tf.float32)
+        entry, category = one_hot_columns(self.spec)
+        flat = tf.reshape(tf.cast(array, tf.int32), [-1, len(self.spec.counts)])
+        return tf.cast(tf.gather(flat, entry, axis=1) == category, tf.float32)
+
+
+def one_hot_columns(spec: ArraySpec) -> tuple[np.ndarray, np.ndarray]:
+    """For each column of a part's one-hot form: the entry that it tests, and for which category."""
+    categories = [start + np.arange(count) for start, count in zip(spec.starts, spec.counts, strict=True)]
+    return np.repeat(np.arange(len(spec.counts)), spec.counts), np.concatenate(categories).astype(np.int32)

@@ -1,19 +1,20 @@
 """A head for actions that point at a place in a picture."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
-import gin
 import keras
 import tensorflow as tf
+from annotated_types import MinLen
 
 from ..core.actions import Functions
-from ..core.errors import SparringError, check_count, check_type
+from ..core.bounds import Like, Positive, between
+from ..core.errors import SparringError
 from ..core.specs import EncodingSpec
 from .heads import Inputs, Parameters, masked_factors
 from .layers import Chain, initializer
 
 
-@gin.register
 class ConvolutionalPoints(keras.layers.Layer):
     """Each point's outputs come from convolutions over its picture, so what one place teaches holds for all.
 
@@ -23,15 +24,13 @@ class ConvolutionalPoints(keras.layers.Layer):
     def __init__(
         self,
         spec: EncodingSpec,
-        filters: Sequence[int] = (8,),  # One for each layer.
-        gain: float | None = 0.01,  # Of its orthogonal first weights. None: Glorot's uniform ones.
+        # One for each layer.
+        filters: Annotated[Sequence[Annotated[int, between(1, 1024)]], MinLen(1), Like("(8, 8)")] = (8,),
+        gain: Positive | None = 0.01,  # Of its orthogonal first weights. None: Glorot's uniform ones.
     ) -> None:
         super().__init__()
         if not (isinstance(action := spec.action, Functions) and action.points):
             raise SparringError("ConvolutionalPoints needs actions that point, as a starcraft: game's do.")
-        check_type("ConvolutionalPoints.filters", filters or None, (list, tuple), "(8, 8)")
-        for count in filters:
-            check_count("Each of ConvolutionalPoints.filters", count, high=1024)
         self._action, pictures = action, dict(action.points)
         sizes = dict(zip(("", *action.argument_names), action.flat.counts, strict=True))
         self._others = {name: size for name, size in sizes.items() if name not in pictures}
@@ -47,7 +46,7 @@ class ConvolutionalPoints(keras.layers.Layer):
         for pointer in self.pointers:
             heads |= pointer(features, inputs[f"picture_{pointer.picture_name}"])
         outputs = tf.concat([heads[name] for name in ("", *self._action.argument_names)], axis=1)
-        return masked_factors(outputs, inputs.get("legal_moves"), self._action.mask_size)
+        return masked_factors(outputs, inputs, self._action.mask_size)
 
 
 class Pointer(keras.layers.Layer):

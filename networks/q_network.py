@@ -1,22 +1,22 @@
 """The network that DQN trains."""
 
-from collections.abc import Callable
+from typing import Any
 
-import gin
 import keras
+import numpy as np
 import tensorflow as tf
 
 from ..core.actions import Continuous
-from ..core.errors import SparringError, check_callable, check_type
+from ..core.errors import SparringError
 from ..core.specs import EncodingSpec
-from .heads import DensePolicy, Inputs, head_sizes
-from .layers import CNN, MLP, initializer
-from .observations import ObservationReader, Pictures
+from .heads import DensePolicy, Factors, Head, Inputs, head_sizes
+from .layers import CNN, MLP, Pictures, Tower, initializer
+from .network import Branches, Network, Prediction
+from .observations import ObservationReader, Reader
 
 
-@gin.register
-class QNetwork(keras.Model):
-    """Gives (R, A) values for every choice of every head, end to end, illegal ones too.
+class QNetwork(Network):
+    """Gives a Q-value for every choice of every head.
 
     With a `value_tower` it duels (Wang et al. 2016, arXiv 1511.06581): each head is centred on 0, and the
     state's value is added to the first.
@@ -25,27 +25,19 @@ class QNetwork(keras.Model):
     def __init__(
         self,
         spec: EncodingSpec,
-        reader: Callable[..., keras.layers.Layer] = ObservationReader,  # Turns observations into features.
+        reader: Reader = ObservationReader,  # Turns observations into features.
         pictures: Pictures = CNN,  # The layer for each picture in an observation.
         normalize_observations: bool = False,  # Standardises each input by running statistics, within 10.
-        torso: keras.layers.Layer | None = None,  # Any Keras layer, such as @MLP().
-        action_tower: keras.layers.Layer | None = None,  # A layer for the actions' values alone.
-        # Or @ConvolutionalPoints or @TowerForEachHead.
-        action_head: Callable[[EncodingSpec], keras.layers.Layer] = DensePolicy,
-        value_tower: keras.layers.Layer | None = None,  # A layer for the state's value.
+        torso: Tower | None = None,  # Any Keras layer, such as @MLP().
+        action_tower: Tower | None = None,  # A layer for the actions' values alone.
+        action_head: Head = DensePolicy,  # Or @ConvolutionalPoints or @TowerForEachHead.
+        value_tower: Tower | None = None,  # A layer for the state's value.
     ) -> None:
         super().__init__()
         if isinstance(spec.action, Continuous):
             raise SparringError(
                 "DQN needs actions to choose among, and this game's are real numbers: try ppo."
             )
-        for name, tower in {"torso": torso, "action_tower": action_tower, "value_tower": value_tower}.items():
-            if tower is not None:
-                check_callable(f"QNetwork.{name}", tower, "@MLP()", instance=True)
-        check_callable("QNetwork.reader", reader, "@ObservationReader", instance=False)
-        check_callable("QNetwork.pictures", pictures, "@CNN", instance=False)
-        check_callable("QNetwork.action_head", action_head, "@DensePolicy", instance=False)
-        check_type("QNetwork.normalize_observations", normalize_observations, bool, "True")
         self._sizes = head_sizes(spec.action)
         self.reader = reader(spec.observation, pictures, normalize_observations)
         self.normalizes_observations = normalize_observations
@@ -54,7 +46,25 @@ class QNetwork(keras.Model):
         self.value_tower = value_tower
         self.value_head = value_tower and keras.layers.Dense(1, kernel_initializer=initializer(0.01))
 
-    def call(self, inputs: Inputs) -> tf.Tensor:
+    def call(self, inputs: Inputs) -> Prediction:
+        return Prediction(Factors(self._q_values(inputs), inputs.get("legal_mask")), [], {})
+
+    def branches(self) -> Branches | None:
+        if type(self).call is not QNetwork.call or type(self.action_head) is not DensePolicy:
+            return None
+        values = [self.value_tower, self.value_head] if self.value_tower else []
+        return Branches([self.torso], [self.action_tower, self.action_head.linear], values)
+
+    def finish(self, scores: np.ndarray, values: Any) -> tuple[np.ndarray, np.ndarray | None]:
+        if self.value_tower:
+            start = 0
+            for size in self._sizes:
+                head, start = scores[:, start : start + size], start + size
+                head -= head.sum(axis=1, keepdims=True) / size
+            scores[:, : self._sizes[0]] += values
+        return scores, None
+
+    def _q_values(self, inputs: Inputs) -> tf.Tensor:
         seen = self.reader(inputs)
         features = self.torso(seen["features"])
         values = self.action_head(self.action_tower(features), seen).logits

@@ -1,10 +1,11 @@
 """Recurrent cores. They are plain cells, unrolled, so that no export holds a cuDNN op."""
 
-import gin
+from typing import Annotated
+
 import keras
 import tensorflow as tf
 
-from ..core.errors import check_count, check_type
+from ..core.bounds import between
 
 
 class _Core(keras.layers.Layer):
@@ -12,7 +13,6 @@ class _Core(keras.layers.Layer):
 
     def __init__(self, cell: keras.layers.Layer, parts: int, bypass: bool) -> None:
         super().__init__()
-        check_type(f"{type(self).__name__}.bypass", bypass, bool, "True")
         self.cell, self._parts, self._bypass = cell, parts, bypass
         self.memory_size = parts * cell.units
 
@@ -42,27 +42,23 @@ class _Core(keras.layers.Layer):
         return tf.concat([output, features], axis=1) if self._bypass else output, tf.concat(state, axis=1)
 
 
-@gin.register
 class LSTM(_Core):
     """Its memory is the hidden state, then the cell state."""
 
     def __init__(
         self,
-        width: int = 128,  # Its units.
+        width: Annotated[int, between(1, 8192)] = 128,  # Its units.
         bypass: bool = False,  # Its input also goes on to the heads.
     ) -> None:
-        check_count("LSTM.width", width, high=8192)
         super().__init__(keras.layers.LSTMCell(width), 2, bypass)
 
 
-@gin.register
 class GRU(_Core):
     """Its memory is the hidden state."""
 
     def __init__(
         self,
-        width: int = 128,  # Its units.
+        width: Annotated[int, between(1, 8192)] = 128,  # Its units.
         bypass: bool = False,  # Its input also goes on to the heads.
     ) -> None:
-        check_count("GRU.width", width, high=8192)
         super().__init__(keras.layers.GRUCell(width), 1, bypass)

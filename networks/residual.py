@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
-import gin
 import keras
 
-from ..core.errors import check_count
-from .layers import initializer
+from ..core.bounds import between
+from .layers import Filters, Width, initializer
+
+Blocks = Annotated[int, between(0, 64)]
 
 
 class _Residual(keras.layers.Layer):
@@ -16,7 +17,6 @@ class _Residual(keras.layers.Layer):
 
     def __init__(self, layer: Callable[..., keras.layers.Layer], blocks: int) -> None:
         super().__init__()
-        check_count(f"{type(self).__name__}.blocks", blocks, low=0, high=64)
         self.stem = layer(activation="relu", kernel_initializer=initializer(2**0.5))
         self.firsts = [
             layer(activation="relu", kernel_initializer=initializer(2**0.5)) for _ in range(blocks)
@@ -30,32 +30,27 @@ class _Residual(keras.layers.Layer):
         return features
 
 
-@gin.register
 class ResidualMLP(_Residual):
     """Dense layers with skip connections."""
 
     def __init__(
         self,
-        width: int = 192,  # Of every layer.
-        blocks: int = 2,  # Of two layers each.
+        width: Width = 192,  # Of every layer.
+        blocks: Blocks = 2,  # Of two layers each.
     ) -> None:
-        check_count("ResidualMLP.width", width, high=16_384)
         super().__init__(partial(keras.layers.Dense, width), blocks)
 
 
-@gin.register
 class ResidualCNN(_Residual):
     """Padded 3 x 3 convolutions over a (H, W, C) board, narrowed at last to `outputs` features a cell."""
 
     def __init__(
         self,
         shape: tuple[int, ...],
-        filters: int = 32,  # Of every convolution.
-        blocks: int = 2,  # Of two convolutions each.
-        outputs: int = 8,  # Features for each cell.
+        filters: Filters = 32,  # Of every convolution.
+        blocks: Blocks = 2,  # Of two convolutions each.
+        outputs: Filters = 8,  # Features for each cell.
     ) -> None:
-        check_count("ResidualCNN.filters", filters, high=4096)
-        check_count("ResidualCNN.outputs", outputs, high=4096)
         super().__init__(partial(keras.layers.Conv2D, filters, 3, padding="same"), blocks)
         self.narrow = keras.layers.Conv2D(
             outputs, 1, activation="relu", kernel_initializer=initializer(2**0.5)

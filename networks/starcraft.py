@@ -2,20 +2,18 @@
 
 from collections.abc import Mapping
 
-import gin
 import keras
 import tensorflow as tf
 
 from ..core.errors import SparringError
 from ..core.specs import ArraySpec
 from .heads import Inputs
-from .layers import Chain, initializer
-from .observations import Pictures, flattened, planes_by_picture
+from .layers import Chain, Pictures, initializer
+from .observations import flattened, planes_by_picture
 
 _STDDEV = 0.1
 
 
-@gin.register
 class StarcraftTrunk(keras.layers.Layer):
     """Each picture shrinks to a quarter, each vector becomes one more plane, and all shrink again."""
 

@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gin import config as gin_config
-
 from sparring.assembly.runtime import start_tensorflow
 
 PAGE = Path(__file__).parent.parent / "docs" / "bindings.md"
@@ -22,7 +20,7 @@ _INTRODUCTION = """\
 `python -m scripts.write_bindings` writes this page from the code. [Configs](configs.md) says how to use
 bindings, and [Games](games.md) has each game's own, such as `game.size`. The defaults here are the code's:
 `sparring config CONFIG` shows what a config makes of them. A binding with no default must be bound."""
-_SECTIONS = {"training": "Runs", "agents": "Agents", "networks": "Networks"}
+_SECTIONS = {"training": "Runs", "agents": "Agents", "search": "Searches", "networks": "Networks"}
 _FIRST = ("run", "ppo", "a2c", "alphazero", "dqn", "actor_critic", "policy_value", "q_network")  # Modules.
 _SHARED = {
     "LearningAgent": "all agents",
@@ -44,14 +42,15 @@ class Binding(NamedTuple):
 def registered() -> dict[str, Any]:
     """Sparring's own, by the names that gin files use."""
     start_tensorflow()
-    from sparring.assembly import config  # noqa: F401 (it registers them)
+    from sparring.assembly.catalogue import PARTS
 
-    found = [each for _, each in gin_config._REGISTRY.items() if str(each.module).startswith("sparring.")]
-    return {each.name: each.wrapped for each in found if each.name != "game"}
+    return {each.__name__: each for each in PARTS}
 
 
 def bindings(target: Any) -> Iterator[Binding]:
     for name, parameter in inspect.signature(target).parameters.items():
+        if parameter.kind == parameter.POSITIONAL_ONLY:
+            continue
         if parameter.default is not parameter.empty or (isinstance(target, type) and name not in _SUPPLIED):
             owner = target
             if dataclasses.is_dataclass(target):

@@ -1,41 +1,39 @@
 """The two ways to search, as bindings."""
 
+import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
-import gin
 import numpy as np
+from annotated_types import Ge
 
-from ..core.errors import SparringError, check_count, check_number, check_positive, check_type
+from ..core.bounds import Like, NonNegative, Positive, Share, between
+from ..core.errors import SparringError
 from ..core.masks import sample_weighted
 from .selection import Rule
 
 MOST_SIMULATIONS = 1_000_000
+Temperatures = Annotated[Sequence[Any], Like("((0, 1.0), (30, 0.0))")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """Below the root, both choose by PUCT. Values count in units of half the game's range of scores."""
 
-    simulations: int = 100  # For each move.
-    exploration: float = 1.5  # The weight of the prior against the values found.
-    unvisited_drop: float | None = 0.2  # An untried move is worth this much less than its position. None: 0.
+    simulations: Annotated[int, between(1, MOST_SIMULATIONS)] = 100  # For each move.
+    exploration: Positive = 1.5  # The weight of the prior against the values found.
+    # First-play urgency: an unvisited move is worth this much less than its position. None: it is worth 0.
+    unvisited_drop: NonNegative | None = 0.2
     # Pairs of a move's number and how freely to choose from then on, as in ((0, 1.0), (30, 0.0)).
-    temperatures: Sequence[tuple[int, float]] = ((0, 0.0),)
+    temperatures: Temperatures = ((0, 0.0),)
     reuse: bool = True  # Keep the last search's subtree, if it holds at most two searches.
-    prove: bool = True  # Pass exact values up, and stop once the root has one.
+    prove: bool = True  # MCTS-Solver: back exact values up, and stop once the root has one.
 
     def __post_init__(self) -> None:
         name = type(self).__name__
-        check_count(f"{name}.simulations", self.simulations, high=MOST_SIMULATIONS)
-        check_positive(f"{name}.exploration", self.exploration)
-        if self.unvisited_drop is not None:
-            check_number(f"{name}.unvisited_drop", self.unvisited_drop)
-        check_type(f"{name}.reuse", self.reuse, bool, "True")
-        check_type(f"{name}.prove", self.prove, bool, "True")
         try:
             moves, values = np.array(self.temperatures, float).T
             fits = moves[0] == 0 and (np.diff(moves) > 0).all() and ((values >= 0) & (values < np.inf)).all()
@@ -67,18 +65,12 @@ class Method:
         return best
 
 
-@gin.register
 @dataclass(frozen=True, kw_only=True)
 class PUCT(Method):
     """AlphaZero's search (Silver et al. 2018). A move is drawn by visits^(1 / temperature)."""
 
-    noise_share: float = 0.0  # Of the root's prior, given to Dirichlet noise.
-    noise_concentration: float = 10.0  # Its alpha, times the number of legal moves.
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_number("PUCT.noise_share", self.noise_share, high=1)
-        check_number("PUCT.noise_concentration", self.noise_concentration, low=0.1)
+    noise_share: Share = 0.0  # Of the root's prior, given to Dirichlet noise.
+    noise_concentration: Annotated[float, Ge(0.1)] = 10.0  # Its alpha, times the number of legal moves.
 
     def rule(self, scale: float) -> Rule:
         return super().rule(scale)._replace(noise_share=float(self.noise_share))
@@ -100,7 +92,6 @@ class PUCT(Method):
         return actions
 
 
-@gin.register
 @dataclass(frozen=True, kw_only=True)
 class Gumbel(Method):
     """Sequential halving of moves drawn without replacement (Danihelka et al. 2022, ICLR).
@@ -108,14 +99,9 @@ class Gumbel(Method):
     It improves the policy even with few simulations. The temperature scales its noise.
     """
 
-    temperatures: Sequence[tuple[int, float]] = ((0, 1.0),)  # As for PUCT, but it explores by default.
-    considered: int = 16  # Moves in the first round.
-    value_scale: float = 0.5  # The paper's c_scale, for values from 0 to 1.
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_count("Gumbel.considered", self.considered, low=2, high=256)
-        check_positive("Gumbel.value_scale", self.value_scale)
+    temperatures: Temperatures = ((0, 1.0),)  # As for PUCT, but it explores by default.
+    considered: Annotated[int, between(2, 256)] = 16  # Moves in the first round.
+    value_scale: Positive = 0.5  # The paper's c_scale, for values from 0 to 1.
 
     def rule(self, scale: float) -> Rule:
         schedule = halving_schedule(min(self.considered, self.simulations), self.simulations)
@@ -128,8 +114,10 @@ class Gumbel(Method):
 def method_from_json(stored: Mapping[str, Any], **changes: Any) -> Method:
     try:
         settings = {**stored, **changes}
-        return {"PUCT": PUCT, "Gumbel": Gumbel}[settings.pop("method")](**settings)
-    except (KeyError, TypeError) as error:
+        method = {"PUCT": PUCT, "Gumbel": Gumbel}[settings.pop("method")](**settings)
+        dataclasses.replace(method, simulations=1).rule(1.0)  # Reads every number.
+        return method
+    except (KeyError, TypeError, ValueError) as error:
         raise SparringError(f"The bot's stored search settings are damaged: {error!r}.") from None
 
 

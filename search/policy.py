@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from ..core.memory import check_memory
-from ..core.protocols import Game
-from ..core.records import Arrays, Decision, View
+from ..core.protocols import Game, Model
+from ..core.records import Decision, Rows, View
 from .methods import Method
-from .search import Evaluate, Found, Search, searchable, tree_bytes
+from .search import Found, Search, searchable, tree_bytes
 
 _MATCH_BYTES = 1 << 30
 
@@ -26,31 +26,26 @@ class SearchPolicy:
     def __init__(
         self,
         game: Game | None,
-        encoding: str,
-        evaluate: Evaluate,
+        model: Model,
         method: Method,
         *,
         self_play: bool = False,
         shards: int = 1,
+        go_on: Callable[[int], bool] | None = None,
     ) -> None:
-        self.view, self.method = View(encoding, game_state=True), method
+        self.view, self.method = View(model.spec.name, game_state=True), method
         self.skips_forced_moves = not self_play  # The network must learn the worth of those positions too.
-        self.go_on: Callable[[int], bool] | None = None  # As for `Search.run`.
-        self._game, self._encoding = searchable(game, encoding)
-        self._evaluate, self._self_play = evaluate, self_play
+        self._go_on = go_on  # As for `Search.run`.
+        self._game, self._encoding = searchable(game, model.spec.name)
+        self._model, self._self_play = model, self_play
         self._tree_bytes = tree_bytes(self._game, self._encoding, method)
         self._check_memory(1)
         self._searches: list[Search | None] = [None] * shards
         self._threads = ThreadPoolExecutor(shards) if shards > 1 else None
 
-    def forget(self) -> None:
-        """Drops the trees, which must not outlive the weights that they were searched with."""
-        for search in filter(None, self._searches):
-            search.forget()
-
-    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         """Rows may have "allowed_mask", to search only some of the legal moves."""
-        tables, firsts, copies = np.unique(rows["table"], return_index=True, return_inverse=True)
+        tables, firsts, copies = np.unique(rows.table, return_index=True, return_inverse=True)
         room = self._room_for(int(tables[-1]) + 1)
         shards = len(self._searches)
         turn, slot = np.divmod(tables, room)
@@ -69,9 +64,9 @@ class SearchPolicy:
         places, parts = zip(*(result for results in mapped for result in results), strict=True)
         order = np.argsort(np.concatenate(places))[copies]
         action, policy, values = (np.concatenate(field)[order] for field in zip(*parts, strict=True))
-        seats = (rows["seat"][:, None] + np.arange(self._game.num_seats)) % self._game.num_seats
+        seats = (rows.seat[:, None] + np.arange(self._game.num_seats)) % self._game.num_seats
         values = np.take_along_axis(values, seats, axis=1)
-        return Decision(action, {"probabilities": policy, "value": values[:, 0], "seat_values": values})
+        return Decision(action, value=values[:, 0], probabilities=policy, seat_values=values)
 
     def _room_for(self, tables: int) -> int:
         if self._self_play:
@@ -83,7 +78,7 @@ class SearchPolicy:
         shard: int,
         room: int,
         trees: np.ndarray,
-        rows: Arrays,
+        rows: Rows,
         index: np.ndarray,
         rng: np.random.Generator,
     ) -> Found:
@@ -91,11 +86,11 @@ class SearchPolicy:
         if search is None or search.num_trees < size:
             self._check_memory(room)
             search = self._searches[shard] = Search(
-                self._game, self._encoding, self._evaluate, self.method, size
+                self._game, self._encoding, self._model, self.method, size
             )
-        allowed = rows["allowed_mask"][index] if "allowed_mask" in rows else None
-        states, lines, plies = (rows[name].take(index, axis=0) for name in ("game_state", "line", "ply"))
-        return search.run(trees, states, lines, plies, rng, self.go_on, allowed)
+        allowed = rows.allowed_mask[index] if "allowed_mask" in rows else None
+        states, lines, plies = (each.take(index, axis=0) for each in (rows.game_state, rows.line, rows.ply))
+        return search.run(trees, states, lines, plies, rng, self._go_on, allowed)
 
     def _check_memory(self, trees: int) -> None:
         bindings = f"{type(self.method).__name__}.simulations" + " or Run.tables" * (trees > 1)

@@ -1,4 +1,4 @@
-"""A batched search: numba picks leaves, the game steps them in one call, the network scores them in one."""
+"""A batched search: numba picks leaves, the game steps them in one call, the model scores them in one."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,14 +8,11 @@ import numpy as np
 from ..core.actions import Discrete
 from ..core.errors import SparringError
 from ..core.masks import list_legal
-from ..core.protocols import Encoding, Game, encoding_of
-from ..core.records import Arrays, copied
+from ..core.protocols import Encoding, Game, Model, encoding_of
+from ..core.records import copied
 from . import forest, selection
 from .forest import EDGE, NODE, NONE, Proof
 from .methods import Method
-
-# Inputs of R positions -> (R, A) logits, and (R, S) values from the mover's seat on.
-Evaluate = Callable[[Arrays], tuple[np.ndarray, np.ndarray]]
 
 _KEPT_SEARCHES = 2  # A subtree is reused if it is no larger than this many searches.
 _USUAL_MOVES = 40  # Room for each node's edges, at first.
@@ -56,11 +53,9 @@ def tree_bytes(game: Game, encoding: Encoding, method: Method) -> int:
 class Search:
     """Room for `num_trees` searches at once. Each tree keeps what it found for its next search."""
 
-    def __init__(
-        self, game: Game, encoding: Encoding, evaluate: Evaluate, method: Method, num_trees: int
-    ) -> None:
-        self.num_trees = num_trees
-        self._game, self._encoding, self._evaluate, self._method = game, encoding, evaluate, method
+    def __init__(self, game: Game, encoding: Encoding, model: Model, method: Method, num_trees: int) -> None:
+        self.num_trees, self._version = num_trees, model.version
+        self._game, self._encoding, self._model, self._method = game, encoding, model, method
         self._actions, self._capacity = encoding.spec.action.mask_size, _capacity(method)
         edges = self._capacity * min(self._actions, _USUAL_MOVES)
         self._forest = forest.empty_forest(num_trees, self._capacity, edges, game.num_seats)
@@ -69,9 +64,6 @@ class Search:
         worst, best = map(float, game.score_range or (-np.inf, np.inf))
         self._proof = Proof(method.prove, worst, best)
         self._rule = method.rule(scale=(best - worst) / 2 if game.score_range else 0.0)
-
-    def forget(self) -> None:
-        self._forest.trees["nodes"] = 0
 
     def run(
         self,
@@ -87,8 +79,10 @@ class Search:
 
         `go_on` hears of the simulations so far, and may end the search early.
         """
+        if self._version != self._model.version:  # Trees must not outlive the weights that grew them.
+            self._forest.trees["nodes"], self._version = 0, self._model.version
         method, temperature = self._method, self._method.temperature(plies)
-        self._plant(trees, states, lines, allowed)
+        self._set_roots(trees, states, lines, allowed)
         counts = self._forest.nodes["count"][trees, 0]
         roots = selection.Roots(*(np.zeros((self.num_trees, counts.max()), kind) for kind in ("f4", "i4")))
         roots.noise[trees] = method.noise(np.arange(counts.max()) < counts[:, None], temperature, rng)
@@ -105,7 +99,7 @@ class Search:
             method.choose(best, policy, temperature * is_open, rng.random(len(trees))), policy, values
         )
 
-    def _plant(
+    def _set_roots(
         self, trees: np.ndarray, states: np.ndarray, lines: np.ndarray, allowed: np.ndarray | None
     ) -> None:
         most_kept = self._capacity - 1 - self._method.simulations if allowed is None else 0
@@ -148,7 +142,8 @@ class Search:
                 f"Search found a position of {self._game.name} that is not over but has no move."
             )
         self._make_room(np.bincount(leaves // self._capacity, counts, self.num_trees))
-        forest.expand(self._forest, leaves, movers, legal, *self._evaluate(rows), self._proof)
+        output = self._model(rows)
+        forest.expand(self._forest, leaves, movers, legal, output.scores, output.values, self._proof)
 
     def _make_room(self, new_edges: np.ndarray) -> None:
         old, needed = self._forest.edges, int((self._forest.trees["edges"] + new_edges).max())

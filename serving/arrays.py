@@ -1,5 +1,6 @@
-"""Reads a request's nested lists into arrays, and says what is wrong with those that do not fit."""
+"""Reads a request's nested lists or a program's arrays, and says what is wrong with those that do not fit."""
 
+from collections.abc import Mapping
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import SparringError
+from ..core.records import Arrays
 from ..core.specs import ArraySpec
 
 _LISTS = {list, tuple, np.ndarray}
@@ -30,14 +32,42 @@ def read_rows(name: str, rows: list[Any], spec: ArraySpec, *, strict: bool) -> n
         what = {"b": "true and false", "f": "numbers"}.get(wanted, "whole numbers")
         raise SparringError(f'"{name}" may hold only {what}.')
     array = _converted(entries, spec.dtype, all(issubclass(kind, Integral) for kind in kinds))
+    return _checked(name, array, len(rows), spec)
+
+
+def read_batch(parts: Mapping[str, tuple[str, Any, ArraySpec]]) -> tuple[Arrays, int | None]:
+    """Each part is a name for messages, a value and its spec. Gives the rows, and their count: None for one
+    row with no axis of its own."""
+    rows, counts = {}, {}
+    for key, (name, value, spec) in parts.items():
+        if value is None:
+            raise SparringError(f'This bot needs "{name}", of shape {spec.shape}.')
+        try:
+            given = np.asarray(value)
+        except ValueError:  # Its lists differ in length.
+            given = np.asarray(None)
+        if given.dtype.kind not in "biuf":
+            raise SparringError(f'"{name}" must be an array of numbers, of shape {spec.shape}.')
+        if spec.shape not in (given.shape, given.shape[1:]) or not given.size:
+            many = str(("rows", *spec.shape)).replace("'", "")
+            raise SparringError(f'"{name}" must have shape {spec.shape} or {many}, not {given.shape}.')
+        counts[name] = None if given.shape == spec.shape else len(given)
+        rows[key] = _checked(name, _cast(given, spec.dtype), counts[name] or 1, spec)
+    if len(set(counts.values())) > 1:
+        sizes = ", ".join(f'"{name}" has {count or "no axis for them"}' for name, count in counts.items())
+        raise SparringError(f"The arrays differ in their rows: {sizes}.")
+    return rows, next(iter(counts.values()))
+
+
+def _checked(name: str, array: np.ndarray | None, rows: int, spec: ArraySpec) -> np.ndarray:
     if array is None:
         raise SparringError(f'"{name}" holds a value that is not a finite {spec.dtype}.')
     if spec.binary and array.max() > 1:
         raise SparringError(f'"{name}" may hold only 0 and 1.')
-    flat = array.reshape(len(rows), -1)
+    flat = array.reshape(rows, -1)
     if spec.counts and ((flat < spec.starts) | (flat - spec.starts >= spec.counts)).any():
         raise SparringError(f'"{name}" holds a category that the game does not have.')
-    return array.reshape(len(rows), *spec.shape)
+    return array.reshape(rows, *spec.shape)
 
 
 def _flattened(name: str, rows: list[Any], shape: tuple[int, ...]) -> list[Any]:
@@ -60,8 +90,13 @@ def _converted(entries: list[Any], dtype: str, all_whole: bool) -> np.ndarray | 
         given = np.array(entries, np.int64 if all_whole and "int" in dtype else np.float64)
     except (OverflowError, ValueError):
         return None
+    return _cast(given, dtype)
+
+
+def _cast(given: np.ndarray, dtype: str) -> np.ndarray | None:
+    """None unless the type holds every entry."""
     with np.errstate(all="ignore"):
-        array = given.astype(dtype)
+        array = given.astype(dtype, order="C")
     return array if (np.isfinite(array) if array.dtype.kind == "f" else array == given).all() else None
 
 

@@ -1,5 +1,7 @@
-"""Answers `move` requests with any player."""
+"""Answers `move` requests, and arrays of observations, with any player."""
 
+import contextlib
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,9 +10,9 @@ import numpy as np
 from ..core.actions import Discrete, Functions, MultiDiscrete
 from ..core.errors import SparringError
 from ..core.protocols import Game, Policy, encoding_of
-from ..core.records import Arrays, Decision
+from ..core.records import Arrays, Decision, Rows
 from ..core.specs import MASK_KEY, ArraySpec, EncodingSpec
-from .arrays import read_array
+from .arrays import read_array, read_batch
 
 
 class Question(NamedTuple):
@@ -26,6 +28,7 @@ class Bot:
     ) -> None:
         self._policy, self._spec, self._game = policy, spec, game
         self._rng = np.random.default_rng(seed)
+        self._searching = threading.Lock() if policy.view.game_state else contextlib.nullcontext()
 
     def move(self, request: Mapping[str, Any]) -> dict[str, Any]:
         """{"move", "probabilities", "value"} for one request. An impossible one raises `SparringError`."""
@@ -43,6 +46,45 @@ class Bot:
                 errors[index] = {"error": "The request is nested too deeply."}
         answers = iter(self._answer(questions) if questions else [])
         return [errors.get(index) or next(answers) for index in range(len(requests))]
+
+    def predict(
+        self, observation: Any, legal_mask: Any = None, state: Any = None
+    ) -> tuple[Any, np.ndarray | None]:
+        """(action, state) for one observation, or for many along a first axis, in the game's own form.
+
+        An observation of several parts is a dict or tuple of arrays. A recurrent bot's `state` is None at a
+        game's start, and then what it last returned. Other bots return None.
+        """
+        if self._policy.view.game_state:
+            raise SparringError("This player needs a position, not an observation: ask it with move().")
+        if legal_mask is None:
+            legal_mask = _follow(observation, (MASK_KEY,))
+        if isinstance(observation, Mapping) and set(observation) == {"observation", MASK_KEY}:
+            is_named = any(spec.path[:1] == ("observation",) for spec in self._spec.observation.values())
+            observation = observation if is_named else observation["observation"]  # PettingZoo's form.
+        parts = {
+            name: ("/".join(map(str, ("observation", *spec.path))), _follow(observation, spec.path), spec)
+            for name, spec in self._spec.observation.items()
+        }
+        if self._spec.masked:
+            joined = (
+                np.concatenate(legal_mask, axis=-1) if _is_by_head(legal_mask, self._spec) else legal_mask
+            )
+            parts["legal_mask"] = "legal_mask", joined, self._spec.inputs["legal_mask"]
+        elif legal_mask is not None and not np.all(legal_mask):
+            raise SparringError('This bot learned a game without masks, so it cannot obey "legal_mask".')
+        memory = ArraySpec((self._policy.memory_size,), "float32")
+        if self._policy.memory_size and state is not None:
+            parts["state"] = "state", state, memory
+        arrays, count = read_batch(parts)
+        rows = Rows(arrays)
+        if self._policy.memory_size and state is None:
+            rows.memory = memory.zeros(count or 1)
+        if self._spec.masked and not self._spec.action.count_legal(rows.legal_mask).all():
+            raise SparringError('"legal_mask" allows no action.')
+        decision, which = self._policy.act(rows, self._rng), 0 if count is None else slice(None)
+        action = self._spec.action.to_game(decision.action)[which]
+        return action, None if decision.memory is None else decision.memory[which]
 
     def _read(self, request: Any) -> Question:
         if not isinstance(request, Mapping):
@@ -94,18 +136,21 @@ class Bot:
         return Question(rows, lambda action: action_spec.to_game(action[None])[0].tolist())
 
     def _answer(self, questions: list[Question]) -> list[dict[str, Any]]:
-        rows = {name: np.concatenate([each.rows[name] for each in questions]) for name in questions[0].rows}
+        rows = Rows(
+            {name: np.concatenate([each.rows[name] for each in questions]) for name in questions[0].rows}
+        )
         if self._policy.view.game_state:
-            rows["table"] = np.arange(len(questions))
-        decision = self._policy.act(rows, self._rng)
+            rows.table = np.arange(len(questions))
+        with self._searching:  # Its trees serve one call at a time.
+            decision = self._policy.act(rows, self._rng)
         return [describe(self._spec, question, decision, row) for row, question in enumerate(questions)]
 
 
 def describe(encoding: EncodingSpec, question: Question, decision: Decision, row: int) -> dict[str, Any]:
     """One row of a decision, as `move` answers it."""
-    extras = {name: array[row] for name, array in decision.extras.items()}
-    action, spec = decision.action[row], encoding.action
-    legal, weights = encoding.legal_mask(question.rows)[0], extras.get("probabilities")
+    own = Decision._make(None if field is None else field[row] for field in decision)
+    action, spec = own.action, encoding.action
+    legal, weights = encoding.legal_mask(question.rows)[0], own.probabilities
     answer = {"move": question.name(action)}
     if isinstance(spec, Functions):
         spec, legal = spec.flat, spec.flat_mask(legal[None])[0]
@@ -119,11 +164,12 @@ def describe(encoding: EncodingSpec, question: Question, decision: Decision, row
             _by_name(head.to_game, choice, legal[columns], None if weights is None else weights[columns])
             for choice, (head, columns) in zip(action, spec.heads, strict=True)
         ]
-    if "q_values" in extras:
-        answer["q_values"] = _values_by_name(question.name, spec, legal, extras["q_values"])
-    answer |= {name: extras[name].tolist() for name in ("mean", "scale") if name in extras}
-    answer["value"] = float(extras["value"]) if np.isfinite(extras.get("value", np.nan)) else None
-    return answer if decision.memory is None else answer | {"state": decision.memory[row].tolist()}
+    if own.q_values is not None:
+        answer["q_values"] = _values_by_name(question.name, spec, legal, own.q_values)
+    if own.mean is not None and own.scale is not None:
+        answer |= {"mean": own.mean.tolist(), "scale": own.scale.tolist()}
+    answer["value"] = float(own.value) if own.value is not None and np.isfinite(own.value) else None
+    return answer if own.memory is None else answer | {"state": own.memory.tolist()}
 
 
 def _by_name(
@@ -146,6 +192,11 @@ def _values_by_name(name: Callable[[Any], Any], spec: Any, legal: np.ndarray, va
     return {
         str(name(each)): float(values[each]) if np.isfinite(values[each]) else None for each in best_first
     }
+
+
+def _is_by_head(mask: Any, spec: EncodingSpec) -> bool:
+    """Gymnasium gives the mask of several heads as a tuple with an array for each."""
+    return isinstance(spec.action, MultiDiscrete) and isinstance(mask, tuple) and np.ndim(mask[0]) > 0
 
 
 def _follow(value: Any, path: Sequence[str | int]) -> Any:

@@ -5,7 +5,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from ..core.records import Arrays
-from .manifest import Manifest
+from .manifest import RUNTIME_FILE, Manifest
 
 if TYPE_CHECKING:
     from .tflite import Conversion
@@ -69,6 +69,12 @@ def card(
         "In this folder:\n\n```sh\ntensorflow_model_server --rest_api_port=8501 "
         f'--model_name={shlex.quote(_line(name))} --model_base_path="$(dirname "$PWD")"\n```',
     ]
+    if manifest.runtime_signatures is not None:
+        parts += [
+            "## In Sparring",
+            f"Sparring's commands run `{RUNTIME_FILE}`, a float32 copy of the model that starts without "
+            "TensorFlow. It was checked against the SavedModel.",
+        ]
     if lite:
         parts += [
             "## TFLite",

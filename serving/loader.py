@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 from google.protobuf.json_format import MessageToDict
 from tensorflow.core.protobuf import saved_model_pb2
-from tensorflow.python.framework import op_def_registry
+from tensorflow.python.framework import op_def_registry  # Private, and used nowhere else. A test watches it.
 
 from ..core.errors import SparringError
 from ..core.records import Arrays, Weights
@@ -37,7 +37,7 @@ class SavedModel:
         return {name: tensor.numpy() for name, tensor in self._serve(**inputs).items()}
 
     def weights(self) -> Weights:
-        """Its agent's `bot_variables`."""
+        """Its model's `stored_variables`."""
         return [variable.numpy() for variable in self._loaded.weights]
 
 

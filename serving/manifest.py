@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,22 @@ from ..core.specs import ArraySpec, EncodingSpec, GameId
 FORMAT_VERSION = 1
 FILE_NAME, SAMPLES = "manifest.json", "samples.json"
 CHECKPOINTS, SNAPSHOTS = "checkpoints", "snapshots"  # Where a run keeps its newest bots, and older ones.
+RUNTIME_FILE = "runtime.tflite"
+_RUNTIME_VERSION = 1  # A bot whose runtime file has another version runs as a SavedModel.
 
 RECORD = "run.json"  # It marks a run's folder.
 _T = TypeVar("_T")
+
+
+class Signature(Protocol):
+    """A stored bot's `serving_default`, in any runtime."""
+
+    @property
+    def signatures(self) -> Mapping[str, Any]:
+        """As TensorFlow Serving's metadata has them."""
+        ...
+
+    def __call__(self, inputs: Arrays, /) -> Arrays: ...
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,7 @@ class Manifest:
     config: Mapping[str, str]  # Every binding as text, for people to read. It is never parsed.
     training: Mapping[str, Any]  # The config's name, the seed, and how far the run had come.
     search: Mapping[str, Any] | None = None  # How to search with it, if it gives "seat_values".
+    runtime_signatures: Mapping[str, Any] | None = None  # The SavedModel's, if there is a runtime file.
 
     @property
     def inputs(self) -> dict[str, ArraySpec]:
@@ -51,6 +65,8 @@ class Manifest:
             "files": files.checksums(folder),
             "action_names": self.action_names,
         }
+        if self.runtime_signatures is not None and RUNTIME_FILE in data["files"]:
+            data["runtime"] = {"version": _RUNTIME_VERSION, "signature_def": self.runtime_signatures}
         files.write_json(folder / FILE_NAME, data)
 
 
@@ -61,14 +77,29 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
         game = GameId(str(data["game"]["name"]), dict(data["game"]["arguments"]))
         encoding = EncodingSpec.from_json(data["encoding"])
         state_size, names = int(data["state_size"]), data["action_names"]
-        manifest = Manifest(
-            game, encoding, state_size, names, data["config"], data["training"], data.get("search")
-        )
         checksums = dict(data["files"])
+        manifest = Manifest(
+            game,
+            encoding,
+            state_size,
+            names,
+            data["config"],
+            data["training"],
+            data.get("search"),
+            _runtime_signatures(data.get("runtime"), checksums),
+        )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise files.DamagedError(f"{folder / FILE_NAME} is damaged: {error!r}.") from None
     files.verify(folder, checksums)
     return manifest, list(checksums)
+
+
+def _runtime_signatures(entry: Any, checksums: Mapping[str, str]) -> dict[str, Any] | None:
+    if entry is None or entry["version"] != _RUNTIME_VERSION:
+        return None
+    if RUNTIME_FILE not in checksums:
+        raise ValueError(f"{RUNTIME_FILE} has no checksum")
+    return dict(entry["signature_def"])
 
 
 def holds_bot(path: Path) -> bool:

@@ -7,11 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
 
-from ..core.actions import ILLEGAL, ActionSpec, Continuous
-from ..core.errors import SparringError, import_extra
+from ..core.actions import ActionSpec, Continuous
+from ..core.errors import SparringError
 from ..core.quiet import held_stderr
 from ..core.records import Arrays
+from ..core.sampling import ILLEGAL
+from .light import LightModel
+from .manifest import RUNTIME_FILE, Manifest, Signature
 
 FILE_NAME = "model.tflite"
 TOLERANCE, LEAST_AGREEMENT = 1e-4, 0.98
@@ -30,13 +34,11 @@ def write_tflite(
     folder: Path, spec: ActionSpec, inputs: Arrays, expected: Arrays, quantize: bool
 ) -> Conversion:
     """Adds the model to a SavedModel's folder. Quantised weights get 8 bits or, if those change moves, 16."""
-    litert = import_extra("ai_edge_litert.interpreter", "tflite")
     for weights in ("int8", "float16") if quantize else ("float32",):
         with held_stderr(shown_on_failure=False), warnings.catch_warnings(action="ignore"):
             model = _convert(folder, weights)
-            outputs = litert.Interpreter(model_content=model).get_signature_runner()(**inputs)
-        agreement = _agreement(spec, outputs["action"], expected["action"])
-        error = max(_error(outputs[name], array) for name, array in expected.items() if name != "action")
+            outputs = Interpreter(model_content=model).get_signature_runner()(**inputs)
+        agreement, error = _compare(spec, outputs, expected)
         if agreement >= LEAST_AGREEMENT and (quantize or error <= TOLERANCE):
             (folder / FILE_NAME).write_bytes(model)
             return Conversion(weights, len(model), len(expected["action"]), agreement, error)
@@ -45,6 +47,41 @@ def write_tflite(
         )
         logging.getLogger("sparring").info(problem)
     raise SparringError("The TFLite model does not answer as the SavedModel does, so nothing was exported.")
+
+
+def write_runtime(folder: Path, manifest: Manifest, saved: Signature, inputs: Arrays) -> bool:
+    """Adds the file that Sparring itself runs, unless LiteRT cannot answer as the SavedModel does."""
+    path = folder / RUNTIME_FILE
+    try:
+        with held_stderr(shown_on_failure=False), warnings.catch_warnings(action="ignore"):
+            path.write_bytes(_convert(folder, "float32"))
+            light = LightModel(path, manifest.inputs, saved.signatures)
+            # A converted graph may suit only one size of batch, or keep something from the call before.
+            for rows in (slice(None), slice(-1, None), slice(2)):
+                batch = {name: array[rows] for name, array in inputs.items()}
+                _require_alike(manifest.encoding.action, light(batch), saved(batch))
+    except (SparringError, RuntimeError, ValueError) as error:
+        path.unlink(missing_ok=True)
+        reason = " ".join(str(error).split())
+        logging.getLogger("sparring").warning("This bot will start slowly, through TensorFlow. %s", reason)
+        return False
+    return True
+
+
+def _require_alike(spec: ActionSpec, outputs: Arrays, expected: Arrays) -> None:
+    if any((outputs[name].shape, outputs[name].dtype) != (a.shape, a.dtype) for name, a in expected.items()):
+        raise SparringError("With LiteRT, its outputs have other shapes or types.")
+    agreement, error = _compare(spec, outputs, expected)
+    if not (agreement >= LEAST_AGREEMENT and error <= TOLERANCE):
+        raise SparringError(
+            f"With LiteRT, {agreement:.1%} of best moves stay, and outputs differ by {error:.1e}."
+        )
+
+
+def _compare(spec: ActionSpec, outputs: Arrays, expected: Arrays) -> tuple[float, float]:
+    """A `Conversion`'s agreement and error."""
+    errors = [_error(outputs[name], array) for name, array in expected.items() if name != "action"]
+    return _agreement(spec, outputs["action"], expected["action"]), float(np.max(errors))  # It keeps a NaN.
 
 
 def _convert(folder: Path, weights: str) -> bytes:

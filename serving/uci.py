@@ -12,12 +12,11 @@ import numpy as np
 
 from ..core.errors import SparringError
 from ..core.protocols import Policy, encoding_of
-from ..core.records import Decision
+from ..core.records import Decision, Rows
 from ..envs.chance import extend_lines
 from ..envs.chess import notation
 from ..envs.chess.game import Chess
 from ..envs.requests import read_moves
-from ..search.policy import SearchPolicy
 
 MOST_NODES = 100_000  # For one move.
 _NODES_FOR_EACH_DEPTH = 100  # This search has no depth, so "go depth" and "go mate" are read as nodes.
@@ -52,10 +51,15 @@ def read_limits(words: list[str], side: int) -> Limits:
     return Limits(seconds, nodes, "ponder" in words, moves)
 
 
+# Makes the player. If that searches, it asks the given function whether to go on, as `Search.run` does.
+Load = Callable[[Callable[[int], bool]], Policy]
+
+
 class Engine:
     """Loads its player and thinks in a second thread, so that it always hears the next command."""
 
-    def __init__(self, name: str, load: Callable[[], Policy], answers: TextIO, seed: int | None) -> None:
+    def __init__(self, name: str, load: Load, answers: TextIO, seed: int | None) -> None:
+        self._go_on: Callable[[int], bool]  # For the move that is being chosen.
         self._name, self._answers, self._rng = " ".join(name.split()), answers, np.random.default_rng(seed)
         self._game, self._lock = Chess(), threading.Lock()
         self._stop, self._released = threading.Event(), threading.Event()
@@ -146,7 +150,9 @@ class Engine:
         try:
             if position:
                 name, decision = self._decide(self._policy.result(), position, limits.moves, go_on)
-                value = np.clip(np.nan_to_num(decision.extras.get("value", [0])[0]), -0.999, 0.999)
+                value = np.clip(
+                    0 if decision.value is None else np.nan_to_num(decision.value[0]), -0.999, 0.999
+                )
                 seconds = max(time.monotonic() - start, 1e-3)
                 effort = f"nodes {spent} time {1000 * seconds:.0f} nps {spent / seconds:.0f}"
                 self._say(f"info depth 1 {effort} score cp {round(400 * math.atanh(value))} pv {name}")
@@ -164,7 +170,7 @@ class Engine:
         states, line = position
         encoding = encoding_of(self._game, policy.view.encoding)
         seat = self._game.mover(states)
-        rows = encoding.observe(states, seat)
+        rows = Rows(encoding.observe(states, seat))
         actions = np.flatnonzero(rows["legal_mask"][0]).astype(np.int32)
         moves = encoding.to_moves(states.repeat(len(actions)), actions).tolist()
         names = dict(zip(actions.tolist(), map(notation.uci, moves), strict=True))
@@ -181,15 +187,14 @@ class Engine:
             rows |= {"allowed_mask": rows["legal_mask"]} if wanted else {}
         if policy.memory_size:
             rows["state"] = np.zeros((1, policy.memory_size), np.float32)
-        if isinstance(policy, SearchPolicy):
-            policy.go_on = go_on
+        self._go_on = go_on
         decision = policy.act(rows, self._rng)
         action = int(decision.action[0])
         return names[action if not wanted or action in wanted else wanted[0]], decision
 
-    def _warmed_up(self, load: Callable[[], Policy]) -> Policy:
+    def _warmed_up(self, load: Load) -> Policy:
         """Compiling takes seconds, which must not come off a clock."""
-        policy, line = load(), np.zeros(1, np.uint64)
+        policy, line = load(lambda simulations: self._go_on(simulations)), np.zeros(1, np.uint64)
         position = self._game.start(line), line
         self._decide(policy, position, (), lambda simulations: simulations < 32)
         return policy

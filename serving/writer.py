@@ -1,4 +1,4 @@
-"""Writes an agent as a SavedModel, with a manifest and sample inputs."""
+"""Writes a model as a SavedModel, with a manifest and sample inputs."""
 
 import json
 from pathlib import Path
@@ -6,25 +6,25 @@ from typing import Any
 
 import tensorflow as tf
 
-from ..core.protocols import Agent
+from ..core.protocols import LiveModel
 from ..core.records import Arrays
 from .manifest import SAMPLES, Manifest
 
 
 class BotWriter:
-    """Traces the agent's serving function once, and saves it with the weights of the moment."""
+    """Traces the model's serving function once, and saves it with the weights of the moment."""
 
-    def __init__(self, agent: Agent, samples: Arrays) -> None:
+    def __init__(self, model: LiveModel, samples: Arrays) -> None:
         specs = {
             name: tf.TensorSpec((None, *array.shape[1:]), array.dtype, name)
             for name, array in samples.items()
         }
         self._samples = samples
         self._serve = tf.function(
-            lambda **inputs: agent.serve(inputs), autograph=False
+            lambda **inputs: model.serve(inputs), autograph=False
         ).get_concrete_function(**specs)
         self._root: Any = tf.Module()
-        self._root.weights = agent.bot_variables()  # For a run that starts from this bot.
+        self._root.weights = list(model.stored_variables)  # For a run that starts from this bot.
         self._root.served = list(self._serve.variables)
 
     def write(self, folder: Path, manifest: Manifest) -> None:

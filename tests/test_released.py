@@ -33,7 +33,7 @@ def test_no_public_name_has_gone():
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_a_run_resumes_whole_and_an_export_answers_as_it_did(stored, tmp_path, monkeypatch):
     export = Player.named(stored / "export")
-    answers = export.model(read_samples(export.folder, export.manifest))
+    answers = export.signature(read_samples(export.folder, export.manifest))
     for name, expected in json.loads((export.folder / "samples.json").read_text())["outputs"].items():
         np.testing.assert_allclose(answers[name], expected, rtol=1e-4, atol=1e-5)
     assert api.evaluate(stored / "export", games=2, simulations=4 * export.searches)["games"] == 2

@@ -10,7 +10,7 @@ from ..arena.openings import Openings
 from ..arena.recorder import Recorder
 from ..arena.tables import Finished, Tables
 from ..core.protocols import Env, Policy
-from ..core.records import Rollout, State
+from ..core.records import Rollout, Rows, State, Totals, summed
 from .opponents import Opponents
 
 FROM_POOL = -1  # In `LineUp.seats`.
@@ -34,14 +34,15 @@ class Experience(NamedTuple):
     lengths: np.ndarray  # (G,)
     margins: np.ndarray  # (G,) the learner's lead on the pool's seats, or else all others; NaN if none wins
     opponents: np.ndarray  # (G,) the name of the pool's snapshot, or -1
-    figures: dict[str, float]
+    metrics: dict[str, float]
+    info: Totals  # What the games reported.
 
 
 class Actors(Protocol):
     """Where experience comes from: an `Actor` in this process, or a `Fleet` of them elsewhere."""
 
     def collect(self, version: int) -> Experience:
-        """Experience for one update. The agent's weights are now those of this version."""
+        """Experience for one update. The explorer's weights are now those of this version."""
         ...
 
     def state(self) -> State: ...
@@ -74,6 +75,7 @@ class Actor:
         players = [*line_up.players, *(self._opponents.policies if self._opponents else [])]
         self._tables = Tables(env, players, self._seating, self._rng, self._recorder, self._openings)
         self._idle_since: float | None = None
+        env.take_info()  # What came before, as from a check, is not of this run.
         self._deal()
 
     def collect(self, version: int) -> Experience:
@@ -105,6 +107,7 @@ class Actor:
             self._margins(finished),
             np.concatenate(names) if names else np.full(games, -1),
             {f"time/{name}": value / len(ended) for name, value in seconds.items()},
+            self._env.take_info(),
         )
 
     def state(self) -> State:
@@ -125,6 +128,12 @@ class Actor:
                 self._opponents.restore(state["opponents"])
         else:
             self._deal()
+
+    def restart(self) -> None:
+        """Drops the games in progress, after someone else has played at its env."""
+        self._tables.abandon_games()
+        self._env.take_info()
+        self._deal()
 
     def close(self) -> None:
         """The env is its maker's to close."""
@@ -154,7 +163,7 @@ def merged(parts: Sequence[Experience]) -> Experience:
     rollouts = [each.rollout for each in parts if each.rollout.rows] or [parts[0].rollout]
     firsts = np.cumsum([0, *(len(each.valid) for each in rollouts)])
     rollout = Rollout(
-        {name: np.concatenate([each.rows[name] for each in rollouts]) for name in rollouts[0].rows},
+        Rows({name: np.concatenate([each.rows[name] for each in rollouts]) for name in rollouts[0].rows}),
         np.concatenate([each.reward for each in rollouts]),
         np.concatenate(
             [
@@ -164,6 +173,6 @@ def merged(parts: Sequence[Experience]) -> Experience:
         ),
         np.concatenate([each.valid for each in rollouts]),
     )
-    _, steps, *by_game, figures = zip(*parts, strict=True)
-    means = {name: float(np.mean([each[name] for each in figures])) for name in figures[0]}
-    return Experience._make([rollout, sum(steps), *map(np.concatenate, by_game), means])
+    _, steps, *by_game, metrics, infos = zip(*parts, strict=True)
+    means = {name: float(np.mean([each[name] for each in metrics])) for name in metrics[0]}
+    return Experience._make([rollout, sum(steps), *map(np.concatenate, by_game), means, summed(infos)])

@@ -1,4 +1,4 @@
-"""Actors and an evaluator in other processes. A thread here looks after each, and replaces a lost one."""
+"""Actors and an evaluator in other processes. A thread here supervises each, and replaces a lost one."""
 
 import contextlib
 import itertools
@@ -49,7 +49,7 @@ class Fleet:
         self._rng = np.random.default_rng(seed)
         self._changed = threading.Condition()  # Guards all that follows.
         self._latest: tuple[int, Weights] = (0, [])
-        self._waiting: deque[tuple[int, Experience]] = deque()  # With the version that played it.
+        self._delivered: deque[tuple[int, Experience]] = deque()  # With the version that played it.
         self._under_way = self._room = self._restarts = self._dropped = 0
         self._error: BaseException | None = None
         self._is_closed = False
@@ -63,9 +63,9 @@ class Fleet:
         placement, parts, lags = self._placement, [], []
         self._open()
         with self._changed:
-            self._latest, depth = (version, self._weights()), len(self._waiting)
+            self._latest, depth = (version, self._weights()), len(self._delivered)
             for number in range(0 if self._is_acting else placement.count):
-                self._threads.submit(self._look_after, number)
+                self._threads.submit(self._supervise, number)
             self._is_acting = True
             while len(parts) < placement.each_update:
                 self._room = placement.each_update - len(parts) if placement.pause else placement.most_queued
@@ -78,7 +78,7 @@ class Fleet:
                     self._dropped += 1
             self._room = 0 if placement.pause else placement.most_queued
             self._changed.notify_all()
-            figures = {
+            metrics = {
                 "queue": depth,
                 "lag": np.mean(lags),
                 "dropped": self._dropped,
@@ -86,7 +86,7 @@ class Fleet:
             }
         experience = merged(parts)
         return experience._replace(
-            figures=experience.figures | {f"actors/{k}": v for k, v in figures.items()}
+            metrics=experience.metrics | {f"actors/{k}": v for k, v in metrics.items()}
         )
 
     def evaluate(self, weights: Weights) -> Future[dict[str, Standing]]:
@@ -117,20 +117,20 @@ class Fleet:
 
     def _next(self) -> tuple[int, Experience]:
         patience = 2 * self._placement.hung_seconds + _SECONDS_TO_START
-        if not self._changed.wait_for(lambda: self._waiting or self._error, patience):
+        if not self._changed.wait_for(lambda: self._delivered or self._error, patience):
             raise SparringError(
                 f"No actor has delivered for {patience:g} seconds. Is there room for them to start?"
             )
         if self._error:
             raise self._error
-        return self._waiting.popleft()
+        return self._delivered.popleft()
 
-    def _look_after(self, number: int) -> None:
+    def _supervise(self, number: int) -> None:
         losses = 0
         try:
             while remote := self._new_remote(acts=True):
                 try:
-                    for _ in self._feed(remote):
+                    for _ in self._give_orders(remote):
                         losses = 0
                 except WorkerDied as death:
                     self._replace(remote, f"Actor {number}", death, losses := losses + 1)
@@ -139,7 +139,7 @@ class Fleet:
                 self._error = self._error or error
                 self._changed.notify_all()
 
-    def _feed(self, remote: Remote) -> Iterator[None]:
+    def _give_orders(self, remote: Remote) -> Iterator[None]:
         """Gives an actor orders while the queue has room, and yields after each rollout."""
         with self._changed:
             seed = int(self._rng.integers(2**63))
@@ -147,7 +147,7 @@ class Fleet:
         while True:
             with self._changed:
                 self._changed.wait_for(
-                    lambda: self._is_closed or self._under_way + len(self._waiting) < self._room
+                    lambda: self._is_closed or self._under_way + len(self._delivered) < self._room
                 )
                 if self._is_closed:
                     return
@@ -161,7 +161,7 @@ class Fleet:
             finally:
                 with self._changed:
                     self._under_way -= 1
-                    self._waiting.extend([(version, experience)] if experience else [])
+                    self._delivered.extend([(version, experience)] if experience else [])
                     self._changed.notify_all()
             yield
 

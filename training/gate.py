@@ -2,33 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
-import gin
 import numpy as np
 
 from ..arena.match import MOST_GAMES, Match
 from ..arena.openings import MOST_OPENING_MOVES
-from ..core.errors import check_count, check_type
+from ..core.bounds import Count, between
 from ..core.protocols import Contest, Policy
 
 
-@gin.register
 @dataclass(frozen=True)
 class Gate:
     """After every `period` updates, the contender needs `percent` of the points from `games` games."""
 
-    period: int = 10  # Updates between matches.
-    games: int = 100  # In each match.
-    percent: int = 55  # Of the points, for a promotion.
+    period: Count = 10  # Updates between matches.
+    games: Annotated[int, between(1, MOST_GAMES)] = 100  # In each match.
+    percent: Annotated[int, between(1, 100)] = 55  # Of the points, for a promotion.
     draws_count_half: bool = True  # Otherwise they count against the contender.
-    opening_moves: int | None = None  # Random ones. None: as for `evaluate`.
-
-    def __post_init__(self) -> None:
-        check_count("Gate.period", self.period)
-        check_count("Gate.games", self.games, high=MOST_GAMES)
-        check_count("Gate.percent", self.percent, high=100)
-        check_type("Gate.draws_count_half", self.draws_count_half, bool, "True")
-        check_count("Gate.opening_moves", self.opening_moves or 0, low=0, high=MOST_OPENING_MOVES)
+    # Random ones. None: as for `evaluate`.
+    opening_moves: Annotated[int, between(0, MOST_OPENING_MOVES)] | None = None
 
     def passes(self, wins: int, draws: int) -> bool:
         """In whole numbers, since 0.55 x 100 is a little over 55 in floats."""
@@ -43,7 +36,7 @@ class Gatekeeper:
     promotions: int = 0
 
     def judge(self, updates: int) -> dict[str, float]:
-        """Holds a match if one is due after so many updates, and gives its figures."""
+        """Holds a match if one is due after so many updates, and gives its metrics."""
         if updates % self.gate.period:
             return {}
         margins = self.play([self.contest.contender, self.contest.best], self.gate.games, updates).margins

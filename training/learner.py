@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,15 +36,18 @@ class Learner:
     agent: Agent
     actor: Actors
     checkpoints: Checkpoints
-    # Scores the agent's weights of the moment, by opponent. It must not touch training's random streams.
+    # Scores the bot's weights of the moment, by opponent. It must not touch training's random streams.
     evaluate: Callable[[Weights], Future[dict[str, Standing]]]
-    headline: str  # The figure that the progress bar shows.
+    headline: str  # The metric that the progress bar shows.
     gatekeeper: Gatekeeper | None = None
     snapshots: Snapshots | None = None
+    callback: Callable[[dict[str, Any]], object] | None = None  # Gets each logged line. False stops the run.
     progress: Progress = dataclasses.field(default_factory=Progress)
     standing: Standing | None = None  # From the latest evaluation,
     opponent: str | None = None  # and against whom, if the game has several seats.
     _evaluation: _Evaluation | None = None  # One that has not been logged yet.
+    _saved_updates: int | None = None  # Those of the newest checkpoint that this process wrote.
+    _is_cancelled: bool = False  # By the callback.
 
     def state(self) -> State:
         return {
@@ -88,45 +91,61 @@ class Learner:
                 finished, stopped = progress.fraction >= 1, bool(signals)
                 last = finished or stopped
 
-                saving = last or checkpoint.due() or _divides(run.checkpoint_updates, progress.updates)
-                if saving:
+                if last or checkpoint.due() or _divides(run.checkpoint_updates, progress.updates):
                     with checkpoint.restarting():
                         self._save()
                 is_due = not stopped and (finished or (evaluation.due() and not self._evaluation))
                 starting, logged = bool(run.evaluation_seconds and is_due), False
                 if starting or self._evaluation:
                     with evaluation.restarting(), contextlib.ExitStack() as on_failure:
-                        if not saving:
-                            on_failure.callback(self._save)  # An evaluation that fails must cost no training.
+                        on_failure.callback(self._save)  # An evaluation that fails must cost no training.
                         logged = self._evaluate(summaries, start=starting, wait=finished and not stopped)
                         on_failure.pop_all()
                 if logged or last or log.due():
                     with log.restarting():
-                        bar.note(summaries.write(progress))
+                        bar.note(self._log(summaries))
+                if self._is_cancelled:
+                    self._save()
+                    last = True
                 bar.show(progress, last=last)
-        return signals[0] if progress.fraction < 1 else None
+        return signals[0] if signals and progress.fraction < 1 else None
 
     def _save(self) -> None:
-        self.checkpoints.save(self.progress, self.state())
+        if self._saved_updates != self.progress.updates:
+            self.checkpoints.save(self.progress, self.state())
+            self._saved_updates = self.progress.updates
+
+    def _log(self, summaries: Summaries) -> dict[str, float]:
+        metrics = summaries.write(self.progress)
+        if self.callback:
+            try:
+                answer = self.callback({"steps": self.progress.steps, **metrics})
+            except BaseException:
+                self._save()
+                raise
+            self._is_cancelled |= isinstance(answer, bool | np.bool_) and not answer
+        return metrics
 
     def _collect_and_update(self, summaries: Summaries) -> None:
         start = time.monotonic()
         experience = self.actor.collect(version=self.progress.updates)
         collected = time.monotonic()
-        figures = self.agent.update(experience.rollout, self.progress)
+        metrics = self.agent.update(experience.rollout, self.progress)
         updated = time.monotonic()
 
         games = len(experience.lengths)
         self.progress.steps += experience.steps
         self.progress.episodes += games
         self.progress.updates += 1
-        summaries.add({f"train/{name}": value for name, value in figures.items()})
+        summaries.add({f"train/{name}": value for name, value in metrics.items()})
         summaries.add({"time/collect": collected - start, "time/update": updated - collected})
         summaries.add({"time/steps_per_second": experience.steps / (updated - start)}, weight=updated - start)
-        summaries.add(experience.figures)
+        summaries.add(experience.metrics)
+        for name, (total, count) in experience.info.items():
+            summaries.add({f"info/{name}": total / count}, weight=count)
         self._log_games(experience, summaries)
         if self.snapshots:
-            self.snapshots.grow(self.progress, self.agent.weights)
+            self.snapshots.grow(self.progress, self.agent.explorer.model.weights)
             summaries.add({"pool/size": len(self.snapshots.members)})
         if self.gatekeeper and (verdict := self.gatekeeper.judge(self.progress.updates)):
             summaries.add({f"gate/{name}": value for name, value in verdict.items()})
@@ -135,10 +154,10 @@ class Learner:
     def _log_games(self, experience: Experience, summaries: Summaries) -> None:
         if not (games := len(experience.lengths)):
             return
-        figures = {"score": experience.scores, "reward": experience.rewards, "length": experience.lengths}
+        metrics = {"score": experience.scores, "reward": experience.rewards, "length": experience.lengths}
         if not np.isnan(experience.margins).any():
-            figures["win_rate"] = experience.margins > 0
-        summaries.add({f"game/{name}": values.mean() for name, values in figures.items()}, weight=games)
+            metrics["win_rate"] = experience.margins > 0
+        summaries.add({f"game/{name}": values.mean() for name, values in metrics.items()}, weight=games)
         if self.snapshots:
             for name in np.unique(experience.opponents).tolist():
                 margins = experience.margins[experience.opponents == name]
@@ -149,8 +168,8 @@ class Learner:
         """Starts an evaluation if told to. Logs one that has ended, and returns whether it did."""
         if start:
             if self._evaluation and self._evaluate(summaries, start=False, wait=True):
-                summaries.write(self.progress)  # Or the next would be averaged with it.
-            weights = self.agent.weights()
+                self._log(summaries)  # Or the next would be averaged with it.
+            weights = self.agent.bot.model.weights()
             self._evaluation = _Evaluation(
                 dataclasses.replace(self.progress), weights, self.evaluate(weights)
             )
@@ -167,12 +186,12 @@ class Learner:
             summaries.add({f"{folder}/score": standing.mean})
             if standing.win_rate is not None:
                 summaries.add({f"{folder}/win_rate": standing.win_rate})
-        self.standing, current = next(iter(standings.values())), self.agent.weights()
+        self.standing, current = next(iter(standings.values())), self.agent.bot.model.weights()
         try:
-            self.agent.load_weights(weights)  # Training may have gone on since.
+            self.agent.bot.model.load_weights(weights)  # Training may have gone on since.
             self.checkpoints.save_best(progress, self.standing.mean)
         finally:
-            self.agent.load_weights(current)
+            self.agent.bot.model.load_weights(current)
         return True
 
 

@@ -4,26 +4,28 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..core.protocols import Agent
+from ..core.protocols import LivePlayer
 from ..core.records import State
 from .pool import Snapshot
 
 
 class Opponents:
-    """Each agent plays one snapshot at a time, and keeps it until all its games have ended.
+    """Each player loads one snapshot at a time, and keeps it until all its games have ended.
 
-    An agent takes its share of the new games, and then an idle one loads a fresh draw. So every game's
-    opponent is a draw from the pool, and with more agents than tables, a draw of its own.
+    A player takes its share of the new games, and then an idle one loads a fresh draw. So every game's
+    opponent is a draw from the pool, and with more players than tables, a draw of its own.
     `draw` gives None when it has no snapshot at hand.
     """
 
-    def __init__(self, agents: Sequence[Agent], num_tables: int, draw: Callable[[], Snapshot | None]) -> None:
-        self.policies = [agent.policy for agent in agents]
-        self._agents, self._draw = agents, draw
-        self._share = -(-num_tables // (len(agents) - 1))
-        self._loaded: list[Snapshot | None] = [None] * len(agents)
-        self._newest = self._games_left = 0  # The agent that takes new games, and how many more.
-        self.by_table = np.full(num_tables, -1)  # Each table's agent.
+    def __init__(
+        self, players: Sequence[LivePlayer], num_tables: int, draw: Callable[[], Snapshot | None]
+    ) -> None:
+        self.policies = [player.policy for player in players]
+        self._models, self._draw = [player.model for player in players], draw
+        self._share = -(-num_tables // (len(players) - 1))
+        self._loaded: list[Snapshot | None] = [None] * len(players)
+        self._newest = self._games_left = 0  # The player that takes new games, and how many more.
+        self.by_table = np.full(num_tables, -1)  # Each table's player.
 
     def names(self, tables: np.ndarray) -> np.ndarray:
         return np.array([each.steps if each else -1 for each in self._loaded])[self.by_table[tables]]
@@ -33,7 +35,7 @@ class Opponents:
         self.by_table[tables] = -1
         while len(tables):
             if self._games_left <= 0:
-                idle = np.setdiff1d(np.arange(len(self._agents)), self.by_table)
+                idle = np.setdiff1d(np.arange(len(self._models)), self.by_table)
                 if len(idle) and (snapshot := self._draw()):
                     self._newest, self._games_left = int(idle[0]), self._share
                     self._load(self._newest, snapshot)
@@ -56,4 +58,4 @@ class Opponents:
     def _load(self, index: int, snapshot: Snapshot | None) -> None:
         self._loaded[index] = snapshot
         if snapshot:
-            self._agents[index].load_weights(snapshot.weights)
+            self._models[index].load_weights(snapshot.weights)

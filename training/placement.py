@@ -5,11 +5,10 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
-import gin
-
-from ..core.errors import check_count, check_positive, check_type
+from ..core.bounds import Count, Positive, Whole, between
+from ..core.errors import check_count
 from ..core.workers import WorkerDied, Workers
 
 # Gives a function that pickles and builds the hosted object. Given a folder, it first copies the user's files
@@ -36,26 +35,18 @@ class Remote(Protocol):
 class Placement:
     """Each of `count` actors plays `Run.tables` tables, with a network of its own on one thread."""
 
-    count: int = 2  # Actors, up to 1,024.
-    rollouts: int | None = None  # Rollouts in each update. None: `count`.
+    count: Annotated[int, between(1, MOST_ACTORS)] = 2  # Actors, up to 1,024.
+    rollouts: Count | None = None  # Rollouts in each update. None: `count`.
     pause: bool = False  # Actors wait during an update, so that no experience is stale.
     # Rollouts under way or waiting, past which actors idle. None: `rollouts` + `count` - 1.
     queue: int | None = None
-    max_lag: int = 4  # A rollout whose weights are more updates old is dropped, and its steps do not count.
-    hung_seconds: float = 600  # An actor that takes longer over one rollout is replaced.
-    max_restarts: int = 100  # Lost actors that are replaced, each time the run is started.
+    max_lag: Whole = 4  # A rollout whose weights are more updates old is dropped, and its steps do not count.
+    hung_seconds: Positive = 600  # An actor that takes longer over one rollout is replaced.
+    max_restarts: Whole = 100  # Lost actors that are replaced, each time the run is started.
 
     def __post_init__(self) -> None:
-        name = type(self).__name__
-        check_count(f"{name}.count", self.count, high=MOST_ACTORS)
-        check_count(f"{name}.rollouts", self.count if self.rollouts is None else self.rollouts)
-        check_count(
-            f"{name}.queue", self.most_queued if self.queue is None else self.queue, low=self.each_update
-        )
-        check_type(f"{name}.pause", self.pause, bool, "True")
-        check_count(f"{name}.max_lag", self.max_lag, low=0)
-        check_positive(f"{name}.hung_seconds", self.hung_seconds)
-        check_count(f"{name}.max_restarts", self.max_restarts, low=0)
+        if self.queue is not None:
+            check_count(f"{type(self).__name__}.queue", self.queue, low=self.each_update)
 
     @property
     def each_update(self) -> int:
@@ -70,7 +61,6 @@ class Placement:
         raise NotImplementedError
 
 
-@gin.register
 @dataclass(frozen=True, kw_only=True)
 class Processes(Placement):
     """Actors in processes on this machine."""

@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-import gin
 import numpy as np
+from annotated_types import Ge
 
-from ..core.errors import check_callable, check_count
+from ..core.bounds import Count, Like, between
 from ..core.memory import check_memory
 from ..core.records import Progress, State, Weights
 
@@ -16,43 +16,34 @@ NEWEST = 10
 _REMEMBERED_GAMES = 100  # Against each snapshot, roughly.
 
 # (N,) how often the learner beats each snapshot, the oldest first -> (N,) weights for drawing them.
-Choose = Callable[[np.ndarray], np.ndarray]
+Choose = Annotated[Callable[[np.ndarray], np.ndarray], Like("@hardest")]
 
 
-@gin.register
 def uniform(win_rates: np.ndarray) -> np.ndarray:
     """Every snapshot alike."""
     return np.ones(len(win_rates))
 
 
-@gin.register
 def newest_or_any(win_rates: np.ndarray) -> np.ndarray:
     """Half the time one of the newest ten (just the newest, until there are more), and otherwise any."""
     newest = NEWEST if len(win_rates) > NEWEST else 1
     return 1 / len(win_rates) + (np.arange(len(win_rates))[::-1] < newest) / newest
 
 
-@gin.register
 def hardest(win_rates: np.ndarray) -> np.ndarray:
     """(1 - win rate)^2 (Vinyals et al. 2019, Nature 575), and a little for each so that none is forgotten."""
     return (1 - win_rates) ** 2 + 0.01
 
 
-@gin.register
 @dataclass(frozen=True)
 class Pool:
     """A snapshot at the start and after every `period` updates, of which `size` are kept."""
 
-    period: int = 20  # Updates between snapshots.
-    size: int = 50  # The first, the newest ten (at most half of all), and a spread between.
+    period: Count = 20  # Updates between snapshots.
+    size: Annotated[int, Ge(2)] = 50  # The first, the newest ten (at most half of all), and a spread between.
     choose: Choose = newest_or_any  # Or @uniform or @hardest.
-    at_once: int = 4  # Snapshots that an actor plays side by side. Each costs a network call a step.
-
-    def __post_init__(self) -> None:
-        check_count("Pool.period", self.period)
-        check_count("Pool.size", self.size, low=2)
-        check_callable("Pool.choose", self.choose, "@hardest", instance=False)
-        check_count("Pool.at_once", self.at_once, low=2, high=64)
+    # Snapshots that an actor plays side by side. Each costs a network call a step.
+    at_once: Annotated[int, between(2, 64)] = 4
 
 
 class Snapshot(NamedTuple):

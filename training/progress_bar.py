@@ -24,8 +24,8 @@ class ProgressBar:
     def _redraws(self) -> bool:
         return self._shown and sys.stderr.isatty()
 
-    def note(self, figures: Mapping[str, float]) -> None:
-        self._score = figures.get(self._score_name, self._score)
+    def note(self, metrics: Mapping[str, float]) -> None:
+        self._score = metrics.get(self._score_name, self._score)
 
     def show(self, progress: Progress, *, last: bool = False) -> None:
         if self._bar is not None:

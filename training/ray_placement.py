@@ -11,12 +11,11 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from unittest.mock import patch
 
-import gin
-
-from ..core.errors import SparringError, check_number, check_type, import_extra
+from ..core.bounds import Like, NonNegative
+from ..core.errors import SparringError, import_extra
 from ..core.workers import WorkerDied, attempt
 from .placement import Pack, Placement, Remote
 
@@ -26,19 +25,13 @@ PRIVATE_NODE = {"node_ip_address": "127.0.0.1", "include_dashboard": False, "res
 _STORE_BYTES = 1 << 30  # Rollouts only pass through. Ray's default is a third of the machine.
 
 
-@gin.register
 @dataclass(frozen=True, kw_only=True)
 class Ray(Placement):
     """With no `address`, it starts a Ray of its own on loopback. No shared disk is assumed."""
 
-    address: str | None = None  # Of your cluster: 'auto' or 'host:port'.
+    address: Annotated[str, Like("'auto'")] | None = None  # Of your cluster: 'auto' or 'host:port'.
     # That each actor reserves. The evaluator reserves none, or a full cluster would never run it.
-    cpus: float = 1
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_type("Ray.address", self.address, (str, type(None)), "'auto'")
-        check_number("Ray.cpus", self.cpus)
+    cpus: NonNegative = 1
 
     @contextlib.contextmanager
     def open(self, pack: Pack) -> Iterator[Callable[[bool], Remote]]:

@@ -1,4 +1,4 @@
-"""A run's figures, as TensorBoard scalars and as JSON lines."""
+"""A run's metrics, as TensorBoard scalars and as JSON lines."""
 
 import json
 import math
@@ -17,7 +17,7 @@ from ..core.records import Progress
 
 
 class Summaries:
-    """Averages figures between writes. Starting at `steps` drops what a lost stretch logged after that."""
+    """Averages metrics between writes. Starting at `steps` drops what a lost stretch logged after that."""
 
     def __init__(self, run_dir: Path, steps: int) -> None:
         self._lines = run_dir / "metrics.jsonl"
@@ -29,30 +29,30 @@ class Summaries:
         restart = SessionLog(status=SessionLog.START)
         self._events.add_event(Event(step=steps + 1, session_log=restart))
 
-    def add(self, figures: Mapping[str, float], weight: float = 1) -> None:
-        for name, value in figures.items():
+    def add(self, metrics: Mapping[str, float], weight: float = 1) -> None:
+        for name, value in metrics.items():
             self._sums[name] += weight * value
             self._weights[name] += weight
 
     def write(self, progress: Progress) -> dict[str, float]:
         """Logs and returns the means since the last write."""
-        figures = {name: total / self._weights[name] for name, total in self._sums.items()}
-        figures |= {
+        metrics = {name: total / self._weights[name] for name, total in self._sums.items()}
+        metrics |= {
             "game/episodes": progress.episodes,
             "train/updates": progress.updates,
             "time/seconds": progress.seconds,
             "memory/resident_mib": psutil.Process().memory_info().rss / 2**20,
         }
-        figures = {name: value for name, value in sorted(figures.items()) if math.isfinite(value)}
+        metrics = {name: value for name, value in sorted(metrics.items()) if math.isfinite(value)}
         self._sums.clear()
         self._weights.clear()
-        values = [Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
+        values = [Summary.Value(tag=name, simple_value=value) for name, value in metrics.items()]
         summary = Summary(value=values)
         with files.writing(self._lines), self._lines.open("a", encoding="utf-8") as lines:
-            lines.write(json.dumps({"steps": progress.steps, **figures}) + "\n")
+            lines.write(json.dumps({"steps": progress.steps, **metrics}) + "\n")
             self._events.add_event(Event(wall_time=time.time(), step=progress.steps, summary=summary))
             self._events.flush()
-        return figures
+        return metrics
 
     def close(self) -> None:
         self._events.close()

@@ -10,14 +10,14 @@ from gymnasium import spaces
 
 from ...core.actions import ActionSpec, Continuous, Discrete, MultiDiscrete
 from ...core.errors import SparringError
-from ...core.specs import MASK_KEY, MOST_CATEGORIES, ArraySpec, guess_layout
+from ...core.specs import MASK_KEY, MOST_CATEGORIES, ArraySpec, array_spec
 
 
 def has_mask_key(space: spaces.Space) -> bool:
     return isinstance(space, spaces.Dict) and MASK_KEY in space.spaces
 
 
-def observation_specs(space: spaces.Space) -> dict[str, ArraySpec]:
+def observation_specs(space: spaces.Space, channels_first: object = None) -> dict[str, ArraySpec]:
     """A spec for each part, by its input's name. A mask is no part: it must never be scaled or normalised."""
     specs = {}
     for path, leaf in _leaves(space, ()):
@@ -25,7 +25,7 @@ def observation_specs(space: spaces.Space) -> dict[str, ArraySpec]:
             name = re.sub(r"[^a-z0-9_]", "_", "_".join(["observation", *map(str, path)]).lower())
             while name in specs:
                 name += "_"
-            specs[name] = dataclasses.replace(_leaf_spec(leaf, path), path=path)
+            specs[name] = dataclasses.replace(_leaf_spec(leaf, path, channels_first), path=path)
     if not specs:
         raise SparringError(f"The observation space {space} holds nothing to observe.")
     return specs
@@ -59,7 +59,7 @@ def _leaves(space: spaces.Space, path: tuple[Any, ...]) -> Iterator[tuple[tuple[
         yield path, space
 
 
-def _leaf_spec(space: spaces.Space, path: tuple[Any, ...]) -> ArraySpec:
+def _leaf_spec(space: spaces.Space, path: tuple[Any, ...], channels_first: object) -> ArraySpec:
     if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
         sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
         counts, starts = _categories(sizes, space.start, "observation")
@@ -68,10 +68,8 @@ def _leaf_spec(space: spaces.Space, path: tuple[Any, ...]) -> ArraySpec:
         return ArraySpec(space.shape, "uint8", binary=True)
     if isinstance(space, spaces.Box):
         if space.dtype != np.uint8:
-            return ArraySpec(space.shape, "float32", guess_layout(space.shape))
-        return ArraySpec(
-            space.shape, "uint8", guess_layout(space.shape), divisor=float(max(space.high.max(), 1))
-        )
+            return array_spec(space.shape, "float32", channels_first)
+        return array_spec(space.shape, "uint8", channels_first, float(max(space.high.max(), 1)))
     where = f" (at {'/'.join(map(str, path))})" if path else ""
     raise SparringError(
         f"The observation space {type(space).__name__}{where} is not supported: "

@@ -1,15 +1,18 @@
-"""Makes a batch of a registered Gymnasium task."""
+"""Makes a batch of a registered Gymnasium task, or of environments that a program made."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import load_env_creator
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 
 from ...core.errors import SparringError, unknown
 from ...core.specs import MASK_KEY
 from ...core.user_code import import_module
+from ..info import InfoLog
 from .vector import VectorAdapter
 
 
@@ -19,8 +22,9 @@ def make_task(
     """`name` is an id, or "module:id" for a task that importing the module registers."""
     if move_limit:
         arguments["max_episode_steps"] = move_limit
+    info = InfoLog()
     try:
-        vector = _make_vector(_find(name), num_tables, pictures, arguments)
+        vector = _make_vector(_find(name), num_tables, pictures, arguments, info)
     except gymnasium.error.Error as error:
         raise SparringError(f"Gymnasium cannot make {name}: {error}") from None
     except TypeError as error:
@@ -30,10 +34,19 @@ def make_task(
             f"{name} refuses a game.NAME binding: {str(error).partition(' was raised')[0]}"
         ) from None
     try:
-        return VectorAdapter(f"gymnasium:{name}", vector)
+        return VectorAdapter(f"gymnasium:{name}", vector, info=info)
     except BaseException:
         vector.close()
         raise
+
+
+def batch_of(name: str, envs: Sequence[gymnasium.Env], move_limit: int | None) -> VectorAdapter:
+    info = InfoLog()
+    limited = [gymnasium.wrappers.TimeLimit(env, move_limit) if move_limit else env for env in envs]
+    makers = [partial(_MaskInInfo, env, info) for env in limited]
+    return VectorAdapter(
+        name, SyncVectorEnv(makers, copy=False, autoreset_mode=AutoresetMode.DISABLED), info=info
+    )
 
 
 def _find(name: str) -> Any:
@@ -48,7 +61,9 @@ def _find(name: str) -> Any:
     return max(versions, key=lambda each: each.version or 0)
 
 
-def _make_vector(spec: Any, num_tables: int, pictures: bool, arguments: dict[str, Any]) -> VectorEnv:
+def _make_vector(
+    spec: Any, num_tables: int, pictures: bool, arguments: dict[str, Any], info: InfoLog
+) -> VectorEnv:
     if pictures:
         entry = spec.entry_point or spec.vector_entry_point
         modes = getattr(load_env_creator(entry) if isinstance(entry, str) else entry, "metadata", {})
@@ -61,14 +76,17 @@ def _make_vector(spec: Any, num_tables: int, pictures: bool, arguments: dict[str
     if spec.vector_entry_point and not ((pictures or is_atari) and spec.entry_point):
         return gymnasium.make_vec(spec.id, num_tables, "vector_entry_point", **arguments)
     options = {"autoreset_mode": AutoresetMode.DISABLED, "copy": False}
-    return gymnasium.make_vec(spec.id, num_tables, "sync", options, [_MaskInInfo], **arguments)
+    return gymnasium.make_vec(
+        spec.id, num_tables, "sync", options, [partial(_MaskInInfo, log=info)], **arguments
+    )
 
 
 class _MaskInInfo(gymnasium.Wrapper):
     """Leaves only a flat mask in `info`, from there or from `action_masks()`. Merging infos is slow."""
 
-    def __init__(self, env: gymnasium.Env) -> None:
+    def __init__(self, env: gymnasium.Env, log: InfoLog) -> None:
         super().__init__(env)
+        self._log = log
         self._method = env.get_wrapper_attr("action_masks") if env.has_wrapper_attr("action_masks") else None
 
     def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:  # type: ignore[override]
@@ -77,6 +95,7 @@ class _MaskInInfo(gymnasium.Wrapper):
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
+        self._log.add(info)
         return observation, reward, terminated, truncated, self._mask(info)
 
     def _mask(self, info: dict[str, Any]) -> dict[str, Any]:

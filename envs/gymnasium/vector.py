@@ -10,8 +10,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from ...core.errors import SparringError
 from ...core.protocols import Env, Game, Policy
-from ...core.records import Arrays, Outcome, Turns, View, take
+from ...core.records import Arrays, Outcome, Totals, Turns, View, take
 from ...core.specs import MASK_KEY, EncodingSpec, EnvSpec
+from ..info import InfoLog
 from .spaces import action_spec, flat_mask, has_mask_key, observation_specs
 
 
@@ -20,22 +21,28 @@ class VectorAdapter(Env):
 
     game: Game | None = None
 
-    def __init__(self, name: str, vector: VectorEnv, match_tables: int = 64) -> None:
+    def __init__(
+        self, name: str, vector: VectorEnv, match_tables: int = 64, info: InfoLog | None = None
+    ) -> None:
+        """`info` is a log that the vector's tables write to themselves."""
+        self._info = info or InfoLog()
         self.baselines: Mapping[str, Policy] = {}
         self.num_tables = vector.num_envs
         self._vector = vector
         self._mode = AutoresetMode(vector.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-        self._parts = observation_specs(vector.single_observation_space)
+        self._parts = observation_specs(
+            vector.single_observation_space, vector.metadata.get("channels_first")
+        )
         self._action = action_spec(vector.single_action_space)
         self._mask_is_observed = has_mask_key(vector.single_observation_space)
-        observation, info = vector.reset(seed=0)  # Only a game in progress shows whether it has masks.
-        masked = self._mask_is_observed or MASK_KEY in info
+        observation, first = vector.reset(seed=0)  # Only a game in progress shows whether it has masks.
+        masked = self._mask_is_observed or MASK_KEY in first
         self.spec = EnvSpec(
             name, 1, (EncodingSpec("default", 1, self._parts, self._action, masked),), match_tables
         )
         self._everyone = self.turns = Turns(np.arange(self.num_tables), np.zeros(self.num_tables, np.int64))
         self._mask = np.ones((self.num_tables, self._action.mask_size), bool) if masked else None
-        self._rows = self._final_rows = self._read(observation, info)
+        self._rows = self._final_rows = self._read(observation, first)
 
     def reset(self, seeds: np.ndarray) -> None:
         self._rows = self._read(*self._vector.reset(seed=self._seed(seeds)))
@@ -48,7 +55,12 @@ class VectorAdapter(Env):
         return actions
 
     def step(self, moves: np.ndarray) -> Outcome:
-        return self._step(moves)[0]
+        outcome, info = self._step(moves)
+        self._info.add_batch(info)
+        return outcome
+
+    def take_info(self) -> Totals:
+        return self._info.take()
 
     def render(self) -> str | np.ndarray:
         frames: Any = self._vector.render() if self._vector.render_mode else None

@@ -9,7 +9,7 @@ import numpy as np
 from pysc2_evolved.env import environment
 from pysc2_evolved.lib import actions, features, point, units
 
-from ...core.records import Arrays, Decision, View
+from ...core.records import Decision, Rows, View
 
 STEPS = 60  # Of a game.
 _SPEED, _BEACON, _MARINE = 0.25, 0.1, 0.04  # A step's way and two radii. The screen is 1 x 1.
@@ -127,7 +127,7 @@ class BeaconSeeker:
     view, memory_size, skips_forced_moves = View("features"), 0, False
     plane = "observation_screen_player_relative"
 
-    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         beacon = rows[self.plane] == _NEUTRAL
         cells = np.maximum(beacon.sum(axis=(1, 2)), 1)
         y, x = (np.rint((beacon * each).sum(axis=(1, 2)) / cells) for each in np.indices(beacon.shape[1:]))
@@ -135,4 +135,4 @@ class BeaconSeeker:
         can_move = rows["legal_mask"][:, _F.Move_screen.id]
         action[:, 0] = np.where(can_move, _F.Move_screen.id, _F.select_army.id)
         action[:, 1 + actions.TYPES.screen.id] = can_move * (x + beacon.shape[2] * y)
-        return Decision(action, {})
+        return Decision(action)

@@ -12,7 +12,7 @@ from ...arena.tables import Tables
 from ...core.actions import Discrete
 from ...core.errors import SparringError, check_count
 from ...core.protocols import Env, Policy
-from ...core.records import Arrays, Decision, Turns, View
+from ...core.records import Decision, Rows, Turns, View
 from ...core.specs import EnvSpec
 from ...envs.requests import find_move
 from ..bot import Question, describe
@@ -32,9 +32,9 @@ class _Person:
     skips_forced_moves = False
 
     def __init__(self, view: View, memory_size: int) -> None:
-        self.view, self.memory_size, self.next = view, memory_size, Decision(np.zeros(1, np.int32), {})
+        self.view, self.memory_size, self.next = view, memory_size, Decision(np.zeros(1, np.int32))
 
-    def act(self, rows: Arrays, rng: np.random.Generator) -> Decision:
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         return self.next
 
 
@@ -91,7 +91,7 @@ class Sitting:
                 raise SparringError("It is your turn: choose a move.")
             action = find_move(move, self.legal_moves(), self.count + 1)
             memory = self._advice()[1] if self._bot.memory_size else None
-            self._person.next = Decision(np.array([action], np.int32), {}, memory)
+            self._person.next = Decision(np.array([action], np.int32), memory)
         elif move is not None:
             raise SparringError("It is not your turn.")
         game, before = self._env.game, self._state()

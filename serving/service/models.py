@@ -4,15 +4,12 @@ import functools
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...core import files
 from ...core.errors import SparringError
 from ..bot import Bot
-from ..manifest import Manifest
-
-if TYPE_CHECKING:
-    from ..loader import SavedModel
+from ..manifest import Manifest, Signature
 
 _BOTS_KEPT = 4  # Each way of asking has its own, and one that searches holds trees.
 _HISTORY = 20
@@ -25,7 +22,7 @@ class Version:
         self,
         number: int,
         new_bot: Callable[[bool, int], Bot],
-        model: "SavedModel | None",
+        model: Signature | None,
         manifest: Manifest | None,
     ) -> None:
         self.number, self.model, self.manifest = number, model, manifest

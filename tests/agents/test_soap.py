@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 from keras import Variable
 
-from sparring.agents.optimizers import Descent, adam, unclipped
+from sparring.agents.optimizers import ClippedOptimizer, adam, unclipped
 from sparring.agents.soap import soap
 
 RATE, BETA_1, BETA_2, EPSILON, PERIOD = 0.01, 0.8, 0.9, 1e-4, 3
@@ -11,7 +11,7 @@ RATE, BETA_1, BETA_2, EPSILON, PERIOD = 0.01, 0.8, 0.9, 1e-4, 3
 
 def descend(optimizer, start, loss, steps, rate=RATE):
     weights = Variable(start, dtype="float32")
-    descent = Descent(optimizer, [weights], unclipped)
+    descent = ClippedOptimizer(optimizer, [weights], unclipped)
 
     @tf.function
     def step(number):

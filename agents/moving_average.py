@@ -1,4 +1,4 @@
-"""A copy of a network that follows it slowly."""
+"""Polyak averaging: a copy of a network that follows it slowly, as a target network does."""
 
 import keras
 import numpy as np
@@ -6,7 +6,7 @@ import numpy as np
 from ..networks.graphs import Batch, Graph
 
 
-class Trailing:
+class MovingAverage:
     def __init__(self, followed: keras.Model, model: keras.Model) -> None:
         """`model` is built like `followed`, and starts with its weights."""
         model.set_weights(followed.get_weights())
