@@ -6,7 +6,7 @@ from ..core.actions import Functions
 from ..core.sampling import ILLEGAL
 from ..core.specs import EncodingSpec
 from ..networks.graphs import Batch
-from ..networks.model import KerasModel
+from ..networks.model import KerasModel, value_of
 from ..networks.network import Network
 from .q_heads import Heads, Summed
 
@@ -30,7 +30,7 @@ class QModel(KerasModel):
 
     def epsilon(self) -> float:
         if self._epsilon_version != self.version:
-            self._epsilon, self._epsilon_version = float(self.epsilon_variable.numpy()), self.version
+            self._epsilon, self._epsilon_version = float(value_of(self.epsilon_variable)), self.version
         return self._epsilon
 
     def serve(self, inputs: Batch) -> Batch:

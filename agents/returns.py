@@ -13,8 +13,8 @@ import numpy as np
 from ..core.bounds import Count, Like, Share
 from ..core.records import TERMINAL
 
-# (reward, value, successor, valid, discount) -> advantages. One that sets `uses_ratios` also gets each action's
-# log(pi / mu), and values that were recomputed with the current weights.
+# (reward, value, successor, valid, discount) -> advantages. One that sets `uses_ratios` also gets each
+# action's log(pi / mu), and values that were recomputed with the current weights.
 Advantages = Annotated[Callable[..., np.ndarray], Like("@GAE()")]
 
 

@@ -13,7 +13,7 @@ _LOCK = threading.RLock()
 
 @contextlib.contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Keras draws each layer's seed from the global `random`, so the block borrows it, one thread at a time."""
+    """Keras draws each layer's seed from the global `random`, so one thread at a time borrows it."""
     with _LOCK:
         python_state, numpy_state = random.getstate(), np.random.get_state()
         try:

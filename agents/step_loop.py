@@ -1,5 +1,6 @@
 """Many gradient steps in one XLA call. For a small network, each call and op costs more than its maths."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import tensorflow as tf
 from ..core.records import Arrays, take
 from ..networks.graphs import Batch, Graph
 
-MOST_PRODUCTS = 30_000_000  # A minibatch's rows times the weights. Past this, oneDNN's kernels are faster.
+MOST_PRODUCTS = 200_000_000  # A minibatch's rows times the weights. Past this, the loop gains nothing.
 _STEPS = 16  # In one call.
 
 
@@ -65,7 +66,7 @@ class StepLoop:
         return tf.function(loop, jit_compile=True, autograph=False)(inputs, count)
 
 
+@functools.cache
 def _padded_size(rows: int) -> int:
-    """32, or a multiple of 64 that wastes less than a quarter of a large batch."""
-    unit = max(64, 1 << max(0, rows.bit_length() - 3))
-    return 32 if rows <= 32 else -(-rows // unit) * unit
+    """Each size takes seconds to compile. They lie just above the usual ones, round which minibatches vary."""
+    return min(size for shift in range(1, 32) for size in (17 << shift, 25 << shift) if size >= rows)

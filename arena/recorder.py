@@ -49,7 +49,7 @@ class Recorder:
         self._earned += outcome.reward
         if outcome.out is not None and self._columns:
             _close(*np.nonzero(outcome.out), *self._links())
-        if outcome.terminated.any():
+        if np.count_nonzero(outcome.terminated):
             if self._columns:
                 _close(*self.open_seats(outcome.terminated), *self._links())
             self.forget(outcome.terminated)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from ..core.records import Outcome, Rows, State, Turns, take
 from .openings import Openings
 from .players import RandomPlayer
 from .recorder import Recorder
+
+_ALL = slice(None)
 
 
 class EndlessGame(SparringError):
@@ -51,6 +53,9 @@ class Tables:
         self._memory = np.zeros((*seating.shape, memory_size), np.float32)
         self._score, self._reward = np.zeros(seating.shape), np.zeros(seating.shape)
         self._length = np.zeros(env.num_tables, np.int64)
+        self._none_finished = Finished(
+            np.zeros(0, np.intp), self._score[:0], self._reward[:0], self._length[:0]
+        )
         self.steps, self.seconds_choosing = 0, 0.0
         self.idle = np.zeros(env.num_tables, bool)  # Tables whose games no longer count: they play at random.
         # Who made them, and the moves.
@@ -59,22 +64,13 @@ class Tables:
     def step(self) -> Finished:
         """Makes every seat that is to act move once."""
         turns = self._env.turns
-        moves = self._move_spec.zeros(len(turns.table))
-        owners, plies = self._seating[turns], self._length[turns.table]
-        if self._openings and len(opening := np.flatnonzero(self._openings.cover(turns, plies))):
-            moves[opening] = self._openings.moves(self._env, turns.take(opening), plies[opening])
-            owners[opening] = -1
-        if self.idle.any():
-            owners[self.idle[turns.table] & (owners >= 0)] = len(self._players) - 1
-        for player, owned in self._by_player(owners):
-            own_turns = turns.take(owned)
-            moves[owned] = self._env.to_moves(player.view, own_turns, self._choose(player, own_turns))
+        moves = self._moves(turns)
         outcome = self._env.step(moves)
         self.steps, self.last_moves = self.steps + len(moves), (turns, moves)
         self._length += np.bincount(turns.table, minlength=len(self._length))
         if self._recorder:
             self._recorder.pay(outcome)
-            if outcome.truncated.any():
+            if np.count_nonzero(outcome.truncated):
                 self._record_final_rows(self._recorder, outcome.truncated & ~outcome.terminated)
         return self._tally(outcome)
 
@@ -101,6 +97,26 @@ class Tables:
         self._reward[:] = state["reward"]
         if self._openings:
             self._openings.seeds[:] = state["openings"]
+
+    def _moves(self, turns: Turns) -> np.ndarray:
+        moves = self._move_spec.zeros(len(turns.table))
+        for player, owned in self._movers(turns, moves):
+            own_turns = turns if owned is _ALL else turns.take(owned)
+            moves[owned] = self._env.to_moves(player.view, own_turns, self._choose(player, own_turns))
+        return moves
+
+    def _movers(self, turns: Turns, moves: np.ndarray) -> list[tuple[Policy, Any]]:
+        """Each player with its rows of `turns`. Opening moves are nobody's, and are written to `moves`."""
+        is_any_idle = np.count_nonzero(self.idle)
+        if len(self._players) == 2 and len(moves) and not (self._openings or is_any_idle):
+            return [(self._players[0], _ALL)]
+        owners, plies = self._seating[turns], self._length[turns.table]
+        if self._openings and len(opening := np.flatnonzero(self._openings.cover(turns, plies))):
+            moves[opening] = self._openings.moves(self._env, turns.take(opening), plies[opening])
+            owners[opening] = -1
+        if is_any_idle:
+            owners[self.idle[turns.table] & (owners >= 0)] = len(self._players) - 1
+        return self._by_player(owners)
 
     def _by_player(self, owners: np.ndarray) -> list[tuple[Policy, np.ndarray]]:
         groups = [(player, (owners == index).nonzero()[0]) for index, player in enumerate(self._players)]
@@ -160,9 +176,10 @@ class Tables:
         self._reward += outcome.reward
         over = outcome.terminated if outcome.goes_on is None else outcome.terminated & ~outcome.goes_on
         ended = (over | outcome.truncated).nonzero()[0]
+        if not len(ended):
+            return self._none_finished
         finished = Finished(ended, self._score[ended], self._reward[ended], self._length[ended])
-        if len(ended):
-            self._score[ended] = self._reward[ended] = self._length[ended] = self._memory[ended] = 0
-            if self._openings:
-                self._openings.start_anew(ended)
+        self._score[ended] = self._reward[ended] = self._length[ended] = self._memory[ended] = 0
+        if self._openings:
+            self._openings.start_anew(ended)
         return finished

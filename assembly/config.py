@@ -69,7 +69,7 @@ def configured(
     run_overrides: Mapping[str, Any],
     threads: int | None = None,
 ) -> Iterator[Config]:
-    """Later sources override earlier ones. The override "game" may be an object, which the block holds open."""
+    """Later sources override earlier ones. The override "game" may be an object."""
     path, overrides = find_config(os.fspath(config)), dict(run_overrides)
     run_key = ("", gin_internals.find("Run").selector)
 

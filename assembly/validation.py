@@ -38,8 +38,11 @@ def validate(name: str, value: Any, annotation: Any) -> None:
             wanted += f" above {above}" + ("" if high is None else f" and at most {high}")
         elif low is not None:
             wanted += f" {describe_range(low, math.inf if high is None else high)}"
-    is_named = inspect.isclass(value) or inspect.isroutine(value)
-    raise SparringError(f"{name} must be {wanted}, not {f'@{value.__name__}' if is_named else repr(value)}.")
+    raise SparringError(f"{name} must be {wanted}, not {_spelt(value)}.")
+
+
+def _spelt(value: Any) -> str:
+    return f"@{value.__name__}" if inspect.isclass(value) or inspect.isroutine(value) else repr(value)
 
 
 def _fits(value: Any, option: Any) -> bool:
@@ -69,7 +72,8 @@ def _is_called_right(value: Any, kind: Any, example: str) -> bool:
 
 @cache
 def _adapter(option: Any) -> pydantic.TypeAdapter[Any]:
-    return pydantic.TypeAdapter(tuple[option], config=_STRICT)  # A bare dataclass would take no config.
+    alone = types.GenericAlias(tuple, (option,))  # A bare dataclass would take no config.
+    return pydantic.TypeAdapter(alone, config=_STRICT)
 
 
 def _options(annotation: Any) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 """The settings that Sparring and its peers are both given."""
 
-from typing import NamedTuple
+import time
+from typing import Any, NamedTuple
 
 
 class Case(NamedTuple):
@@ -30,3 +31,14 @@ CASES = {
 }
 
 SEARCH_GAMES, SEARCH_MOVES, SEARCH_WIDTH = 512, 24, 192
+
+
+def steps_per_second(model: Any, case: Case) -> float:
+    """Of a model with Stable-Baselines3's interface, after two cycles that compile."""
+    cycle = max(case.games * case.steps, 1024 * (case.network == "dqn"))
+    model.learn(2 * cycle)
+    steps, start = 0, time.perf_counter()
+    while time.perf_counter() - start < case.seconds:
+        model.learn(cycle, reset_num_timesteps=False)
+        steps += cycle
+    return steps / (time.perf_counter() - start)

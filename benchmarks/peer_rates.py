@@ -1,4 +1,4 @@
-"""Training rates against Stable-Baselines3, with the same network, batch and epochs.
+"""Training rates against the faster of Stable-Baselines3 and SBX, with the same network, batch and epochs.
 
     python -m benchmarks.peer_rates PEER_PYTHON [CASE...]
 
@@ -64,10 +64,20 @@ def our_rate(case: Case) -> float:
     return training_rate(config, [*bindings, *shared], case.seconds)
 
 
+def peer_rate(python: str, library: str, case: str) -> float:
+    return float(subprocess.check_output([python, "-m", f"benchmarks.peer_{library}", case]).split()[-1])
+
+
 if __name__ == "__main__":
     print(f"NumPy: {matmul_gflops():.0f} GFLOP/s")
     for name in sys.argv[2:] or CASES:
-        peer = float(subprocess.check_output([sys.argv[1], "-m", "benchmarks.peer_sb3", name]).split()[-1])
+        # SBX has no masks and no memory, and its pictures' network is another.
+        libraries = ["sb3", "sbx"] if CASES[name].network in ("dense", "dqn") else ["sb3"]
+        peers = {each: peer_rate(sys.argv[1], each, name) for each in libraries}
         with multiprocessing.get_context("spawn").Pool(1) as fresh:  # TensorFlow is set up once in a process.
             ours = fresh.apply(our_rate, [CASES[name]])
-        print(f"{name}: {ours:,.0f} against {peer:,.0f} steps/s, {ours / peer:.2f} times", flush=True)
+        theirs = " and ".join(f"{rate:,.0f} ({library})" for library, rate in peers.items())
+        print(
+            f"{name}: {ours:,.0f} against {theirs} steps/s, {ours / max(peers.values()):.2f} times",
+            flush=True,
+        )

@@ -1,7 +1,6 @@
 """Prints Stable-Baselines3's training rate for one case. It runs in the peer's environment."""
 
 import sys
-import time
 from typing import Any
 
 import ale_py
@@ -14,7 +13,7 @@ from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv, VecFrameStack
 
-from benchmarks.peer_cases import CASES, Case
+from benchmarks.peer_cases import CASES, Case, steps_per_second
 from sparring.core.records import View
 from sparring.core.specs import GameId
 from sparring.envs.registry import make_env
@@ -90,13 +89,7 @@ def build(case: Case) -> Any:
 
 def rate(case: Case, threads: int) -> float:
     torch.set_num_threads(threads)
-    model, cycle = build(case), max(case.games * case.steps, 1024 * (case.network == "dqn"))
-    model.learn(cycle)
-    steps, start = 0, time.perf_counter()
-    while time.perf_counter() - start < case.seconds:
-        model.learn(cycle, reset_num_timesteps=False)
-        steps += cycle
-    return steps / (time.perf_counter() - start)
+    return steps_per_second(build(case), case)
 
 
 if __name__ == "__main__":

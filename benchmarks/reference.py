@@ -45,7 +45,7 @@ def write_reference_bot(data: Path, folder: Path) -> Path:
     with np.load(data / "big2_reference_weights.npz") as weights:
         for name, layer in layers.items():
             layer.set_weights([weights[f"{name}_kernel"], weights[f"{name}_bias"]])
-    writer = BotWriter(agent, env.observe(View(agent.spec.name), env.turns))
+    writer = BotWriter(agent.bot.model, env.observe(View(agent.spec.name), env.turns))
     writer.write(folder, Manifest(GameId("big2"), agent.spec, 0, None, {}, {}))
     return folder
 

@@ -32,7 +32,7 @@ def our_rate(simulations: int) -> float:
     with open_config("connect4_alphazero", None, None, None, [], bindings) as config:
         agent = config.run.agent
         with closing(config.make_env(SEARCH_GAMES)) as env:
-            policy = agent(env.spec.encoding("stones"), 0, env.game).policy
+            policy = agent(env.spec.encoding("stones"), 0, env.game).explorer.policy
             tables = Tables(env, [policy], np.zeros((SEARCH_GAMES, 2), int), np.random.default_rng(0))
             tables.step(), tables.step()
             start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""Runs a stack of dense layers in numba. For a few rows, a call into TensorFlow costs far more than the maths.
+"""Runs a stack of dense layers in numba. For a few rows, a call into TensorFlow costs more than the maths.
 
 A stack is two arrays. `layers` (L, 3) int64 gives each layer's inputs, outputs and place in ACTIVATIONS.
 `weights` (W,) float32 holds each layer's (inputs, outputs) kernel and then its biases.

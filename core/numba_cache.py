@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numba
-from numba.core import caching
+from numba.core import caching, config
 
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)", re.MULTILINE)
@@ -20,14 +19,13 @@ _IMPORT = re.compile(rb"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)", re.
 
 def set_up() -> None:
     _provide_folder()
-    config: Any = numba.config
-    if not config.CACHE_LOCATOR_CLASSES:
+    if not config.CACHE_LOCATOR_CLASSES:  # type: ignore[attr-defined]
         ours = [f"{__name__}.{each.__name__}" for each in (Provided, InTree, UserWide)]
-        config.CACHE_LOCATOR_CLASSES = ",".join([*ours, "IPythonCacheLocator", "ZipCacheLocator"])
+        config.CACHE_LOCATOR_CLASSES = ",".join([*ours, "IPythonCacheLocator", "ZipCacheLocator"])  # type: ignore[attr-defined]
 
 
 class _WatchesImports:
-    """numba watches only a function's own file, yet compiles in the functions and constants that it imports."""
+    """numba watches only a function's own file, yet compiles in what that file imports."""
 
     def __init__(self, function: Any, file: str) -> None:
         super().__init__(function, file)  # type: ignore[call-arg]
@@ -104,7 +102,7 @@ def _provide_folder() -> None:
         return
     os.environ["NUMBA_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="sparring-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    numba.config.reload_config()  # type: ignore[attr-defined]
+    config.reload_config()
 
 
 def _is_writable(folder: Path) -> bool:

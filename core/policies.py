@@ -6,6 +6,7 @@ import numpy as np
 
 from .protocols import Model
 from .records import Decision, Output, Rows
+from .sampling import count_non_finite
 
 
 class ModelPolicy:
@@ -28,7 +29,7 @@ class ModelPolicy:
         if self._is_greedy:
             action, log_probability = self._actions.without_unused(self._best(output)), None
         else:
-            self.non_finite_rows += _count_non_finite(output.scores)
+            self.non_finite_rows += count_non_finite(output.scores)
             action, log_probability = self._actions.draw(output, rng)
         value = None if output.values is None else output.values[:, 0]
         decision = Decision(action, output.memory, value, log_probability)
@@ -54,12 +55,7 @@ class EpsilonGreedy(ModelPolicy):
         choices = self._best(self.model(rows))
         key = rng.bit_generator.random_raw(len(choices)).view(np.int64)
         exploring = rng.random(choices.shape) < self._epsilon()
-        if exploring.any():
+        if np.count_nonzero(exploring):
             mask = self.model.spec.legal_mask(rows)
             choices = np.where(exploring, self._actions.random_heads(mask, rng), choices)
         return Decision(self._actions.without_unused(choices), key=key)
-
-
-def _count_non_finite(scores: np.ndarray) -> int:
-    finite = np.isfinite(scores)
-    return 0 if finite.all() else int(np.sum(~finite.all(axis=1)))

@@ -1,4 +1,4 @@
-"""Softmax over logits of which most may be illegal. Several heads lie end to end, and `ends` (H,) splits them.
+"""Softmax over logits of which most may be illegal. Heads lie end to end, and `ends` (H,) splits them.
 
 A head with a non-finite logit counts as uniform over its legal choices.
 """
@@ -50,7 +50,7 @@ def logits_of(probabilities: np.ndarray) -> np.ndarray:
     """(R, K) probabilities -> (R, K) logits, ILLEGAL for 0. NumPy's log is slow where most entries are 0."""
     logits = np.empty(probabilities.shape, np.float32)
     for row in range(len(logits)):
-        for choice in range(logits.shape[1]):
+        for choice in range(probabilities.shape[1]):
             probability = probabilities[row, choice]
             logits[row, choice] = np.log(probability) if probability != 0 else _ILLEGAL
     return logits
@@ -65,6 +65,18 @@ def apply_mask(scores: np.ndarray, legal: np.ndarray) -> None:
                 scores[row, choice] = _ILLEGAL
             elif scores[row, choice] <= _ILLEGAL:
                 scores[row, choice] = np.nan  # Otherwise an illegal choice would outscore it.
+
+
+@numba.njit(cache=True, nogil=True)
+def count_non_finite(scores: np.ndarray) -> int:
+    """How many of (R, K) scores' rows hold a NaN or an infinity."""
+    count = 0
+    for row in scores:
+        is_finite = True
+        for score in row:
+            is_finite &= abs(score) < np.inf
+        count += not is_finite
+    return count
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")

@@ -31,7 +31,7 @@ class InfoLog:
                 self.add(value, f"{prefix}{key}/")
 
     def add_batch(self, info: Mapping[Any, Any], prefix: str = "") -> None:
-        """A Gymnasium vector environment's: an array for each key, and under "_key" the tables that gave it."""
+        """A vector environment's: an array for each key, and under "_key" the tables that gave it."""
         for key, value in info.items():
             if isinstance(value, Mapping) and prefix.count("/") < _MOST_DEPTH:
                 self.add_batch(value, prefix if key == "final_info" else f"{prefix}{key}/")

@@ -45,7 +45,7 @@ class Position(Protocol):
 
 
 class ObjectGame(Game):
-    """A subclass sets the attributes of a Game, gives `position` and `observation_spec`, and calls `describe`."""
+    """A subclass sets a Game's attributes, gives the first two methods, and calls `describe`."""
 
     def position(self, seed: int) -> Position:
         raise NotImplementedError

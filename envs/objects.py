@@ -22,7 +22,7 @@ class SameInstance(SparringError):
 
 
 class Source:
-    """Makes Envs of the object. An environment that was given ready-made is used as it is, and never closed."""
+    """Makes Envs of the object. A ready-made environment is used as it is, and never closed."""
 
     def __init__(self, given: Any) -> None:
         self.given, self._last = given, None
@@ -33,7 +33,7 @@ class Source:
         self.has_fixed_size = self.is_instance  # Or it turns out to make vector environments.
         if not (self.is_instance or callable(given)):
             raise SparringError(f"{_describe(given)} is not a game. {_advice(given)}")
-        if self.is_rules and Game not in given.__mro__:
+        if self.is_rules and Game not in inspect.getmro(self.given):
             for method in METHODS:
                 if not callable(getattr(given, method, None)):
                     raise SparringError(f"{given.__name__} needs the method {method}().")

@@ -121,8 +121,8 @@ def is_object(name: str) -> bool:
 
 def missing_object(name: str) -> SparringError:
     return SparringError(
-        f"The game {name.partition(':')[2]} was a Python object, which no run or bot stores. Give it again, as "
-        "in api.train(..., game=env) or api.evaluate(..., game=env)."
+        f"The game {name.partition(':')[2]} was a Python object, which no run or bot stores. Give it again, "
+        "as in api.train(..., game=env) or api.evaluate(..., game=env)."
     )
 
 
@@ -210,8 +210,8 @@ def make_env(
     """Call its `reset` before anything else, and its `close` at the end.
 
     An env with threads of its own takes `workers` or else `threads` as their number. Only one that is made
-    with `pictures` is sure to render, and to show a game's last position. A game that allows only one instance
-    has its own number of tables.
+    with `pictures` is sure to render, and to show a game's last position. A game that allows only one
+    instance has its own number of tables.
     """
     if game.only_env:
         return Borrowed(game.only_env)  # type: ignore[return-value]

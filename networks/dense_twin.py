@@ -29,9 +29,9 @@ class DenseTwin:
             for part in network.reader.parts:
                 if part.moments:
                     factor = tf.math.rsqrt(part.moments.variance + VARIANCE_FLOOR)
-                    arrays[part.input_name] = tf.stack([part.moments.mean, factor])
+                    arrays[part.input_name] = tf.stack([part.moments.mean.value, factor])
             if branches.log_scale is not None:
-                arrays["log_scale"] = tf.identity(branches.log_scale)
+                arrays["log_scale"] = tf.identity(branches.log_scale.value)
             return arrays
 
         self._read, self._weights = Graph(read), {}

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from ..core.errors import SparringError
 from ..envs.football.encoding import PARTS, ROW
-from .layers import MLP, Chain
+from .layers import MLP, Activation, Chain
 
 
 class FootballTorso(keras.layers.Layer):
@@ -14,7 +14,7 @@ class FootballTorso(keras.layers.Layer):
     def __init__(self) -> None:
         super().__init__()
 
-        def normed(width: int, activation: str) -> MLP:
+        def normed(width: int, activation: Activation) -> MLP:
             return MLP((width,), activation, gain=None, norm="layer")
 
         def team(rows: int) -> Chain:

@@ -88,7 +88,7 @@ class DensePolicy(keras.layers.Layer):
 
     def call(self, features: tf.Tensor, inputs: Inputs) -> Parameters:
         outputs, moves = self.linear(features), inputs.get("legal_moves")
-        if isinstance(self._action, Continuous):
+        if self.log_scale is not None:
             return Gaussian(outputs, tf.convert_to_tensor(self.log_scale))
         if isinstance(self._action, MultiDiscrete | Functions) or "legal_mask" in inputs:
             return masked_factors(outputs, inputs, self._action.mask_size)

@@ -1,6 +1,7 @@
 """A Keras network as a Model."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -35,7 +36,7 @@ class KerasModel:
         statistics: Sequence[tf.Variable] = (),
         value_scale: Callable[[], tf.Tensor] | None = None,
     ) -> None:
-        """An export multiplies values by `value_scale`, which reads `statistics`, to give the game's units."""
+        """An export multiplies values by `value_scale`, which reads `statistics`, for the game's units."""
         self.spec, self.network, self.version = spec, network, 0
         self.view, self.memory_size = View(spec.name, network.wants_critic_view), network.memory_size
         self._shards, self._value_scale = shards, value_scale
@@ -65,7 +66,7 @@ class KerasModel:
         self.version += 1
 
     def weights(self) -> Weights:
-        return [each.numpy() for each in self.variables]
+        return [value_of(each) for each in self.variables]
 
     def load_weights(self, weights: Weights) -> None:
         # Pools of format version 1 kept more after the explorer's weights: those of the averaged bot.
@@ -122,6 +123,12 @@ class KerasModel:
             return outputs | {"scores": middle + reach * policy.mean, "scale": scale}
         moves = {} if policy.actions is None else {"moves": policy.actions}
         return outputs | {"scores": policy.masked(), **moves}
+
+
+def value_of(variable: tf.Variable) -> np.ndarray:
+    """Several times as quick as `variable.numpy()`."""
+    read: Any = tf.raw_ops.ReadVariableOp(resource=variable.handle, dtype=variable.dtype)  # type: ignore[attr-defined]
+    return np.array(read)
 
 
 def assign_all(variables: Sequence[tf.Variable], values: Sequence[np.ndarray]) -> None:

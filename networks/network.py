@@ -14,14 +14,14 @@ class Prediction(NamedTuple):
     """A network's outputs for R rows."""
 
     policy: Parameters  # Logits, Gaussians or Q-values.
-    # (R,) values: from what the mover sees, then from the critic's view if there is one. Q-networks have none.
+    # (R,) values: from what the mover sees, then from the critic's view if it has one. A Q-network has none.
     values: list[tf.Tensor]
     memory: Inputs  # A recurrent network's next "state"; otherwise empty.
     seat_values: tf.Tensor | None = None  # (R, S), from the mover's seat on
 
 
 class Branches(NamedTuple):
-    """A feed-forward network's layers after its reader, for `DenseTwin`. Scores and values share the torso."""
+    """A feed-forward network's layers after its reader, for `DenseTwin`. Both heads share the torso."""
 
     torso: Sequence[Any]
     scores: Sequence[Any]

@@ -143,6 +143,7 @@ class Search:
             )
         self._make_room(np.bincount(leaves // self._capacity, counts, self.num_trees))
         output = self._model(rows)
+        assert output.values is not None
         forest.expand(self._forest, leaves, movers, legal, output.scores, output.values, self._proof)
 
     def _make_room(self, new_edges: np.ndarray) -> None:

@@ -173,7 +173,7 @@ def describe(encoding: EncodingSpec, question: Question, decision: Decision, row
 
 
 def _by_name(
-    name: Callable[[Any], Any], chosen: int, legal: np.ndarray, weights: np.ndarray | None
+    name: Callable[[Any], Any], chosen: Any, legal: np.ndarray, weights: np.ndarray | None
 ) -> dict[str, float]:
     """The legal choices' probabilities, the likeliest first. A player that gives no weights is certain."""
     shares = np.array(np.arange(len(legal)) == chosen if weights is None else weights, np.float64)

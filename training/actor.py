@@ -94,7 +94,8 @@ class Actor:
                 names.append(self._opponents.names(finished.table))
                 self._seat_opponents(self._opponents, finished.table)
 
-        finished = Finished._make(np.concatenate(field) for field in zip(*ended, strict=True))
+        with_games = [each for each in ended if len(each.table)] or ended[:1]
+        finished = Finished._make(np.concatenate(field) for field in zip(*with_games, strict=True))
         learning, shape = self._learning[finished.table], (games, self._learning[0].sum())
         waited, self._idle_since = start - (self._idle_since or start), time.monotonic()
         seconds = {"loop": self._idle_since - start, "forward": self._tables.seconds_choosing, "wait": waited}
@@ -149,6 +150,8 @@ class Actor:
         np.copyto(self._seating, self._fixed_players + opponents.by_table[:, None], where=self._from_pool)
 
     def _margins(self, finished: Finished) -> np.ndarray:
+        if not len(finished.table):
+            return np.zeros(0)
         own, wins_above = self._own[finished.table], self._env.spec.wins_above
         rival = np.nan if wins_above is None else wins_above
         if not self._own.all():

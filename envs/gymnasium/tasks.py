@@ -73,7 +73,9 @@ def _make_vector(
         arguments = {**arguments, "render_mode": "ansi" if only_text else "rgb_array"}
     # ale-py's batched form is another task than its id names: it shrinks the frames and clips the rewards.
     is_atari = str(spec.vector_entry_point).startswith("ale_py.")
-    if spec.vector_entry_point and not ((pictures or is_atari) and spec.entry_point):
+    # A batched form costs several plain steps, however few its tables. Arguments may be meant for it alone.
+    is_lone = num_tables == 1 and not arguments
+    if spec.vector_entry_point and not ((pictures or is_atari or is_lone) and spec.entry_point):
         return gymnasium.make_vec(spec.id, num_tables, "vector_entry_point", **arguments)
     options = {"autoreset_mode": AutoresetMode.DISABLED, "copy": False}
     return gymnasium.make_vec(

@@ -34,6 +34,7 @@ class VectorAdapter(Env):
             vector.single_observation_space, vector.metadata.get("channels_first")
         )
         self._action = action_spec(vector.single_action_space)
+        self._action_dtype = vector.single_action_space.dtype
         self._mask_is_observed = has_mask_key(vector.single_observation_space)
         observation, first = vector.reset(seed=0)  # Only a game in progress shows whether it has masks.
         masked = self._mask_is_observed or MASK_KEY in first
@@ -56,7 +57,8 @@ class VectorAdapter(Env):
 
     def step(self, moves: np.ndarray) -> Outcome:
         outcome, info = self._step(moves)
-        self._info.add_batch(info)
+        if info:
+            self._info.add_batch(info)
         return outcome
 
     def take_info(self) -> Totals:
@@ -79,11 +81,11 @@ class VectorAdapter(Env):
         if self.turns is not self._everyone:
             moves, given = self._action.zeros(self.num_tables), moves
             moves[self.turns.table] = given
-        actions = self._action.to_game(moves).astype(self._vector.single_action_space.dtype)
+        actions = self._action.to_game(moves).astype(self._action_dtype)
         observation, reward, terminated, truncated, info = self._vector.step(actions)
         self._rows = self._final_rows = self._read(observation, info)
         self.turns = self._everyone
-        if (ended := terminated | truncated).any():
+        if np.count_nonzero(ended := terminated | truncated):
             self._start_next_games(ended, truncated, info)
         return Outcome(reward.astype(np.float32)[:, None], terminated, truncated), info
 

@@ -61,7 +61,7 @@ def test_one_update_of_the_original_is_the_sources():
         "SplitA2C.entropy_weight = 0.0072",  # The bonus that the source leaves switched off.
     ]
     with agent_and_env("snake_a2c_original", *bindings) as (agent, env, _):
-        rollout = actor_for(env, agent.policy, length=190).collect(0).rollout
+        rollout = actor_for(env, agent.explorer.policy, length=190).collect(0).rollout
     rollout.reward[[5, 70, 140]] = 1  # An untrained snake hardly ever eats.
     ends = np.flatnonzero(rollout.valid & (rollout.successor == TERMINAL)) + 1
     rollout.valid[ends[-1] :] = False  # The source learns from whole games.

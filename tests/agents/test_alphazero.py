@@ -88,7 +88,7 @@ def test_training_goes_on_when_a_position_has_more_moves_than_any_before():
         "WithReplacement.count = 1",
     ]
     with agent_and_env("chess_alphazero", *bindings) as (agent, env, _):
-        actor, widths = actor_for(env, agent.policy, length=4), set()
+        actor, widths = actor_for(env, agent.explorer.policy, length=4), set()
         for _ in range(10):
             assert "loss" in agent.update(actor.collect(0).rollout, Progress())
             widths.add(agent.replay.take(np.arange(1))["moves"].shape[1])
@@ -98,7 +98,7 @@ def test_training_goes_on_when_a_position_has_more_moves_than_any_before():
 @pytest.mark.slow
 def test_a_mirrored_example_is_a_true_one():
     with agent_and_env("connect4_alphazero", *TINY_CONNECT4) as (agent, env, _):
-        agent.update(actor_for(env, agent.policy, length=40).collect(0).rollout, Progress())
+        agent.update(actor_for(env, agent.explorer.policy, length=40).collect(0).rollout, Progress())
     index = np.arange(len(agent.replay))
     plain, shown = agent.replay.take(index), agent._batch(index)
     mirrored = (plain["moves"] != shown["moves"]).any(axis=1)
@@ -122,7 +122,7 @@ def test_the_mirror_has_the_sources_settings_and_network_and_one_update_is_its_o
     ]
     small = ["Run.tables = 1", "PUCT.simulations = 3", "game.move_limit = 12", "Shuffled.epochs = 1"]
     with agent_and_env("chess_alphazero_original", *small) as (agent, env, _):
-        rollout = whole_game_actor(env, agent.policy, length=12).collect(0).rollout
+        rollout = whole_game_actor(env, agent.explorer.policy, length=12).collect(0).rollout
     assert agent.contender.count_params() == 1_472_272
     search = PUCT(
         simulations=3, exploration=2**0.5, unvisited_drop=None, temperatures=((0, 1.0),), prove=False
@@ -180,7 +180,7 @@ def test_the_mirror_has_the_sources_settings_and_network_and_one_update_is_its_o
 @pytest.mark.slow
 def test_with_lambda_1_the_target_is_the_result_from_the_movers_side():
     with agent_and_env("connect4_alphazero", *TINY_CONNECT4, "AlphaZero.lam = 1") as (agent, env, _):
-        rollout = whole_game_actor(env, agent.policy, length=43).collect(0).rollout
+        rollout = whole_game_actor(env, agent.explorer.policy, length=43).collect(0).rollout
     first_table = rollout.rows["table"][rollout.valid] == 0
     stones = rollout.rows["observation"][rollout.valid][first_table, :, :, :2].sum(axis=(1, 2, 3))
     length = np.flatnonzero(np.append(stones, 0) == 0)[1]
@@ -212,11 +212,11 @@ def test_behind_a_gate_the_contender_learns_on_and_only_promotion_changes_the_be
     with agent_and_env("connect4_alphazero", *TINY_CONNECT4) as (agent, env, _):
         contest, actor, start = (
             agent.contest(),
-            actor_for(env, agent.policy, length=8),
+            actor_for(env, agent.explorer.policy, length=8),
             agent.best.get_weights(),
         )
         agent.update(first := actor.collect(0).rollout, Progress())
-        again = actor_for(env, agent.policy, length=8).collect(0).rollout
+        again = actor_for(env, agent.explorer.policy, length=8).collect(0).rollout
     np.testing.assert_equal(again.rows["probabilities"], first.rows["probabilities"])  # The best plays on.
     np.testing.assert_equal(agent.best.get_weights(), start)
     assert not np.array_equal(agent.contender.get_weights()[0], start[0])
@@ -274,12 +274,12 @@ def test_an_export_is_the_best_network_and_can_search(gated_run, tmp_path):
     shutil.rmtree(run / "checkpoints/768")  # Between two gates, the contender is not the best.
     model, env = api.export(run, tmp_path / "export"), seeded_env("connect4", 3)
     agent = restored_agent(run, "connect4_alphazero", GATED)
-    rows = env.observe(agent.policy.view._replace(game_state=False), env.turns)
+    rows = env.observe(agent.explorer.policy.view._replace(game_state=False), env.turns)
     rows["legal_mask"][:, 2] = False
     steps = run_with_bare_tensorflow(model, {name: each[None] for name, each in rows.items()}, tmp_path)
     outputs = {name: each[0] for name, each in steps.items()}
-    np.testing.assert_allclose(outputs["seat_values"], agent.best(rows)[1], atol=1e-5)
-    assert not np.allclose(outputs["seat_values"], agent.contender(rows)[1], atol=1e-5)
+    np.testing.assert_allclose(outputs["seat_values"], agent.best(rows).seat_values, atol=1e-5)
+    assert not np.allclose(outputs["seat_values"], agent.contender(rows).seat_values, atol=1e-5)
     assert not outputs["probabilities"][:, 2].any()
 
     requests = '{"moves": ["4", "4", "5", "5"]}\n{"moves": ["1", "2", "1", "2", "1"]}\n{"observation": []}\n'

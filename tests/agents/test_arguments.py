@@ -8,6 +8,8 @@ import pytest
 import tensorflow as tf
 
 from sparring.core.actions import Functions
+from sparring.core.records import Output
+from sparring.core.sampling import logits_of
 from sparring.core.specs import EncodingSpec
 from sparring.networks.distributions import distribution
 from sparring.networks.heads import Factors
@@ -41,11 +43,10 @@ def test_probabilities_entropy_and_divergence_are_those_of_the_distinct_actions(
     assert float(divergence) == pytest.approx(np.sum(ours * np.log(ours / theirs)), rel=1e-4)
     assert SPEC.count_legal(LEGAL[None]).tolist() == [9]
 
-    many = policy(first, 20_000)
-    exported = SPEC.sample(
-        {"probabilities": many.outputs()["probabilities"].numpy()}, np.random.default_rng(0)
-    )
-    for draws in (many.sample(tf.constant([1, 2])).numpy(), exported):
+    masked = Factors(tf.constant([first] * 20_000), tf.constant([LEGAL] * 20_000)).masked().numpy()
+    for scores in (masked, logits_of(policy(first, 20_000).outputs()["probabilities"].numpy())):
+        draws, log_probabilities = SPEC.draw(Output(scores), np.random.default_rng(0))
+        np.testing.assert_allclose(log_probabilities, policy(first, 20_000).log_prob(draws), atol=1e-5)
         seen, counts = np.unique(draws, axis=0, return_counts=True)
         assert seen.tolist() == actions.tolist()
         np.testing.assert_allclose(counts / 20_000, ours, atol=0.012)

@@ -73,7 +73,7 @@ def source_loss(weights, rows, advantage):
 @pytest.mark.parametrize("config", PARAMETERS)
 def test_one_update_is_the_sources(config):
     with agent_and_env(config, "Run.tables = 1", "WithReplacement.size = 16") as (agent, env, _):
-        rollout = actor_for(env, agent.policy, length=100).collect(0).rollout
+        rollout = actor_for(env, agent.explorer.policy, length=100).collect(0).rollout
     assert rollout.reward.any() and list(cut_sequences(rollout, 1)[:, 0]) == list(range(99))
     rollout.rows["log_probability"][:] += np.linspace(-0.3, 0.3, 100)  # So that the clipping bites.
     value, advantage = rollout.rows["value"].astype(float), np.zeros(100)

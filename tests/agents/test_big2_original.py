@@ -71,7 +71,7 @@ def source_loss(weights, rows, returns, clip):
 
 def test_one_update_is_the_sources(original):
     _, agent = original
-    rollout = self_play(Big2(), agent.policy, tables=1, length=130).collect(0).rollout
+    rollout = self_play(Big2(), agent.explorer.policy, tables=1, length=130).collect(0).rollout
     rollout.rows["log_probability"][:] += np.linspace(-0.1, 0.1, 130)  # So that the clipping bites.
     # With one table, seats rotate within a game, so a seat's next decision is four rows on.
     ends = np.flatnonzero(rollout.valid & (rollout.successor < 0))

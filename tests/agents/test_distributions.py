@@ -6,15 +6,20 @@ from scipy.stats import entropy as plain_entropy
 from scipy.stats import norm
 
 from sparring.core.actions import Continuous, Discrete, MultiDiscrete
+from sparring.core.records import Output
+from sparring.core.sampling import count_non_finite
 from sparring.networks.distributions import distribution, finite_or_uniform
 from sparring.networks.heads import Factors, Gaussian, pack
-
-SEED = tf.constant([1, 2])
 
 
 def choices(logits, mask):
     pairs = np.argwhere(mask).astype(np.int32)
     return pack(tf.gather_nd(logits, pairs), tf.constant(pairs), len(mask))
+
+
+def drawn(spec, parameters):
+    output = Output(parameters.masked().numpy(), moves=parameters.actions.numpy())
+    return spec.draw(output, np.random.default_rng(0))
 
 
 def random_rows(rows, actions):
@@ -30,7 +35,8 @@ def test_it_is_a_softmax_over_the_legal_actions():
         distribution(Discrete(12), choices(logits, mask)),
         softmax(np.where(mask, logits, -np.inf), axis=1),
     )
-    actions = policy.sample(SEED).numpy()
+    actions, log_probabilities = drawn(Discrete(12), choices(logits, mask))
+    np.testing.assert_allclose(log_probabilities, policy.log_prob(actions), atol=1e-5)
     np.testing.assert_allclose(policy.outputs()["probabilities"], expected, atol=1e-6)
     np.testing.assert_array_equal(policy.outputs()["action"], expected.argmax(axis=1))
     np.testing.assert_allclose(policy.log_prob(actions), np.log(expected[np.arange(40), actions]), atol=1e-5)
@@ -54,15 +60,17 @@ def test_one_legal_action_of_8000_with_huge_logits_stays_finite(sign):
 
 def test_a_million_samples_are_all_legal():
     logits, mask = random_rows(1_000_000, 6)
-    actions = distribution(Discrete(6), choices(100 * logits, mask)).sample(SEED).numpy()
+    actions, _ = drawn(Discrete(6), choices(100 * logits, mask))
     assert mask[np.arange(len(mask)), actions].all()
 
 
 def test_non_finite_rows_are_counted_and_made_uniform():
     logits = np.float32([[np.nan, 0, 5], [np.inf, 0, 0], [0, np.nan, np.log(3)]])
-    parameters, broken = finite_or_uniform(choices(logits, np.array([[True, False, True]] * 3)))
-    assert broken == 2
-    probabilities = distribution(Discrete(3), parameters).outputs()["probabilities"]
+    parameters = choices(logits, np.array([[True, False, True]] * 3))
+    output = Output(parameters.masked().numpy(), moves=parameters.actions.numpy())
+    assert count_non_finite(output.scores) == 2
+    probabilities = distribution(Discrete(3), finite_or_uniform(parameters)).outputs()["probabilities"]
+    np.testing.assert_allclose(Discrete(3).distribution(output)["probabilities"], probabilities, atol=1e-6)
     np.testing.assert_allclose(probabilities, [[0.5, 0, 0.5], [0.5, 0, 0.5], [0.25, 0, 0.75]], atol=1e-6)
 
 

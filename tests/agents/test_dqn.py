@@ -22,7 +22,7 @@ SNAKE += ["Run.checkpoints_kept = None", "DQN.priority = 0.6", "DQN.replay_size 
 def scripted_agent(game, *bindings):
     with agent_and_env("dqn", *SMALL, *bindings, game="snake") as (_, _, config):
         agent = config.run.agent(game.encodings[0].spec, 0, None)
-    return agent, actor_for(GameEnv(game, 8), agent.policy, 4)
+    return agent, actor_for(GameEnv(game, 8), agent.explorer.policy, 4)
 
 
 def test_the_best_summed_action_is_that_of_exhaustive_search():
@@ -54,7 +54,7 @@ def test_targets_and_moves_pass_over_illegal_actions(double):
         {name: tf.constant(each, bool if "mask" in name else "float32") for name, each in batch.items()}
     )
     assert targets.numpy().ravel().tolist() == [11 if double else 16, 16, 11]
-    assert agent.evaluation_policy.act({"observation": seen, "legal_mask": masks}, None).action.tolist() == [
+    assert agent.bot.policy.act({"observation": seen, "legal_mask": masks}, None).action.tolist() == [
         1,
         0,
         1,
@@ -87,7 +87,7 @@ def test_a_hard_copy_comes_only_at_its_period_and_large_errors_are_drawn_more():
         copies.append(all(map(np.array_equal, agent.model.get_weights(), agent.target.model.get_weights())))
     assert copies == [False, False, True] * 2
     for _ in range(60):
-        agent._learn(np.zeros(6))
+        agent._take_steps(np.zeros((1, 6)))
     assert (agent.replay.draw(1000, 1, 1.0, np.random.default_rng(0)).reward == 9).mean() > 0.6
 
 

@@ -55,7 +55,7 @@ def test_the_settings_and_network_are_the_sources_and_so_is_an_updates_loss():
         env,
         _,
     ):
-        rollout = actor_for(env, agent.policy, length=8).collect(0).rollout
+        rollout = actor_for(env, agent.explorer.policy, length=8).collect(0).rollout
 
     def normed(inputs, width):
         return (inputs + 3) * width

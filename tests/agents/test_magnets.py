@@ -16,7 +16,7 @@ def test_the_pull_toward_uniform_is_the_log_of_the_legal_count_less_the_entropy(
     ]
     one_step = ["Shuffled.epochs = 1", "DensePolicy.gain = 2", "PPO.barrier_weight = 0"]
     with agent_and_env("ppo", *bindings, *one_step, game=WHIST) as (agent, env, _):
-        rollout = actor_for(env, agent.policy, 18).collect(0).rollout
+        rollout = actor_for(env, agent.explorer.policy, 18).collect(0).rollout
         figures = agent.update(rollout, Progress())
     expected = np.log(rollout.rows["legal_mask"][rollout.valid].sum(axis=1)).mean() - figures["entropy"]
     assert expected > 0.05 and figures["magnet_kl"] == pytest.approx(expected, abs=1e-5)
@@ -28,7 +28,7 @@ def test_the_pull_toward_uniform_is_the_log_of_the_legal_count_less_the_entropy(
 def test_the_barrier_is_the_divergence_of_the_policy_from_uniform_play():
     bindings = ["PPO.magnet = None", "PPO.barrier_weight = 0.3", "PPO.averaged_share = 0", "Run.tables = 8"]
     with agent_and_env("ppo", *bindings, "DensePolicy.gain = 2", game=WHIST) as (agent, env, _):
-        rollout = actor_for(env, agent.policy, 18).collect(0).rollout
+        rollout = actor_for(env, agent.explorer.policy, 18).collect(0).rollout
         rows = {name: rollout.rows[name][rollout.valid] for name in agent.spec.inputs}
         chances = agent.serve(rows)["probabilities"].numpy()
         figures = agent.update(rollout, Progress())
@@ -45,7 +45,7 @@ def test_a_moving_magnet_trails_the_network_and_is_stored(game):
     bindings = ["PPO.magnet = @MovingMagnet()", "MovingMagnet.weight = 1", "MovingMagnet.share = 0.5"]
     with agent_and_env("ppo", *bindings, "Run.tables = 4", game=game) as (agent, env, _):
         before, stored = agent.model.get_weights(), agent.state()
-        agent.update(actor_for(env, agent.policy, 18).collect(6).rollout, Progress(updates=6))
+        agent.update(actor_for(env, agent.explorer.policy, 18).collect(6).rollout, Progress(updates=6))
     for magnet, old, new in zip(agent.magnet.variables, before, agent.model.get_weights(), strict=True):
         np.testing.assert_allclose(magnet, 0.75 * old + 0.25 * new, atol=1e-6)
     agent.restore(stored)
@@ -58,17 +58,20 @@ def test_the_stored_bot_is_an_average_while_the_newest_weights_play():
         env,
         _,
     ):
-        actor, history = actor_for(env, agent.policy, 18), []
+        actor, history = actor_for(env, agent.explorer.policy, 18), []
         for update in range(3):
             agent.update(actor.collect(update).rollout, Progress(updates=update))
             history.append(agent.model.get_weights())
-    rows = env.observe(agent.policy.view, env.turns)
-    served, played = agent.serve(rows)["probabilities"], agent.policy.act(rows, np.random.default_rng(0))
+    rows = env.observe(agent.explorer.policy.view, env.turns)
+    served, played = (
+        agent.serve(rows)["probabilities"],
+        agent.explorer.policy.act(rows, np.random.default_rng(0)),
+    )
     agent.model.set_weights([np.mean(each, axis=0) for each in zip(*history, strict=True)])
-    averaged = agent.policy.act(rows, np.random.default_rng(0))
-    assert not np.allclose(played.extras["value"], averaged.extras["value"], atol=1e-4)
+    averaged = agent.explorer.policy.act(rows, np.random.default_rng(0))
+    assert not np.allclose(played.value, averaged.value, atol=1e-4)
     chances = served.numpy()[np.arange(4), averaged.action]
-    np.testing.assert_allclose(np.log(chances), averaged.extras["log_probability"], atol=1e-4)
+    np.testing.assert_allclose(np.log(chances), averaged.log_probability, atol=1e-4)
 
 
 def test_the_general_config_takes_a_magnet_and_a_critic_only_where_cards_are_hidden(caplog):
@@ -87,7 +90,7 @@ def test_self_play_settles_at_a_mixed_equilibrium(weight, low, high):
     plain = "ActorCritic.normalize_observations = False"
     inputs = {"observation": np.ones((1, 1), np.float32), "legal_mask": np.ones((1, 3), bool)}
     with agent_and_env("ppo", *bindings, *small, plain, game=named("RockPaperScissors")) as (agent, env, _):
-        actor, misses = actor_for(env, agent.policy, 2), []
+        actor, misses = actor_for(env, agent.explorer.policy, 2), []
         for _ in range(10):
             learn(agent, actor, 25)
             misses.append(np.abs(agent.serve(inputs)["probabilities"][0] - [0.25, 0.5, 0.25]).max())

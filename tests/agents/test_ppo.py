@@ -34,7 +34,7 @@ def small_ppo(game, **bindings):
 def test_a_time_limit_is_bootstrapped_and_a_true_end_is_not(cut, expected):
     game = FirstOrLater([(0, [1])] * 5, cut=cut)
     agent = small_ppo(game, discount=0.9, learning_rate=Linear(start=0.1), reward_divisor=4)
-    learn(agent, self_play(game, agent.policy, tables=2, length=10), 150)
+    learn(agent, self_play(game, agent.explorer.policy, tables=2, length=10), 150)
     first_step = {"observation": np.float32([[0]]), "legal_mask": np.ones((1, 2), bool)}
     assert float(agent.serve(first_step)["value"][0]) == pytest.approx(expected, abs=0.3)
 
@@ -42,7 +42,7 @@ def test_a_time_limit_is_bootstrapped_and_a_true_end_is_not(cut, expected):
 def test_a_non_finite_update_rolls_back_weights_and_optimizer():
     game = ScriptGame([(0, [1])] * 3)
     agent = small_ppo(game, max_rollbacks_in_a_row=3)
-    good = learn(agent, self_play(game, agent.policy), 2).rollout
+    good = learn(agent, self_play(game, agent.explorer.policy), 2).rollout
     bad, before = good._replace(reward=np.full_like(good.reward, np.nan)), agent.state()["variables"]
 
     assert [agent.update(bad, Progress())["rollbacks"] for _ in range(2)] == [1, 2]
@@ -59,9 +59,9 @@ def test_non_finite_probabilities_give_uniform_legal_moves_and_are_counted():
     agent = small_ppo(ScriptGame([(0, [1])]))
     rows = {"observation": np.full((2000, 1), np.nan, np.float32), "legal_mask": np.ones((2000, 2), bool)}
     rows["legal_mask"][:1000, 0] = False
-    actions = agent.policy.act(rows, np.random.default_rng(0)).action
+    actions = agent.explorer.policy.act(rows, np.random.default_rng(0)).action
     assert (actions[:1000] == 1).all() and 0.45 < actions[1000:].mean() < 0.55
-    assert agent.policy.non_finite_rows == 2000
+    assert agent.explorer.policy.non_finite_rows == 2000
 
 
 @pytest.mark.slow
@@ -83,7 +83,7 @@ def test_normalised_rewards_make_their_size_irrelevant_and_values_stay_in_the_ga
     for size in (1, 1000):
         game = ScriptGame([(0, [size])] * 3)
         agent = small_ppo(game, discount=1, learning_rate=Linear(start=0.1), normalize_rewards=True)
-        learn(agent, self_play(game, agent.policy, length=12), 40)
+        learn(agent, self_play(game, agent.explorer.policy, length=12), 40)
         values.append(
             float(agent.serve({"observation": np.float32([[0]]), "legal_mask": [[True, True]]})["value"][0])
         )

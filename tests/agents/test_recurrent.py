@@ -23,7 +23,7 @@ def test_unrolling_repeats_what_each_seat_saw_step_by_step(core):
         env,
         _,
     ):
-        actor = actor_for(env, agent.policy, length=50)
+        actor = actor_for(env, agent.explorer.policy, length=50)
         actor.collect(0)
         rollout = actor.collect(0).rollout  # It starts in the middle of games, and they end in it.
     assert (
@@ -52,7 +52,7 @@ def test_only_memory_carries_a_cue_for_five_steps(core, low, high):
         "PPO.learning_rate = 3e-3",
     ]
     with agent_and_env("ppo_lstm", *bindings, game=named("Cue")) as (agent, env, _):
-        actor = actor_for(env, agent.policy, length=12)
+        actor = actor_for(env, agent.explorer.policy, length=12)
         for _ in range(10):
             if (score := learn(agent, actor, 5).scores.mean()) > 0.95:
                 break

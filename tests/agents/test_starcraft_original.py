@@ -74,7 +74,7 @@ def plain_heads(weights, rows, sizes):
 
 def test_one_update_is_a_plain_transcription_of_the_sources():
     with agent_and_env(CONFIG, *SMALL, "DQN.replay_ratio = 0.01", game=GAME) as (agent, env, _):
-        rollout = actor_for(env, agent.policy, 70).collect(0).rollout
+        rollout = actor_for(env, agent.explorer.policy, 70).collect(0).rollout
     spec, before, drawn = agent.spec.action, agent.model.get_weights(), []
     agent.replay.draw = lambda *terms, draw=agent.replay.draw: drawn.append(draw(*terms)) or drawn[0]
     agent.update(rollout._replace(reward=rollout.reward + 100), Progress())

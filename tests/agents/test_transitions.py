@@ -3,19 +3,27 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.agents.q_policy import EpsilonGreedy
 from sparring.agents.sum_tree import SumTree
 from sparring.agents.transitions import Transitions
 from sparring.core.actions import Discrete, Functions, MultiDiscrete
+from sparring.core.policies import EpsilonGreedy
+from sparring.core.records import Output, View
 from sparring.core.specs import EncodingSpec
 from tests.helpers import ScriptGame, self_play
 
 
-def explorer(spec, heads=1, epsilon=1.0):
-    def best(rows):
-        return {"choices": np.zeros((len(rows["legal_mask"]), heads), np.int32), "epsilon": epsilon}
+class FirstChoice:
+    memory_size, gives_q_values = 0, True
 
-    return EpsilonGreedy(spec, best, False, explores=True)
+    def __init__(self, spec, heads):
+        self.spec, self.view, self.shape = spec, View(spec.name), (heads,) * (heads > 1)
+
+    def __call__(self, rows):
+        return Output(None, best=np.zeros((len(rows["legal_mask"]), *self.shape), np.int32))
+
+
+def explorer(spec, heads=1, epsilon=1.0):
+    return EpsilonGreedy(FirstChoice(spec, heads), lambda: epsilon, False)
 
 
 def filled(script, cut, capacity, length, rollouts):

@@ -30,7 +30,7 @@ class Counter:
         self.skips_forced_moves = skips_forced_moves
 
     def act(self, rows, rng):
-        return Decision(rows["legal_mask"].argmax(axis=1), {}, rows["state"] + 1)
+        return Decision(rows["legal_mask"].argmax(axis=1), rows["state"] + 1)
 
 
 @pytest.mark.parametrize("length", [1, 2, 3, 4, 6, 12])
@@ -57,10 +57,15 @@ def test_each_seat_has_its_own_memory_which_a_new_game_clears():
     assert list(rollout.rows["state"][:, 0]) == [0, 1, 0, 0, 1, 2] * 2
 
 
-def test_a_cut_game_links_every_seat_to_its_last_observation():
+def test_at_a_time_limit_only_the_seat_to_move_is_valued_at_the_last_position():
     rollout = self_play(ScriptGame(SCRIPT, cut=True), Counter(), length=12).collect(0).rollout
-    expected = [(step, (reward, following or 6)) for step, (reward, following) in TRANSITIONS.items()]
-    assert transitions(rollout) == expected * 2
+    expected = [
+        (step, (reward, following or 6))
+        for step, (reward, following) in TRANSITIONS.items()
+        if following or SCRIPT[step][0] == 0  # Seat 0 is to move after the script.
+    ]
+    assert len(expected) == 4 and transitions(rollout) == expected * 2
+    assert np.sum(rollout.rows["observation"] == 6) == 2
 
 
 def test_a_skipped_forced_move_is_played_and_its_reward_goes_to_the_last_decision():

@@ -35,7 +35,7 @@ def test_no_transition_joins_two_episodes_under_any_auto_reset_mode(mode, cut):
 @pytest.mark.parametrize("action", BEST)
 def test_each_kind_of_action_is_learned_and_stays_in_its_space(action):
     with agent_and_env("ppo", *SMALL, f"game.action = {action!r}", game=named("Spaces")) as (agent, env, _):
-        actor = actor_for(env, agent.policy, length=16)
+        actor = actor_for(env, agent.explorer.policy, length=16)
         untrained = actor.collect(0).scores.mean()
         assert untrained < -0.7 and learn(agent, actor, 30).scores.mean() > untrained / 2
         best = agent.serve({"observation": np.zeros((1, 3), np.float32)})["action"][0]
@@ -65,7 +65,7 @@ def test_every_kind_of_observation_reaches_the_network():
 def test_masks_from_each_source_are_obeyed_and_never_normalised(source, heads):
     bindings = [*SMALL, f"game.source = {source!r}", f"game.heads = {heads}"]
     with agent_and_env("ppo", *bindings, game=named("Masked")) as (agent, env, _):
-        rows = learn(agent, actor_for(env, agent.policy, length=8), 2).rollout.rows
+        rows = learn(agent, actor_for(env, agent.explorer.policy, length=8), 2).rollout.rows
         assert list(agent.spec.observation) == ["observation_level"]
         assert agent.model.reader.parts[0].moments.mean.numpy().min() > 20
         np.testing.assert_array_equal(rows["legal_mask"], rows["observation_level"] == 50)

@@ -33,7 +33,7 @@ def random_play(game, workers, encoding=None):
 def test_workers_play_the_same_games_with_the_same_arguments(game, encoding):
     here, there = random_play(game, 0, encoding), random_play(game, 2, encoding)
     assert len(here.lengths)
-    np.testing.assert_equal(there._replace(figures={}), here._replace(figures={}))  # Those are times.
+    np.testing.assert_equal(there._replace(metrics={}), here._replace(metrics={}))  # Those are times.
 
 
 def test_a_worker_that_dies_is_reported():
@@ -53,10 +53,10 @@ def train_until_it_has_workers(run_dir, *bindings):
         *flags,
     ]
     trainer = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
-    while len(children := trainer.children()) < 3:  # The third is multiprocessing's own tracker.
+    while sum("popen_loky" in " ".join(each.cmdline()) for each in trainer.children()) < 2:
         assert trainer.poll() is None
         time.sleep(0.05)
-    return trainer, children
+    return trainer, trainer.children()
 
 
 def assert_all_end(processes):

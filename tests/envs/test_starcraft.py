@@ -128,6 +128,6 @@ def test_convolutional_points_learn_the_stand_in():
         env,
         _,
     ):
-        before = actor_for(env, agent.evaluation_policy, 60).collect(0).scores.mean()
-        learn(agent, actor_for(env, agent.policy, 4), 80)
-        assert actor_for(env, agent.evaluation_policy, 60).collect(0).scores.mean() > 10 > 4 > before
+        before = actor_for(env, agent.bot.policy, 60).collect(0).scores.mean()
+        learn(agent, actor_for(env, agent.explorer.policy, 4), 80)
+        assert actor_for(env, agent.bot.policy, 60).collect(0).scores.mean() > 10 > 4 > before

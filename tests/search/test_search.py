@@ -1,12 +1,14 @@
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from sparring.arena.tables import Tables
 from sparring.core.errors import SparringError
+from sparring.core.records import Output
 from sparring.envs.connect4.game import ConnectFour
-from sparring.envs.python_game import PythonGame
+from sparring.envs.python_game import game_of_class
 from sparring.search.methods import PUCT, Gumbel, halving_schedule
 from sparring.search.policy import SearchPolicy
 from sparring.search.search import Search
@@ -70,24 +72,25 @@ def exhaustive(seats, stones, tolls):
     return outcomes(stones, 0)
 
 
-def blank(game, logits=None):
-    """A network that knows nothing, and lists the size of each call."""
+class Blank:
+    """A model that knows nothing, and lists the size of each call."""
 
-    def evaluate(rows):
-        evaluate.calls.append(len(rows["observation"]))
-        row = np.zeros(rows["legal_mask"].shape[1]) if logits is None else logits
-        return np.float32([row] * evaluate.calls[-1]), np.zeros(
-            (evaluate.calls[-1], game.num_seats), np.float32
-        )
+    version = 0
 
-    evaluate.calls = []
-    return evaluate
+    def __init__(self, game, logits=None, encoding=None):
+        self.spec = next(each.spec for each in game.encodings if encoding in (None, each.spec.name))
+        self.game, self.logits, self.calls = game, logits, []
+
+    def __call__(self, rows):
+        self.calls.append(count := len(rows["observation"]))
+        row = np.zeros(rows["legal_mask"].shape[1]) if self.logits is None else self.logits
+        return Output(np.float32([row] * count), np.zeros((count, self.game.num_seats), np.float32))
 
 
 def search(game, method, states=None, evaluate=None, seed=0, ply=0):
     states = game.start(np.zeros(1, np.uint64)) if states is None else states
     count = len(states)
-    return Search(game, game.encodings[0], evaluate or blank(game), method, count).run(
+    return Search(game, game.encodings[0], evaluate or Blank(game), method, count).run(
         np.arange(count), states, np.zeros(count, np.uint64), np.full(count, ply), np.random.default_rng(seed)
     )
 
@@ -100,7 +103,7 @@ def test_search_agrees_with_exhaustive_search(method, seats, tolls):
     for stones in range(1, 7):
         truth = exhaustive(seats, stones, tolls)
         best = max(truth.values(), key=lambda each: each[0])
-        found = search(PythonGame(Nim, {"seats": seats, "stones": stones, "tolls": tolls}), method)
+        found = search(game_of_class(Nim, {"seats": seats, "stones": stones, "tolls": tolls}), method)
         assert truth[found.action[0] + 1][0] == pytest.approx(best[0], abs=0.02)
         np.testing.assert_allclose(found.values[0], best, atol=0.15)
 
@@ -143,20 +146,20 @@ def test_puct_visits_are_those_of_a_plain_transcription():
 def test_a_huge_logit_on_an_illegal_move_leaves_the_legal_prior_whole():
     game = ConnectFour()
     states, logits = game.read_request({"moves": list("111111")}), [1e4, 0, 0, 0, 0, 0, np.log(5)]
-    found = search(game, Gumbel(simulations=2), states, blank(game, logits))  # All values are 0.
+    found = search(game, Gumbel(simulations=2), states, Blank(game, logits))  # All values are 0.
     np.testing.assert_allclose(found.policy[0], [0, 0.1, 0.1, 0.1, 0.1, 0.1, 0.5], atol=1e-6)
 
 
 def test_a_network_that_gives_nan_still_yields_a_legal_move():
     game = ConnectFour()
     states = game.read_request({"moves": list("111111")})
-    found = search(game, PUCT(simulations=20), states, blank(game, [np.nan] * 7))
+    found = search(game, PUCT(simulations=20), states, Blank(game, [np.nan] * 7))
     assert found.action[0] != 0 and found.policy.sum() == pytest.approx(1)
 
 
 def test_a_proof_ends_the_search_with_the_quickest_win_and_the_slowest_loss():
     game = ConnectFour()
-    evaluate = blank(game)
+    evaluate = Blank(game)
     found = search(game, PUCT(simulations=5000), game.read_request({"moves": list("4455")}), evaluate)
     assert found.action[0] in (2, 5) and found.values.tolist() == [[1, -1]] and sum(evaluate.calls) < 2500
     found = search(game, PUCT(simulations=5000), game.read_request({"moves": list("12121")}))
@@ -165,7 +168,7 @@ def test_a_proof_ends_the_search_with_the_quickest_win_and_the_slowest_loss():
 
 def test_one_position_is_searched_in_batches_and_many_with_one_call_a_simulation():
     game = ConnectFour()
-    one, many = blank(game), blank(game)
+    one, many = Blank(game), Blank(game)
     search(game, PUCT(simulations=320), evaluate=one)
     search(game, PUCT(simulations=20), game.start(np.zeros(50)), many)
     assert sum(one.calls) == 321 and len(one.calls) < 40
@@ -175,9 +178,9 @@ def test_one_position_is_searched_in_batches_and_many_with_one_call_a_simulation
 def test_noise_and_temperature_vary_play_until_the_schedule_ends():
     game = ConnectFour()
     states, cooling = game.start(np.zeros(200)), PUCT(simulations=30, temperatures=((0, 1.0), (5, 0.0)))
-    warm = search(game, cooling, states, blank(game, [0, 0, 0, 2, 0, 0, 0]), ply=4)
+    warm = search(game, cooling, states, Blank(game, [0, 0, 0, 2, 0, 0, 0]), ply=4)
     assert np.mean(warm.action == 3) == pytest.approx(warm.policy[0, 3], abs=0.1) and warm.policy[0, 3] < 0.8
-    assert set(search(game, cooling, states, blank(game, [0, 0, 0, 2, 0, 0, 0]), ply=5).action) == {3}
+    assert set(search(game, cooling, states, Blank(game, [0, 0, 0, 2, 0, 0, 0]), ply=5).action) == {3}
     assert len(np.unique(warm.policy, axis=0)) == 1
     assert len(np.unique(search(game, PUCT(simulations=30, noise_share=0.25), states).policy, axis=0)) > 100
 
@@ -186,7 +189,7 @@ def test_gumbel_halves_its_moves_and_samples_the_prior_when_values_tie():
     assert halving_schedule(4, 16)[4].tolist() == [0] * 4 + [1] * 4 + [2, 2, 3, 3, 4, 4, 5, 5]
     game, prior = ConnectFour(), np.array([1, 1, 2, 10, 3, 2, 1]) / 20
     found = search(
-        game, Gumbel(simulations=8, considered=4), game.start(np.zeros(3000)), blank(game, np.log(prior))
+        game, Gumbel(simulations=8, considered=4), game.start(np.zeros(3000)), Blank(game, np.log(prior))
     )
     np.testing.assert_allclose(np.bincount(found.action) / 3000, prior, atol=0.03)
 
@@ -197,14 +200,14 @@ def test_a_reused_tree_adds_to_what_it_found_and_never_leaks_into_another_game(s
     for reuse in (False, True):
         method = PUCT(simulations=20, reuse=reuse, prove=False, temperatures=((0, 1.0),))
         player = SearchPolicy(
-            env.game, "stones", blank(env.game, [0, 0, 1, 2, 1, 0, 0]), method, shards=shards
+            env.game, Blank(env.game, [0, 0, 1, 2, 1, 0, 0], "stones"), method, shards=shards
         )
         act, seen = player.act, []
 
         def watched(rows, rng, act=act, seen=seen):
             decision = act(rows, rng)
-            assert not decision.extras["probabilities"][~rows["legal_mask"]].any()
-            of_twenty = np.isclose(20 * decision.extras["probabilities"] % 1, 0, atol=1e-4).all(axis=1)
+            assert not decision.probabilities[~rows["legal_mask"]].any()
+            of_twenty = np.isclose(20 * decision.probabilities % 1, 0, atol=1e-4).all(axis=1)
             assert of_twenty[rows["ply"] == 0].all()
             seen.extend(of_twenty[rows["ply"] > 0])
             return decision
@@ -223,9 +226,9 @@ def test_a_shuffled_start_is_searched_only_if_it_is_in_plain_view():
             super().__init__(rng, stones=rng.randint(5, 9))
 
     with pytest.raises(SparringError, match="chance"):
-        SearchPolicy(PythonGame(Shuffled, {}), "default", None, PUCT())
+        SearchPolicy(game := game_of_class(Shuffled, {}), Blank(game), PUCT())
     Shuffled.start_is_visible = True
-    SearchPolicy(PythonGame(Shuffled, {}), "default", None, PUCT())
+    SearchPolicy(game := game_of_class(Shuffled, {}), Blank(game), PUCT())
 
 
 @pytest.mark.parametrize(
@@ -241,4 +244,4 @@ def test_a_shuffled_start_is_searched_only_if_it_is_in_plain_view():
 def test_a_game_that_search_would_cheat_at_is_refused(game, reason):
     env = seeded_env(game, 1)
     with pytest.raises(SparringError, match=reason):
-        SearchPolicy(env.game, env.spec.encoding().name, None, PUCT())
+        SearchPolicy(env.game, SimpleNamespace(spec=env.spec.encoding()), PUCT())

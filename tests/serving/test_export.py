@@ -49,8 +49,8 @@ def test_bare_tensorflow_gives_the_trainers_probabilities(tmp_path, config, bind
         > 0.01
     )
     for _ in range(10):
-        decision = agent.policy.act(rows, rng)
-        expected = np.exp(decision.extras["log_probability"])
+        decision = agent.explorer.policy.act(rows, rng)
+        expected = np.exp(decision.log_probability)
         np.testing.assert_allclose(probabilities[np.arange(257), decision.action], expected, atol=1e-5)
 
 

@@ -39,12 +39,13 @@ def test_an_lstm_over_20_steps_equals_the_trainer_without_this_package(recurrent
     }
     served, memory = run_with_bare_tensorflow(model, inputs, tmp_path), inputs["state"][0]
     for step in range(20):
-        action, extras, memory = agent.policy.act(
+        decision = agent.explorer.policy.act(
             {name: array[step] for name, array in inputs.items()} | {"state": memory}, rng
         )
+        action, memory = decision.action, decision.memory
         np.testing.assert_allclose(served["state"][step], memory, atol=1e-5)
         np.testing.assert_allclose(
-            served["probabilities"][step, range(3), action], np.exp(extras["log_probability"]), atol=1e-5
+            served["probabilities"][step, range(3), action], np.exp(decision.log_probability), atol=1e-5
         )
     assert b"cudnn" not in (model / "saved_model.pb").read_bytes().lower()
 

@@ -22,7 +22,7 @@ class Pretender:
         self.weight = order.weights[0][0] if order.weights else self.weight
         rows = {"weight": [self.weight] * 2, "pid": [os.getpid()] * 2, "played": [self.played] * 2}
         rollout = Rollout(rows, np.zeros(2), np.array([1, TERMINAL]), np.ones(2, bool))
-        return Experience(rollout, 2, *np.zeros((5, 0)), {}), 0
+        return Experience(rollout, 2, *np.zeros((5, 0)), {}, {}), 0
 
     def evaluate(self, weights):
         return {"pid": os.getpid()}

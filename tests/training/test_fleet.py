@@ -48,7 +48,7 @@ def test_paused_actors_play_by_the_newest_weights_and_their_links_are_kept_apart
         for version in range(4):
             experience = actors.collect(version)
             assert experience.rollout.rows["weight"].tolist() == [version] * 6
-            assert experience.figures["actors/queue"] == experience.figures["actors/lag"] == 0
+            assert experience.metrics["actors/queue"] == experience.metrics["actors/lag"] == 0
             time.sleep(0.05)
     assert experience.rollout.successor.tolist() == [1, TERMINAL, 3, TERMINAL, 5, TERMINAL]
 
@@ -58,12 +58,12 @@ def test_a_slow_learner_holds_actors_back_and_drops_what_is_too_old():
         for version in range(8):
             experience = actors.collect(version)
             assert (
-                0 <= version - experience.rollout.rows["weight"][0] == experience.figures["actors/lag"] <= 2
+                0 <= version - experience.rollout.rows["weight"][0] == experience.metrics["actors/lag"] <= 2
             )
             wait_until(lambda: len(actors._waiting) == 6)
             time.sleep(0.05)
-    assert experience.figures["actors/queue"] == 6 and experience.figures["actors/dropped"] > 0
-    assert experience.rollout.rows["played"][0] == 8 + experience.figures["actors/dropped"]
+    assert experience.metrics["actors/queue"] == 6 and experience.metrics["actors/dropped"] > 0
+    assert experience.rollout.rows["played"][0] == 8 + experience.metrics["actors/dropped"]
 
 
 def test_killed_and_hung_actors_are_replaced_up_to_the_limit(caplog):

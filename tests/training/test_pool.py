@@ -7,6 +7,7 @@ import pytest
 from sparring import api
 from sparring.arena.players import RandomPlayer
 from sparring.core.errors import SparringError
+from sparring.core.protocols import LivePlayer
 from sparring.core.records import Decision, Progress
 from sparring.training.actor import FROM_POOL, Actor, LineUp
 from sparring.training.opponents import Opponents
@@ -67,7 +68,7 @@ class Named(RandomPlayer):
         for table, ply in zip(rows["table"], rows["ply"], strict=True):
             self.played[table] += [[]] * bool(ply < 2)
             self.played[table][-1].append(self.number)
-        return Decision(super().act(rows, rng).action, {})
+        return Decision(super().act(rows, rng).action)
 
 
 @pytest.mark.parametrize("tables", [1, 40])
@@ -75,7 +76,9 @@ def test_each_game_has_one_opponent_from_the_pool_and_only_the_learner_is_record
     env, played = seeded_env("connect4", tables), [[] for _ in range(tables)]
     spec = env.spec.encoding()
     opponents = Opponents(
-        [Named(spec, played) for _ in range(3)], tables, grown(2, choose=newest_or_any).draw
+        [LivePlayer(each := Named(spec, played), each) for _ in range(3)],
+        tables,
+        grown(2, choose=newest_or_any).draw,
     )
     line_up = LineUp([RandomPlayer(spec)], [0, FROM_POOL], [True, False], True, opponents)
     experience = Actor(env, line_up, 3000, np.random.SeedSequence(0)).collect(0)
