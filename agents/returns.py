@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
-import numba
 import numpy as np
 
 from ..core.bounds import Count, Like, Share
+from ..core.compiling import njit
 from ..core.records import TERMINAL
 
 # (reward, value, successor, valid, discount) -> advantages. One that sets `uses_ratios` also gets each
@@ -81,7 +81,7 @@ def reward_ahead(
     return _reward_ahead(reward, value, successor, valid)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _reward_ahead(
     reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray
 ) -> np.ndarray:
@@ -92,7 +92,7 @@ def _reward_ahead(
     return (target - value) * valid
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _lambda_advantages(
     reward: np.ndarray,
     value: np.ndarray,
@@ -111,7 +111,7 @@ def _lambda_advantages(
     return advantage
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _n_step(
     reward: np.ndarray, value: np.ndarray, successor: np.ndarray, valid: np.ndarray, gamma: float, n: int
 ) -> np.ndarray:

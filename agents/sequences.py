@@ -1,8 +1,8 @@
 """Cuts a rollout into sequences of one seat's decisions, for backpropagation through time."""
 
-import numba
 import numpy as np
 
+from ..core.compiling import njit
 from ..core.records import TERMINAL, Arrays, Rollout
 from ..networks.graphs import network_inputs
 
@@ -24,7 +24,7 @@ def gather_sequences(rows: Arrays, sequences: np.ndarray) -> Arrays:
     return inputs
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _cut(successor: np.ndarray, valid: np.ndarray, length: int) -> np.ndarray:
     sequences = np.full((len(valid), length), -1)
     unused, count = valid.copy(), 0

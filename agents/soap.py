@@ -12,7 +12,7 @@ import tensorflow as tf
 from ..core.bounds import Count, NonNegative, Positive
 from .optimizers import Decay
 
-_WIDEST = 512  # A wider side of a matrix keeps its own axes: finding others takes cubic time.
+_WIDEST = 512  # A wider side of a matrix is not rotated: finding its eigenbasis takes cubic time.
 
 
 class _Side(NamedTuple):
@@ -52,16 +52,16 @@ class Soap(keras.optimizers.Optimizer):
         mean, square, sides = self._means[index].value, self._squares[index].value, self._sides[index]
         for side in sides:
             product = tf.matmul(gradient, gradient, transpose_a=side.axis == 1, transpose_b=side.axis == 0)
-            _follow(side.covariance.value, product, self.beta_2)
+            _update_average(side.covariance.value, product, self.beta_2)
         count: Any = tf.convert_to_tensor(self.iterations) + 1
         if sides:
             tf.cond(count % self.period == 1 % self.period, lambda: _find_bases(sides, square), lambda: None)
 
-        turned = _turn(gradient, sides), _turn(_follow(mean, gradient, self.beta_1), sides)
-        size = tf.sqrt(_follow(square, tf.square(turned[0]), self.beta_2))
+        rotated = _rotate(gradient, sides), _rotate(_update_average(mean, gradient, self.beta_1), sides)
+        size = tf.sqrt(_update_average(square, tf.square(rotated[0]), self.beta_2))
         time: Any = tf.cast(count, tf.float32)
         unbiased = tf.sqrt(1 - self.beta_2**time) / (1 - self.beta_1**time)
-        step = _turn(turned[1] / (size + self.epsilon), sides, back=True)
+        step = _rotate(rotated[1] / (size + self.epsilon), sides, back=True)
         self.assign_sub(variable, tf.reshape(step, variable.shape) * (learning_rate * unbiased))
 
 
@@ -70,7 +70,7 @@ def soap(
     beta_2: Decay = 0.99,  # How slowly its mean square and its covariances move.
     epsilon: Positive = 1e-7,  # Added to the root mean square.
     weight_decay: NonNegative = 0.0,  # Decoupled, and times the learning rate.
-    period: Count = 40,  # Gradient steps before the axes are found anew.
+    period: Count = 40,  # Gradient steps between updates of the eigenbases.
 ) -> keras.optimizers.Optimizer:
     """Adam, along the axes in which gradients vary. A step costs as much as a few hundred rows do."""
     return Soap(beta_1, beta_2, epsilon, period, weight_decay=weight_decay or None)
@@ -81,11 +81,11 @@ def _as_matrix(weights: Any) -> tf.Tensor:
     return tf.reshape(weights, [-1, weights.shape[-1] if len(weights.shape) else 1])
 
 
-def _follow(average: tf.Variable, value: tf.Tensor, decay: float) -> tf.Tensor:
+def _update_average(average: tf.Variable, value: tf.Tensor, decay: float) -> tf.Tensor:
     return average.assign_add((1 - decay) * (value - average))
 
 
-def _turn(matrix: tf.Tensor, sides: list[_Side], back: bool = False) -> tf.Tensor:
+def _rotate(matrix: tf.Tensor, sides: list[_Side], back: bool = False) -> tf.Tensor:
     for side in sides:
         matrix = _times(matrix, side.basis.value, side.axis, back)
     return matrix
@@ -98,7 +98,7 @@ def _times(matrix: Any, basis: Any, axis: int, back: bool = False) -> tf.Tensor:
 
 
 def _find_bases(sides: list[_Side], square: tf.Variable) -> None:
-    """Carries the mean squares over to the new axes, as the variances of independent parts."""
+    """Carries the mean squares over to the new eigenbases, as the variances of independent parts."""
     for side in sides:
         scaled = side.covariance.value / tf.linalg.trace(side.covariance.value)
         finite = tf.where(tf.math.is_finite(scaled), scaled, 0.0)  # Or eigh would raise, before any rollback.

@@ -68,5 +68,5 @@ class StepLoop:
 
 @functools.cache
 def _padded_size(rows: int) -> int:
-    """Each size takes seconds to compile. They lie just above the usual ones, round which minibatches vary."""
+    """Each size takes seconds to compile. They lie just above the usual ones, since minibatches vary."""
     return min(size for shift in range(1, 32) for size in (17 << shift, 25 << shift) if size >= rows)

@@ -1,7 +1,8 @@
 """Draws places in proportion to weights that keep changing."""
 
-import numba
 import numpy as np
+
+from ..core.compiling import njit
 
 
 class SumTree:
@@ -25,7 +26,7 @@ class SumTree:
         return _descend(self._nodes, draws) - self._size
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _set(nodes: np.ndarray, leaves: np.ndarray, weights: np.ndarray) -> None:
     for index, node in enumerate(leaves):
         nodes[node] = weights[index]
@@ -34,7 +35,7 @@ def _set(nodes: np.ndarray, leaves: np.ndarray, weights: np.ndarray) -> None:
             nodes[node] = nodes[2 * node] + nodes[2 * node + 1]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _descend(nodes: np.ndarray, draws: np.ndarray) -> np.ndarray:
     leaves = np.empty(len(draws), np.int64)
     for index, draw in enumerate(draws):

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from ..core.compiling import njit
 from ..core.records import TERMINAL, Arrays, Rollout, State, take
 from ..core.specs import ArraySpec
 from .replay import Replay, row_bytes
@@ -63,7 +63,7 @@ class Transitions:
 
     def draw(self, count: int, steps: int, discount: float, rng: np.random.Generator) -> Sample:
         ring, places = self._ring, self._tree.draw(rng.random(count))
-        reward, factor, last = _walk(
+        reward, factor, last = _n_step_returns(
             places, ring.columns["reward"], ring.columns["successor"], steps, discount
         )
         rows, following = ring.take(places, [*self._inputs, "action"]), ring.take(last, self._inputs)
@@ -100,8 +100,8 @@ def _compact(inputs: Mapping[str, ArraySpec]) -> dict[str, ArraySpec]:
     return {name: replace(spec, binary=spec.binary or spec.dtype == "bool") for name, spec in inputs.items()}
 
 
-@numba.njit(cache=True)
-def _walk(
+@njit(cache=True)
+def _n_step_returns(
     places: np.ndarray, reward: np.ndarray, successor: np.ndarray, steps: int, gamma: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     total, factor, last = np.zeros(len(places), np.float32), np.ones(len(places), np.float32), places.copy()

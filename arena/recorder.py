@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from ..core.compiling import njit
 from ..core.records import POSITION, TERMINAL, Arrays, Decision, Outcome, Rollout, Rows, State, Turns, take
 
 _NONE = -1
@@ -26,7 +26,7 @@ class Recorder:
         self._capacity, self._size = capacity, 0
         self._columns: Arrays = {}
         self._open = np.full(learning.shape, _NONE, np.int64)  # (T, S): each seat's open row
-        self._unpaid = np.zeros(learning.shape, np.float32)  # (T, S): earned, and not yet in a row
+        self._pending_reward = np.zeros(learning.shape, np.float32)  # (T, S): earned, and not yet in a row
         self._earned = np.zeros(learning.shape)  # (T, S): in the game so far
         self._game_start = np.zeros(len(learning), np.int64)  # (T,): earlier rows are of earlier games
 
@@ -44,8 +44,8 @@ class Recorder:
         self._columns["version"][first : self._size] = self.version
         _link(*turns, first, final, *self._links())
 
-    def pay(self, outcome: Outcome) -> None:
-        self._unpaid += outcome.reward
+    def add_rewards(self, outcome: Outcome) -> None:
+        self._pending_reward += outcome.reward
         self._earned += outcome.reward
         if outcome.out is not None and self._columns:
             _close(*np.nonzero(outcome.out), *self._links())
@@ -61,7 +61,7 @@ class Recorder:
     def forget(self, tables: np.ndarray) -> None:
         """Lets nothing of these tables' last games reach their next ones."""
         self._open[tables], self._game_start[tables] = _NONE, self._size
-        self._unpaid[tables] = self._earned[tables] = 0
+        self._pending_reward[tables] = self._earned[tables] = 0
 
     def rollout(self) -> Rollout:
         """All that was recorded since `clear`, as views that the next `clear` overwrites."""
@@ -84,10 +84,14 @@ class Recorder:
                 rows["successor"] == TERMINAL, TERMINAL, kept.searchsorted(rows["successor"])
             )
         open_rows = np.where(is_open, kept.searchsorted(self._open), _NONE)
-        return {"open": open_rows, "rows": rows, "unpaid": self._unpaid, "earned": self._earned}
+        return {"open": open_rows, "rows": rows, "unpaid": self._pending_reward, "earned": self._earned}
 
     def restore(self, state: State) -> None:
-        self._open[:], self._unpaid[:], self._earned[:] = state["open"], state["unpaid"], state["earned"]
+        self._open[:], self._pending_reward[:], self._earned[:] = (
+            state["open"],
+            state["unpaid"],
+            state["earned"],
+        )
         self._size = self._game_start[:] = 0
         if count := len(state["rows"].get("table", ())):
             self._append(state["rows"], count)
@@ -99,7 +103,7 @@ class Recorder:
 
     def _links(self) -> tuple[np.ndarray, ...]:
         columns = (self._columns[name] for name in ("reward", "seat_rewards", "successor", "valid"))
-        return self._open, self._unpaid, self._earned, *columns
+        return self._open, self._pending_reward, self._earned, *columns
 
     def _append(self, fields: Arrays, count: int) -> int:
         first, self._size = self._size, self._size + count
@@ -118,14 +122,14 @@ class Recorder:
         return first
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _link(
     tables: np.ndarray,
     seats: np.ndarray,
     first_row: int,
     final: bool,
     open_rows: np.ndarray,
-    unpaid: np.ndarray,
+    pending_reward: np.ndarray,
     earned: np.ndarray,
     reward: np.ndarray,
     seat_rewards: np.ndarray,
@@ -140,17 +144,17 @@ def _link(
         previous = open_rows[seat]
         if previous != _NONE:
             _add_earned(seat_rewards, previous, earned, seat, 1)
-            reward[previous], successor[previous], valid[previous] = unpaid[seat], row, True
-            unpaid[seat] = 0
+            reward[previous], successor[previous], valid[previous] = pending_reward[seat], row, True
+            pending_reward[seat] = 0
         open_rows[seat] = _NONE if final else row
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _close(
     tables: np.ndarray,
     seats: np.ndarray,
     open_rows: np.ndarray,
-    unpaid: np.ndarray,
+    pending_reward: np.ndarray,
     earned: np.ndarray,
     reward: np.ndarray,
     seat_rewards: np.ndarray,
@@ -162,11 +166,11 @@ def _close(
         row = open_rows[seat]
         if row != _NONE:
             _add_earned(seat_rewards, row, earned, seat, 1)
-            reward[row], successor[row], valid[row] = unpaid[seat], TERMINAL, True
-            open_rows[seat], unpaid[seat] = _NONE, 0
+            reward[row], successor[row], valid[row] = pending_reward[seat], TERMINAL, True
+            open_rows[seat], pending_reward[seat] = _NONE, 0
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _add_earned(
     seat_rewards: np.ndarray, row: Any, earned: np.ndarray, seat: tuple[int, int], sign: int
 ) -> None:

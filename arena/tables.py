@@ -69,7 +69,7 @@ class Tables:
         self.steps, self.last_moves = self.steps + len(moves), (turns, moves)
         self._length += np.bincount(turns.table, minlength=len(self._length))
         if self._recorder:
-            self._recorder.pay(outcome)
+            self._recorder.add_rewards(outcome)
             if np.count_nonzero(outcome.truncated):
                 self._record_final_rows(self._recorder, outcome.truncated & ~outcome.terminated)
         return self._tally(outcome)

@@ -12,6 +12,7 @@ import absl.logging
 from absl import app, flags
 
 from ..core.errors import SparringError, unknown
+from ..core.garbage import collect_rarely
 
 
 def run(main: Callable[[list[str]], int | None], usage: str, arguments: tuple[int, float]) -> NoReturn:
@@ -35,6 +36,7 @@ def run(main: Callable[[list[str]], int | None], usage: str, arguments: tuple[in
 
     def guarded(positional: list[str]) -> int | None:
         _log_plainly()
+        collect_rarely()
         try:
             return main(positional)
         except SparringError as error:

@@ -4,8 +4,9 @@ A stack is two arrays. `layers` (L, 3) int64 gives each layer's inputs, outputs 
 `weights` (W,) float32 holds each layer's (inputs, outputs) kernel and then its biases.
 """
 
-import numba
 import numpy as np
+
+from .compiling import njit
 
 ACTIVATIONS = ("linear", "relu", "leaky_relu", "tanh", "elu", "silu")
 _LINEAR, _RELU, _LEAKY_RELU, _TANH, _ELU, _SILU = range(len(ACTIVATIONS))
@@ -13,7 +14,7 @@ _LEAK = np.float32(0.2)  # Keras's slope below 0.
 _FUSED = {"contract"}  # Multiplies and adds at once. Full fastmath would lose NaN, which training must see.
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def forward(layers: np.ndarray, weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     """(R, I) float32 -> (R, O). It needs at least one layer."""
     outputs = np.empty((len(inputs), layers[-1, 1]), np.float32)
@@ -25,7 +26,7 @@ def forward(layers: np.ndarray, weights: np.ndarray, inputs: np.ndarray) -> np.n
     return outputs
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def standardize(inputs: np.ndarray, moments: np.ndarray, limit: float) -> None:
     """(R, I) inputs become (x - moments[0]) * moments[1], within `limit`, in place."""
     for row in range(len(inputs)):
@@ -34,7 +35,7 @@ def standardize(inputs: np.ndarray, moments: np.ndarray, limit: float) -> None:
             inputs[row, place] = limit if x > limit else -limit if x < -limit else x
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def workspace(layers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The scratch arrays that `forward_row` needs."""
     widest = 0
@@ -43,7 +44,7 @@ def workspace(layers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.empty((2, widest), np.float32), np.empty(widest, np.int64)
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def forward_row(
     layers: np.ndarray, weights: np.ndarray, features: np.ndarray, scratch: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
@@ -58,7 +59,7 @@ def forward_row(
     return features
 
 
-@numba.njit(cache=True, nogil=True, fastmath=_FUSED)
+@njit(cache=True, nogil=True, fastmath=_FUSED)
 def _affine(weights: np.ndarray, features: np.ndarray, result: np.ndarray, places: np.ndarray) -> None:
     """Skips inputs that are 0, as most flags and ReLU outputs are, and takes the rest four at a time."""
     width, count = len(result), 0
@@ -85,7 +86,7 @@ def _affine(weights: np.ndarray, features: np.ndarray, result: np.ndarray, place
             result[unit] += x * row[unit]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=_FUSED, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=_FUSED, error_model="numpy")
 def _activate(values: np.ndarray, activation: int) -> None:
     zero, half = np.float32(0), np.float32(0.5)
     if activation == _RELU:
@@ -105,7 +106,7 @@ def _activate(values: np.ndarray, activation: int) -> None:
             values[unit] *= half + half * _tanh(half * values[unit])
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _tanh(x: np.float32) -> np.float32:
     """Within 1e-6, and ten times as fast as libm's, because a loop over it vectorises.
 

@@ -1,12 +1,13 @@
 """Fast scans of legal masks and probabilities, which are wide and nearly empty in card games."""
 
-import numba
 import numpy as np
+
+from .compiling import njit
 
 _BLOCK = 128  # Empty blocks of a mask are passed over with a few vector instructions.
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def count_legal(mask: np.ndarray) -> np.ndarray:
     """(R, A) bool -> (R,) legal actions in each row."""
     counts = np.empty(len(mask), np.int64)
@@ -18,7 +19,7 @@ def count_legal(mask: np.ndarray) -> np.ndarray:
     return counts
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def nth_legal(mask: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """(R, A) bool, (R,) int -> (R,) each row's legal action of that rank, counting from 0."""
     actions = np.zeros(len(mask), np.int32)
@@ -37,7 +38,7 @@ def nth_legal(mask: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     return actions
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def list_legal(mask: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """(R, A) bool, (N,) int -> (P, 2) int32 pairs of (place in `rows`, legal action), in order."""
     pairs = np.empty((16 * len(rows) + mask.shape[1], 2), np.int32)
@@ -60,7 +61,7 @@ def random_legal(mask: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return nth_legal(mask, (draws * count_legal(mask)).astype(np.int64))
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def sample_weighted(weights: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """(R, A) weights, (R,) draws in [0, 1) -> (R,) actions. One of weight 0 is never drawn."""
     actions = np.zeros(len(weights), np.int32)
@@ -75,7 +76,7 @@ def sample_weighted(weights: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return actions
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _count_block(legal: np.ndarray, start: int) -> int:
     block = legal[start : start + _BLOCK].view(np.uint8)
     count = np.uint8(0)

@@ -3,14 +3,15 @@
 A head with a non-finite logit counts as uniform over its legal choices.
 """
 
-import numba
 import numpy as np
+
+from .compiling import njit
 
 ILLEGAL = -1e30  # As a logit or a Q-value. It is finite, so that no infinity ever meets a zero.
 _ILLEGAL = np.float32(ILLEGAL)
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def draw(logits: np.ndarray, ends: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(R, K) logits, (R, H) draws in [0, 1) -> (R, H) choices, and their log-probabilities."""
     choices, log_probabilities = np.zeros(draws.shape, np.int32), np.zeros(draws.shape, np.float32)
@@ -30,7 +31,7 @@ def draw(logits: np.ndarray, ends: np.ndarray, draws: np.ndarray) -> tuple[np.nd
     return choices, log_probabilities
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def softmax(logits: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """(R, K) logits -> (R, K) probabilities."""
     probabilities = np.empty(logits.shape, np.float32)
@@ -45,7 +46,7 @@ def softmax(logits: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return probabilities
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def logits_of(probabilities: np.ndarray) -> np.ndarray:
     """(R, K) probabilities -> (R, K) logits, ILLEGAL for 0. NumPy's log is slow where most entries are 0."""
     logits = np.empty(probabilities.shape, np.float32)
@@ -56,7 +57,7 @@ def logits_of(probabilities: np.ndarray) -> np.ndarray:
     return logits
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def apply_mask(scores: np.ndarray, legal: np.ndarray) -> None:
     """Writes ILLEGAL into (R, K) scores where their (R, A) mask says so. A <= K."""
     for row in range(len(legal)):
@@ -67,7 +68,7 @@ def apply_mask(scores: np.ndarray, legal: np.ndarray) -> None:
                 scores[row, choice] = np.nan  # Otherwise an illegal choice would outscore it.
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def count_non_finite(scores: np.ndarray) -> int:
     """How many of (R, K) scores' rows hold a NaN or an infinity."""
     count = 0
@@ -79,7 +80,7 @@ def count_non_finite(scores: np.ndarray) -> int:
     return count
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _exponentiate(logits: np.ndarray, weights: np.ndarray) -> float:
     """Writes exp(logit - the largest) to the start of `weights`, and returns their sum."""
     top, is_finite, total = _ILLEGAL, True, 0.0

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .errors import SparringError
+from .garbage import collect_rarely
 
 _SECONDS_TO_CLOSE = 3
 
@@ -116,6 +117,7 @@ def _serve(pipe: Any, lifeline: Any, factory: bytes) -> None:
     # A signal to the whole process group is the parent's to handle: it finishes a step, saves, and closes us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    collect_rarely()
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     with contextlib.suppress(EOFError, ConnectionError):
         error, hosted = attempt(lambda: pickle.loads(factory)())

@@ -1,11 +1,12 @@
 """Sets of cards as the bits of an int64."""
 
-import numba
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
+from ..core.compiling import njit
 
-@numba.njit(cache=True)
+
+@njit(cache=True)
 def count(cards: int) -> int:
     total = 0
     while cards:
@@ -14,23 +15,23 @@ def count(cards: int) -> int:
     return total
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def lowest(cards: int) -> int:
     return trailing_zeros(cards)  # type: ignore[call-arg]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def highest(cards: int) -> int:
     return 63 - leading_zeros(cards)  # type: ignore[call-arg]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def at_least(number: int) -> int:
     """The lowest `number` bits. As features they say "at least 1", "at least 2", and so on."""
     return (1 << number) - 1
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def write_bits(features: np.ndarray, start: int, bits: int, length: int) -> int:
     """Copies the lowest `length` bits into zeroed `features`, and returns where the next ones start."""
     rest = bits & at_least(length)

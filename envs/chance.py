@@ -2,13 +2,14 @@
 
 from typing import Any
 
-import numba
 import numpy as np
+
+from ..core.compiling import njit
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def scramble(seed: np.uint64) -> np.uint64:
     """The next seed of a stream, unrelated in every bit to the one before."""
     mixed = seed + _INCREMENT
@@ -17,13 +18,13 @@ def scramble(seed: np.uint64) -> np.uint64:
     return mixed ^ (mixed >> np.uint64(31))
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def below(seed: np.uint64, bound: int) -> int:
     """A uniform number in [0, bound) from a scrambled seed, for bounds far below 2**32."""
     return int(((seed >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def shuffled(seed: np.uint64, count: int) -> np.ndarray:
     """A permutation of range(count)."""
     order = np.arange(count)
@@ -34,7 +35,7 @@ def shuffled(seed: np.uint64, count: int) -> np.ndarray:
     return order
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def next_seeds(seeds: np.ndarray) -> np.ndarray:
     """The seeds of the games after these. The complement keeps them off the streams that the games use."""
     following = np.empty_like(seeds)
@@ -43,13 +44,13 @@ def next_seeds(seeds: np.ndarray) -> np.ndarray:
     return following
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def followed_by(line: Any, move: Any) -> np.uint64:
     """The hash of a line of play with one more move."""
     return scramble(line ^ np.uint64(move))
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def extend_lines(lines: np.ndarray, tables: np.ndarray, moves: np.ndarray) -> None:
     """Adds (R, ...) moves of 32-bit numbers to the (T,) hashes of their (R,) tables, in place."""
     parts = moves.reshape(len(tables), moves.size // max(1, len(tables))).view(np.uint32)

@@ -6,9 +6,9 @@ edges lie side by side, and both nodes and edges come after their parents.
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
+from ..core.compiling import njit
 from ..envs.chance import followed_by
 
 NONE = -1
@@ -20,9 +20,9 @@ NODE = np.dtype(
         ("first", np.int32),  # Of its own edges.
         ("count", np.int32),
         ("mover", np.int32),
-        ("visits", np.int32),  # 0 while it waits for the network.
+        ("visits", np.int32),  # 0 until the model has valued it.
         ("plies", np.int32),  # To the game's end, if its value is exact; otherwise NONE.
-        ("guess", np.float32),  # The network's value for the mover.
+        ("model_value", np.float32),  # The model's value for the mover.
     ]
 )
 EDGE = np.dtype(
@@ -32,7 +32,7 @@ EDGE = np.dtype(
         ("visits", np.int32),
         ("prior", np.float32),
         ("value", np.float32),  # For the seat that takes it: the reward, and the child's value.
-        ("waiting", np.int16),  # Leaves below it that wait for the network.
+        ("virtual_visits", np.int16),  # Virtual loss: leaves below it that the model has yet to value.
         ("exact", np.bool_),
     ],
     align=True,
@@ -64,8 +64,8 @@ def empty_forest(trees: int, nodes: int, edges: int, seats: int) -> Forest:
     )
 
 
-@numba.njit(cache=True, nogil=True)
-def plant(forest: Forest, trees: np.ndarray, lines: np.ndarray, most_kept: int) -> np.ndarray:
+@njit(cache=True, nogil=True)
+def set_roots(forest: Forest, trees: np.ndarray, lines: np.ndarray, most_kept: int) -> np.ndarray:
     """Makes each line its tree's root, and keeps the subtree that it already has, if that is small enough.
 
     Returns (T', N): the old place of each node that was kept, then NONE.
@@ -90,7 +90,7 @@ def plant(forest: Forest, trees: np.ndarray, lines: np.ndarray, most_kept: int) 
     return origins
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _compact(forest: Forest, tree: int, origins: np.ndarray, places: np.ndarray) -> None:
     nodes, edges, used = forest.nodes[tree], forest.edges[tree], 0
     for new, old in enumerate(origins):
@@ -108,14 +108,14 @@ def _compact(forest: Forest, tree: int, origins: np.ndarray, places: np.ndarray)
     forest.trees[tree].nodes, forest.trees[tree].edges = len(origins), used
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def start_node(nodes: Records, index: int, parent: int, edge: int) -> None:
     node = nodes[index]
     node.parent, node.edge, node.count, node.visits, node.plies = parent, edge, 0, 0, NONE
 
 
-@numba.njit(cache=True, nogil=True)
-def arrive(
+@njit(cache=True, nogil=True)
+def record_moves(
     forest: Forest, leaves: np.ndarray, moves: np.ndarray, reward: np.ndarray, over: np.ndarray, proof: Proof
 ) -> None:
     """Notes what the moves into (L,) new leaves gave, and backs up those that ended the game."""
@@ -131,7 +131,7 @@ def arrive(
             back_up(forest, tree, index, 1, proof, returns)
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def expand(
     forest: Forest,
     leaves: np.ndarray,
@@ -157,7 +157,7 @@ def expand(
         total = np.float32(0)
         for offset in range(node.count):
             edge, action = forest.edges[tree, node.first + offset], legal[start + offset, 1]
-            edge.action, edge.child, edge.visits, edge.waiting, edge.exact = action, NONE, 0, 0, False
+            edge.action, edge.child, edge.visits, edge.virtual_visits, edge.exact = action, NONE, 0, 0, False
             gap = logits[row, action] - top
             edge.prior = np.exp(gap if gap > -60 else np.float32(-60))  # Never 0, and never NaN.
             total += edge.prior
@@ -166,12 +166,14 @@ def expand(
         for seat in range(seats):
             value = values[row, seat] if np.isfinite(values[row, seat]) else 0
             forest.value[tree, index, (node.mover + seat) % seats] = value
-        node.guess = forest.value[tree, index, node.mover]
+        node.model_value = forest.value[tree, index, node.mover]
         back_up(forest, tree, index, 1, proof, returns)
 
 
-@numba.njit(cache=True, inline="always")
-def back_up(forest: Forest, tree: int, index: int, waited: int, proof: Proof, returns: np.ndarray) -> None:
+@njit(cache=True, inline="always")
+def back_up(
+    forest: Forest, tree: int, index: int, was_virtual: int, proof: Proof, returns: np.ndarray
+) -> None:
     """Adds a visit with the node's value all the way up, where each seat keeps its own return."""
     nodes, edges, reward, value = forest.nodes, forest.edges, forest.reward, forest.value
     nodes[tree, index].visits += 1
@@ -180,7 +182,11 @@ def back_up(forest: Forest, tree: int, index: int, waited: int, proof: Proof, re
     while index:
         node = nodes[tree, index]
         parent, edge = nodes[tree, node.parent], edges[tree, node.edge]
-        edge.visits, edge.waiting, edge.exact = edge.visits + 1, edge.waiting - waited, node.plies != NONE
+        edge.visits, edge.virtual_visits, edge.exact = (
+            edge.visits + 1,
+            edge.virtual_visits - was_virtual,
+            node.plies != NONE,
+        )
         edge.value = reward[tree, index, parent.mover] + value[tree, index, parent.mover]
         forest.trees[tree].scale = max(forest.trees[tree].scale, abs(edge.value))
         parent.visits += 1
@@ -197,7 +203,7 @@ def back_up(forest: Forest, tree: int, index: int, waited: int, proof: Proof, re
         index = node.parent
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def best_exact_edge(nodes: Records, edges: Records, index: int) -> int:
     """Of equals, the quickest way to a gain, or else the slowest."""
     chosen, best = NONE, (np.float32(-np.inf), 0)
@@ -210,7 +216,7 @@ def best_exact_edge(nodes: Records, edges: Records, index: int) -> int:
     return chosen
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _prove(
     nodes: Records, edges: Records, reward: np.ndarray, value: np.ndarray, index: int, best: float
 ) -> None:

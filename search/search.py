@@ -91,7 +91,7 @@ class Search:
         while self._simulate(roots, trees, leaves_each):
             if go_on and not go_on(int(self._forest.trees["spent"][trees].sum())):
                 break
-        best, policy, values = selection.conclude(
+        best, policy, values = selection.root_results(
             self._forest, roots, trees, self._actions, self._rule, self._proof
         )
         is_open = self._forest.nodes["plies"][trees, 0] == NONE
@@ -104,7 +104,7 @@ class Search:
     ) -> None:
         most_kept = self._capacity - 1 - self._method.simulations if allowed is None else 0
         lines = lines if allowed is None else ~lines  # A later search must not find a root that lacks moves.
-        origins, roots = forest.plant(self._forest, trees, lines, most_kept), trees * self._capacity
+        origins, roots = forest.set_roots(self._forest, trees, lines, most_kept), trees * self._capacity
         rows, places = np.nonzero(origins != NONE)
         self._store(roots[rows] + places, self._states.take(roots[rows] + origins[rows, places], axis=0))
         if len(new := np.flatnonzero(origins[:, 0] == NONE)):
@@ -123,7 +123,7 @@ class Search:
         moves = self._encoding.to_moves(states, actions)
         outcome = self._game.play(states, moves)
         over = outcome.terminated | outcome.truncated
-        forest.arrive(self._forest, leaves, moves, outcome.reward, over, self._proof)
+        forest.record_moves(self._forest, leaves, moves, outcome.reward, over, self._proof)
         if over.any():
             leaves, states = leaves[~over], states.compress(~over, axis=0)
         if len(leaves):

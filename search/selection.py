@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
+from ..core.compiling import njit
 from .forest import NONE, Forest, Proof, back_up, best_exact_edge, start_node
 
 
@@ -26,7 +26,7 @@ class Roots(NamedTuple):
     visits: np.ndarray  # (T, K) int32: in this search alone
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def select(
     forest: Forest,
     roots: Roots,
@@ -57,7 +57,7 @@ def select(
                 parent, place = child, _puct_edge(forest, roots, tree, child, scale, rule, proof)
                 child = edges[tree, place].child
             if child != NONE and not nodes[tree, child].visits:
-                break  # That leaf is waiting already.
+                break  # That leaf is in this batch already.
             info.spent += 1
             roots.visits[tree, first] += 1
             if child != NONE:
@@ -69,16 +69,16 @@ def select(
             found[0, count], found[1, count] = tree * nodes.shape[1] + child, tree * nodes.shape[1] + parent
             found[2, count], count = edges[tree, place].action, count + 1
             while child:
-                edges[tree, nodes[tree, child].edge].waiting += 1
+                edges[tree, nodes[tree, child].edge].virtual_visits += 1
                 child = nodes[tree, child].parent
     return found[0, :count], found[1, :count], found[2, :count]
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _puct_edge(
     forest: Forest, roots: Roots, tree: int, index: int, scale: float, rule: Rule, proof: Proof
 ) -> int:
-    """argmax Q + c P sqrt(N) / (1 + n) (Silver et al. 2018). A waiting leaf counts as a poor visit."""
+    """argmax Q + c P sqrt(N) / (1 + n) (Silver et al. 2018). A virtual visit counts as a loss."""
     node = forest.nodes[tree, index]
     weight = np.float32(rule.exploration * scale * np.sqrt(node.visits))
     unvisited = np.float32(0)
@@ -87,16 +87,18 @@ def _puct_edge(
     chosen, best = node.first, np.float32(-np.inf)
     for place in range(node.first, node.first + node.count):
         edge = forest.edges[tree, place]
-        prior, tries = edge.prior, np.float32(1 + edge.visits + edge.waiting)
+        prior, tries = edge.prior, np.float32(1 + edge.visits + edge.virtual_visits)
         if index == 0:
             prior += np.float32(rule.noise_share) * (roots.noise[tree, place] - prior)
-        score = (edge.value if edge.visits else unvisited) + (weight * prior - scale * edge.waiting) / tries
+        score = (edge.value if edge.visits else unvisited) + (
+            weight * prior - scale * edge.virtual_visits
+        ) / tries
         if score > best and not (edge.exact and proof.enabled and edge.value <= proof.worst):
             chosen, best = place, score
     return chosen
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _gumbel_edge(forest: Forest, roots: Roots, tree: int, due: int, scale: float, rule: Rule) -> int:
     """Of the root's moves with `due` visits: argmax g + log P + sigma(Q) (Danihelka et al. 2022)."""
     unvisited, weight = _gumbel_terms(forest, tree, scale, rule)
@@ -111,7 +113,7 @@ def _gumbel_edge(forest: Forest, roots: Roots, tree: int, due: int, scale: float
     return chosen
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _gumbel_terms(forest: Forest, tree: int, scale: float, rule: Rule) -> tuple[float, float]:
     """An unvisited move's value, mixed from the network's and the visited moves'; and sigma's slope."""
     root, most, visits, mass, mean = forest.nodes[tree, 0], 0, 0, 1e-30, 0.0
@@ -120,11 +122,13 @@ def _gumbel_terms(forest: Forest, tree: int, scale: float, rule: Rule) -> tuple[
         if edge.visits:
             most, visits = max(most, edge.visits), visits + edge.visits
             mass, mean = mass + edge.prior, mean + edge.prior * edge.value
-    return (root.guess + visits * mean / mass) / (1 + visits), (50 + most) * rule.value_scale / (2 * scale)
+    return (root.model_value + visits * mean / mass) / (1 + visits), (50 + most) * rule.value_scale / (
+        2 * scale
+    )
 
 
-@numba.njit(cache=True, nogil=True)
-def conclude(
+@njit(cache=True, nogil=True)
+def root_results(
     forest: Forest, roots: Roots, trees: np.ndarray, num_actions: int, rule: Rule, proof: Proof
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For R roots: the (R,) action that each search chose, its (R, A) policy, and (R, S) values by seat."""
@@ -140,16 +144,16 @@ def conclude(
             )
             policy, values[row] = shares.astype(np.float64), forest.value[tree, 0]
         else:
-            chosen, policy = _weigh(forest, roots, tree, rule, proof)
-            values[row] = _expected(forest, tree, policy)
+            chosen, policy = _root_policy(forest, roots, tree, rule, proof)
+            values[row] = _root_values(forest, tree, policy)
         actions[row], total = edges[chosen].action, policy.sum()
         for place in range(root.count):
             policies[row, edges[place].action] = policy[place] / total
     return actions, policies, values
 
 
-@numba.njit(cache=True)
-def _weigh(forest: Forest, roots: Roots, tree: int, rule: Rule, proof: Proof) -> tuple[Any, np.ndarray]:
+@njit(cache=True)
+def _root_policy(forest: Forest, roots: Roots, tree: int, rule: Rule, proof: Proof) -> tuple[Any, np.ndarray]:
     """PUCT's policy is its visits, and Gumbel's softmax(log P + sigma(Q)). Neither holds a proven loss."""
     edges = forest.edges[tree, : forest.nodes[tree, 0].count]
     lost = np.array([proof.enabled and edge.exact and edge.value <= proof.worst for edge in edges])
@@ -169,8 +173,8 @@ def _weigh(forest: Forest, roots: Roots, tree: int, rule: Rule, proof: Proof) ->
     return logits.argmax() if lost[chosen] else chosen, np.exp(logits - logits.max())
 
 
-@numba.njit(cache=True)
-def _expected(forest: Forest, tree: int, policy: np.ndarray) -> np.ndarray:
+@njit(cache=True)
+def _root_values(forest: Forest, tree: int, policy: np.ndarray) -> np.ndarray:
     """(S,) values under the policy. The root's own mean would count the poor moves that were tried."""
     total, mass = 1e-9 * forest.value[tree, 0], 1e-9
     for place, share in enumerate(policy):

@@ -10,6 +10,8 @@ from ..core.protocols import LiveModel
 from ..core.records import Arrays
 from .manifest import SAMPLES, Manifest
 
+_GRAPH = "saved_model.pb"
+
 
 class BotWriter:
     """Traces the model's serving function once, and saves it with the weights of the moment."""
@@ -26,11 +28,11 @@ class BotWriter:
         self._root: Any = tf.Module()
         self._root.weights = list(model.stored_variables)  # For a run that starts from this bot.
         self._root.served = list(self._serve.variables)
+        self._graph = b""
 
     def write(self, folder: Path, manifest: Manifest) -> None:
-        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
         try:
-            tf.saved_model.save(self._root, str(folder), {"serving_default": self._serve}, options)
+            self._save(folder)
         except tf.errors.OpError as error:
             raise OSError(error.message) from None
         outputs = self._serve(**self._samples)
@@ -40,3 +42,13 @@ class BotWriter:
         }
         (folder / SAMPLES).write_text(json.dumps(samples), encoding="utf-8")
         manifest.write(folder)
+
+    def _save(self, folder: Path) -> None:
+        """The graph takes ten times as long to serialise as the weights, and never changes."""
+        if self._graph:
+            (folder / _GRAPH).write_bytes(self._graph)
+            tf.train.Checkpoint(self._root).write(str(folder / "variables" / "variables"))
+            return
+        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+        tf.saved_model.save(self._root, str(folder), {"serving_default": self._serve}, options)
+        self._graph = (folder / _GRAPH).read_bytes()

@@ -8,9 +8,11 @@ import pytest
 from benchmarks import reference
 from sparring import api
 from sparring.assembly.runtime import start_tensorflow
+from sparring.core.garbage import collect_rarely
 from tests.helpers import TINY
 
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # Tests run side by side, on small networks.
+collect_rarely()
 start_tensorflow()
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -1,7 +1,11 @@
 """Toy games, and short cuts that many tests share."""
 
+import atexit
+import functools
+import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -44,6 +48,20 @@ REQUEST = {
 EXAMPLES = Path(__file__).parent.parent / "examples"
 TIC_TAC_TOE, WHIST = f"python:{EXAMPLES}/tic_tac_toe.py:TicTacToe", f"python:{EXAMPLES}/whist.py:Whist"
 COMMAND = [sys.executable, "-c", "from sparring.cli.main import main; main()"]
+
+
+@functools.cache
+def _warm_server():
+    path, script = f"{tempfile.mkdtemp()}/socket", str(Path(__file__).with_name("warm.py"))
+    server = subprocess.Popen([sys.executable, script, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    atexit.register(lambda: (server.communicate(), shutil.rmtree(Path(path).parent)))
+    assert server.stdout.readline() == b"ready\n"
+    return sys.executable, "-S", script, path
+
+
+def warm_python():
+    """A command like `python`, for -m and -c, that has imported TensorFlow already where Linux allows it."""
+    return list(_warm_server()) if sys.platform == "linux" else [sys.executable]
 
 
 def sparring(*arguments, stdin=None):
@@ -148,3 +166,8 @@ def run_with_bare_tensorflow(model, inputs, scratch):
     )
     with np.load(scratch / "outputs.npz") as outputs:
         return dict(outputs)
+
+
+def steps_for(rate, steps):
+    """A control's weights never move, so its first update shows all that more would."""
+    return steps if rate else 1

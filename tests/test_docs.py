@@ -6,6 +6,7 @@ A block with a title is saved as that file. One after a "not run" comment needs 
 import contextlib
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from scripts import write_bindings
+from tests.helpers import warm_python
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,7 +33,7 @@ sparring() {
     play) more=(--terminal) ;;
     serve) exec "$PYTHON" -m sparring.cli."$@" ;;
   esac
-  "$PYTHON" -m sparring.cli."$@" "${more[@]}"
+  eval "$WARM_PYTHON" -m 'sparring.cli."$@" "${more[@]}"'
 }
 """
 
@@ -41,7 +43,11 @@ def blocks(page):
 
 
 def run(command, folder):
-    options = {"cwd": folder, "env": {**os.environ, "PYTHON": sys.executable}, "stdin": subprocess.DEVNULL}
+    options = {
+        "cwd": folder,
+        "env": {**os.environ, "PYTHON": sys.executable, "WARM_PYTHON": shlex.join(warm_python())},
+        "stdin": subprocess.DEVNULL,
+    }
     with (folder / "output").open("w+") as output:
         process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True, **options)
         try:
@@ -67,7 +73,7 @@ def test_the_examples_run(page, tmp_path):
         else:
             program = {
                 "sh": ["bash", "-eo", "pipefail", "-c", SHRUNK + text],
-                "python": [sys.executable, "-c", text],
+                "python": [*warm_python(), "-c", text],
             }
             shown = run(program[language], tmp_path)
 

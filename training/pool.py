@@ -59,7 +59,9 @@ class Snapshots:
         self._pool, self._rng = pool, np.random.default_rng(seed)
         self._lock = threading.Lock()  # A fleet's threads draw while the learner's changes the members.
         self.members = [Snapshot(0, first)]
-        self._tally = {0: (0.0, 0.0)}  # By name: fading counts of points (1 a win, 0.5 a draw) and of games.
+        self._tally = {
+            0: (0.0, 0.0)
+        }  # By name: decaying counts of points (1 a win, 0.5 a draw) and of games.
 
     def draw(self) -> Snapshot:
         with self._lock:
@@ -69,9 +71,9 @@ class Snapshots:
 
     def record(self, name: int, margins: np.ndarray) -> None:
         if name in self._tally:
-            (points, games), fading = self._tally[name], (1 - 1 / _REMEMBERED_GAMES) ** len(margins)
+            (points, games), decay = self._tally[name], (1 - 1 / _REMEMBERED_GAMES) ** len(margins)
             won = float(np.sum(np.sign(margins) + 1)) / 2
-            self._tally[name] = (points * fading + won, games * fading + len(margins))
+            self._tally[name] = (points * decay + won, games * decay + len(margins))
 
     def grow(self, progress: Progress, weights: Callable[[], Weights]) -> None:
         """Takes a snapshot if one is due. A full pool drops the old one that is nearest its neighbours."""

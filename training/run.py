@@ -40,9 +40,8 @@ class Run:
     # @PPO, @A2C, @SplitA2C, @DQN, @AlphaZero or your own.
     agent: Annotated[Callable[..., Agent], Like("@PPO")]
     game: _Game | None = None  # As for --game.
-    encoding: Annotated[str, Like("'cards'")] | None = (
-        None  # What the learner sees of the game. None: the game's first.
-    )
+    # What the learner sees of the game. None: the game's first.
+    encoding: Annotated[str, Like("'cards'")] | None = None
     # Whether a picture of three axes has its channels on the first. None: as the game says, or by its shape.
     channels_first: bool | None = None
     # A trained player with the same network, whose weights a new run takes.

@@ -2,8 +2,9 @@
 
 from itertools import combinations
 
-import numba
 import numpy as np
+
+from ...core.compiling import njit
 
 HAND_SIZE = 13
 
@@ -32,7 +33,7 @@ _ACTION_OF_BITS = np.full(1 << HAND_SIZE, -1, np.int16)
 _ACTION_OF_BITS[_POSITION_BITS] = np.arange(NUM_ACTIONS)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def cards_of(hand: int, action: int) -> int:
     """The cards that an action plays from a hand."""
     cards, positions = 0, int(_POSITION_BITS[action])
@@ -44,7 +45,7 @@ def cards_of(hand: int, action: int) -> int:
     return cards
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def action_of(hand: int, cards: int) -> int:
     """The action that plays these cards from a hand, or -1 if there is none."""
     positions, position = 0, 1

@@ -1,8 +1,8 @@
 """Our encoding: shorter than the original's, and it tells of every card that has been played."""
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..bits import at_least, count, write_bits
 from .actions import HAND_SIZE
 from .cards import DECK, KIND_STEP, PAIR, of_rank, strength
@@ -16,7 +16,7 @@ SIZE = 2 * 52 + 2 * _GROUPS + (SEATS - 1) * _OPPONENT + _TO_BEAT
 CRITIC_SIZE = (SEATS - 1) * (52 + _GROUPS)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def observe(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     """(R,) states and seats -> (R, SIZE) uint8."""
     observations = np.zeros((len(states), SIZE), np.uint8)
@@ -43,7 +43,7 @@ def observe(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     return observations
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def other_hands(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     """(R,) states and seats -> (R, CRITIC_SIZE) uint8, for a critic's eyes only."""
     views = np.zeros((len(states), CRITIC_SIZE), np.uint8)
@@ -55,7 +55,7 @@ def other_hands(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     return views
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _write_groups(features: np.ndarray, start: int, cards: int) -> int:
     for rank in range(13):
         held = count(of_rank(cards, rank))

@@ -3,8 +3,7 @@
 A card is 4 x rank + suit, so a higher number is a higher card. A set of cards is an int64 with one bit each.
 """
 
-import numba
-
+from ...core.compiling import njit
 from ..bits import count, highest, lowest
 
 RANKS = "3456789TJQKA2"
@@ -19,30 +18,30 @@ NOTHING, SINGLE, PAIR, TRIPLE, TWO_PAIRS, FOUR_OF_A_KIND, STRAIGHT, FLUSH, FULL_
 KIND_STEP = 64  # A play's strength is KIND_STEP x its kind + the card that decides ties.
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def of_rank(cards: int, rank: int) -> int:
     return cards & (15 << 4 * rank)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def of_suit(cards: int, suit: int) -> int:
     return cards & (DIAMONDS << suit)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def ranks_held(cards: int) -> int:
     """The diamond of each rank that `cards` has."""
     return (cards | cards >> 1 | cards >> 2 | cards >> 3) & DIAMONDS
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def straight_starts(cards: int) -> int:
     """The diamond of each rank that begins five held ranks in a row."""
     held = ranks_held(cards)
     return held & held >> 4 & held >> 8 & held >> 12 & held >> 16
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def strength(cards: int) -> int:
     """Orders plays of one size. It is 0 for cards that make no play."""
     size, ranks, top = count(cards), count(ranks_held(cards)), highest(cards)

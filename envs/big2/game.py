@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
 from ..bits import count
@@ -76,7 +76,7 @@ class Big2(Game):
         return notation.read_request(request)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _shed_most_and_weakest(states: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """Plays as many cards as it can, the weakest such play, and passes only when it must."""
     actions = np.full(len(states), PASS, np.int32)

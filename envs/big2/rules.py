@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..bits import count, lowest
 from ..chance import shuffled
 from .actions import NUM_ACTIONS, PASS, action_of, cards_of
@@ -24,7 +24,7 @@ STATE = np.dtype(
 _MOST_GROUPS = 19  # Three fours of a kind hold 18 pairs.
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def deal(seeds: np.ndarray) -> np.ndarray:
     """(T,) seeds -> (T, SEATS) hands."""
     hands = np.zeros((len(seeds), SEATS), np.int64)
@@ -43,7 +43,7 @@ def start(hands: np.ndarray) -> np.ndarray:
     return states
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def play(states: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Plays one action in each state. Returns (T, SEATS) scores and (T,) whether the game is over."""
     scores = np.zeros((len(states), SEATS), np.float32)
@@ -70,7 +70,7 @@ def play(states: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return scores, over
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def legal_masks(states: np.ndarray) -> np.ndarray:
     """(R,) states -> (R, NUM_ACTIONS) bool."""
     masks = np.zeros((len(states), NUM_ACTIONS), np.bool_)
@@ -86,7 +86,7 @@ def legal_masks(states: np.ndarray) -> np.ndarray:
     return masks
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _list_plays(hand: int, size: int, plays: np.ndarray, pairs: np.ndarray, triples: np.ndarray) -> int:
     """Writes the hand's plays of one size (0 for all) to `plays`, and returns how many there are."""
     listed = 0
@@ -111,13 +111,13 @@ def _list_plays(hand: int, size: int, plays: np.ndarray, pairs: np.ndarray, trip
     return listed
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _append(plays: np.ndarray, listed: int, cards: Any) -> int:
     plays[listed] = cards
     return listed + 1
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _list_subsets(cards: int, size: int, plays: np.ndarray, listed: int) -> int:
     subset = cards if count(cards) >= size else 0
     while subset:
@@ -127,14 +127,14 @@ def _list_subsets(cards: int, size: int, plays: np.ndarray, listed: int) -> int:
     return listed
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _list_groups(hand: int, size: int, plays: np.ndarray, listed: int) -> int:
     for rank in range(13):
         listed = _list_subsets(of_rank(hand, rank), size, plays, listed)
     return listed
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _list_unions(
     firsts: np.ndarray, seconds: np.ndarray, ordered: bool, plays: np.ndarray, listed: int
 ) -> int:
@@ -147,7 +147,7 @@ def _list_unions(
     return listed
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _list_straights(hand: int, plays: np.ndarray, listed: int) -> int:
     starts = straight_starts(hand)
     while starts:

@@ -1,8 +1,8 @@
 """The original's 412 binary features: one slot for each held card, three opponents, and the play to beat."""
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..bits import count, lowest, write_bits
 from .actions import HAND_SIZE
 from .cards import (
@@ -27,7 +27,7 @@ _OPPONENTS, _HIGH_CARDS, _RANK, _SUIT, _CONTROL, _PASSES = 286, 367, 383, 396, 4
 _QUEEN_OF_DIAMONDS, _ACE_OF_DIAMONDS = 36, 44
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def observe(states: np.ndarray, seats: np.ndarray, straight_quirk: bool) -> np.ndarray:
     """(R,) states and seats -> (R, SIZE) uint8.
 
@@ -54,7 +54,7 @@ def observe(states: np.ndarray, seats: np.ndarray, straight_quirk: bool) -> np.n
     return observations
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _write_hand(features: np.ndarray, hand: int) -> None:
     starts = straight_starts(hand)
     in_straight = starts | starts << 4 | starts << 8 | starts << 12 | starts << 16
@@ -72,7 +72,7 @@ def _write_hand(features: np.ndarray, hand: int) -> None:
         slot += _SLOT
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _write_play_to_beat(features: np.ndarray, cards: int, passes: int, straight_quirk: bool) -> None:
     if cards == 0:
         features[_CONTROL] = 1
@@ -87,7 +87,7 @@ def _write_play_to_beat(features: np.ndarray, cards: int, passes: int, straight_
     features[_PASSES + passes] = 1
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _shown_kinds(kinds: int, straight_quirk: bool) -> int:
     if straight_quirk and kinds >> STRAIGHT & 1:
         kinds |= 1 << FULL_HOUSE

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numba
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+
+from ...core.compiling import njit
 
 PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING = range(1, 7)  # 0 is an empty square.
 WHITE, BLACK = 0, 1
@@ -35,12 +36,12 @@ KNIGHT_JUMPS = _reach([(f, r) for f in (-2, -1, 1, 2) for r in (-2, -1, 1, 2) if
 PAWN_CAPTURES = np.array([_reach([(-1, forward), (1, forward)]) for forward in (1, -1)])  # By side.
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def first(squares: np.uint64) -> int:
     return np.int64(trailing_zeros(squares))  # type: ignore[call-arg]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def attacks(kind: Any, side: int, square: int, occupied: np.uint64) -> np.uint64:
     if kind == PAWN:
         return PAWN_CAPTURES[side, square]
@@ -56,7 +57,7 @@ def attacks(kind: Any, side: int, square: int, occupied: np.uint64) -> np.uint64
     return reached
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _line(direction: int, square: int, occupied: np.uint64) -> np.uint64:
     """Both ways along a line, as far as the first piece. The corners stand in where there is none."""
     up, down = _RAYS[direction, square], _RAYS[direction + 1, square]

@@ -1,8 +1,8 @@
 """What a network sees of a chess position, and how it numbers the moves."""
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from .board import BIT, BLACK, KNIGHT, KNIGHT_JUMPS, NONE, ONE, PAWN, QUEEN, QUEEN_LINES, attacks, first
 from .rules import FIFTY_MOVES, MOST_MOVES, legal_moves, repetitions
 
@@ -24,7 +24,7 @@ _FULL_ACTIONS[4096 * QUEEN :] = _FULL_ACTIONS[:4096]
 _CODES = np.array([0, 1, 3, 4, 2, 5, 6])  # The published program's number for each of our kinds.
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def full(states: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(R, 8, 8, 16) planes from the seat's side of the board, and (R, 1858) masks."""
     planes = np.zeros((len(states), 64, FULL_PLANES), np.uint8)
@@ -50,7 +50,7 @@ def full(states: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return planes.reshape(len(states), 8, 8, FULL_PLANES), mask
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def full_moves(states: np.ndarray, actions: np.ndarray) -> np.ndarray:
     moves = np.empty(len(actions), np.int32)
     for row, action in enumerate(actions):
@@ -62,7 +62,7 @@ def full_actions(states: np.ndarray, moves: np.ndarray) -> np.ndarray:
     return _FULL_ACTIONS[moves ^ _TURNED * (states["ply"] & 1)].astype(np.int32)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def basic(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(R, 5, 8, 8) planes from a8 to h1: four bits of a signed piece code, and ones if White moves."""
     planes = np.zeros((len(states), 5, 64), np.uint8)
@@ -84,7 +84,7 @@ def basic_moves(states: np.ndarray, actions: np.ndarray) -> np.ndarray:
     return _queening(states, (actions // 64 + 64 * (actions % 64)).astype(np.int32))
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _queening(states: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """Makes a queen of each pawn that reaches the last rank with no other wish."""
     for row, move in enumerate(moves):
@@ -93,7 +93,7 @@ def _queening(states: np.ndarray, moves: np.ndarray) -> np.ndarray:
     return moves
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def _mark(planes: np.ndarray, row: int, plane: int, squares: np.uint64, turn: int) -> None:
     while squares:
         planes[row, first(squares) ^ turn, plane] = 1

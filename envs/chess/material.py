@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..chance import shuffled
 from .board import BIT
 from .rules import CHECKMATE, GOES_ON, MOST_MOVES, STATE, ending, legal_moves, make
@@ -13,7 +13,7 @@ _WORTH = np.array([0, 1, 3, 3, 5, 9, 0])
 _MATE = 1000
 
 
-@numba.njit  # numba cannot cache recursion.
+@njit  # numba cannot cache recursion.
 def best_moves(states: np.ndarray, seeds: np.ndarray, depth: int) -> np.ndarray:
     """The best move by a search of `depth` plies. The seeds break ties."""
     chosen, bound = np.zeros(len(states), np.int32), _MATE + depth + 1
@@ -27,7 +27,7 @@ def best_moves(states: np.ndarray, seeds: np.ndarray, depth: int) -> np.ndarray:
     return chosen
 
 
-@numba.njit
+@njit
 def _value_of(move: Any, stack: np.ndarray, moves: np.ndarray, depth: int, alpha: int, beta: int) -> int:
     """The value of a move in `stack[depth]`, for its maker."""
     stack[depth - 1] = stack[depth]

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..chance import scramble
 from .board import (
     BISHOP,
@@ -43,7 +43,7 @@ STATE = np.dtype(
 GOES_ON, CHECKMATE, STALEMATE, DEAD, FIFTY, REPETITION = range(6)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def legal_moves(state: Any, moves: np.ndarray, enough: int) -> int:
     """Lists the legal moves in `moves`, and returns their number. It may stop once it has `enough`."""
     side, count = state.ply & 1, 0
@@ -76,7 +76,7 @@ def legal_moves(state: Any, moves: np.ndarray, enough: int) -> int:
     return count
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def attackers(state: Any, square: int, side: int, occupied: np.uint64) -> np.uint64:
     """The pieces of `side` that attack a square, if just the squares in `occupied` block."""
     pieces = state.pieces
@@ -89,13 +89,13 @@ def attackers(state: Any, square: int, side: int, occupied: np.uint64) -> np.uin
     return found & state.sides[side]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def in_check(state: Any, side: int) -> bool:
     king = first(state.sides[side] & state.pieces[KING])
     return attackers(state, king, 1 - side, state.sides[0] | state.sides[1]) != NONE
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def make(state: Any, move: Any) -> None:
     source, target, becomes = move & 63, move >> 6 & 63, move >> 12
     side, kind = state.ply & 1, np.int64(state.kinds[source])
@@ -115,14 +115,14 @@ def make(state: Any, move: Any) -> None:
     arrive(state, (source + target) // 2 if kind == PAWN and abs(target - source) == 16 else 0)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def place(state: Any, square: int, kind: Any, side: int) -> None:
     state.kinds[square] = kind
     state.pieces[kind] |= BIT[square]
     state.sides[side] |= BIT[square]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def arrive(state: Any, passed: int) -> None:
     """Completes a new position. `passed` is the square that a pawn has just stepped over, or 0."""
     side, state.en_passant = state.ply & 1, 0
@@ -137,7 +137,7 @@ def arrive(state: Any, passed: int) -> None:
     state.seen[state.ply % len(state.seen)] = key
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def repetitions(state: Any) -> int:
     """How often the position has stood before."""
     size, count = len(state.seen), 0
@@ -146,7 +146,7 @@ def repetitions(state: Any) -> int:
     return count
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def ending(state: Any, scratch: np.ndarray) -> int:
     """Why the game is over, or GOES_ON. A draw that could be claimed is taken at once."""
     if not legal_moves(state, scratch, 1):
@@ -161,7 +161,7 @@ def ending(state: Any, scratch: np.ndarray) -> int:
     return REPETITION if repetitions(state) >= 2 else GOES_ON
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def play(states: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(R, 2) rewards, and (R,) whether each game is over."""
     reward, over = np.zeros((len(states), 2), np.float32), np.zeros(len(states), np.bool_)
@@ -177,7 +177,7 @@ def play(states: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return reward, over
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def perft(state: Any, depth: int) -> int:
     """The number of lines of exactly `depth` moves, by which move generators are compared."""
     stack, moves = np.empty(depth, STATE), np.empty((depth, MOST_MOVES), np.int32)
@@ -196,7 +196,7 @@ def perft(state: Any, depth: int) -> int:
     return lines
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _lift(state: Any, square: int) -> None:
     state.pieces[state.kinds[square]] &= ~BIT[square]
     state.sides[0] &= ~BIT[square]
@@ -204,7 +204,7 @@ def _lift(state: Any, square: int) -> None:
     state.kinds[square] = 0
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _pushes(side: int, source: int, occupied: np.uint64) -> np.uint64:
     forward = 8 if side == WHITE else -8
     one = BIT[source + forward] & ~occupied
@@ -213,7 +213,7 @@ def _pushes(side: int, source: int, occupied: np.uint64) -> np.uint64:
     return one
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _takes_en_passant(state: Any, source: int, target: int) -> bool:
     side, victim = state.ply & 1, BIT[target ^ 8]
     if not PAWN_CAPTURES[side, source] & BIT[target]:
@@ -222,7 +222,7 @@ def _takes_en_passant(state: Any, source: int, target: int) -> bool:
     return not attackers(state, first(state.sides[side] & state.pieces[KING]), 1 - side, after) & ~victim
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _castlings(state: Any, side: int, king: int) -> np.uint64:
     """Where the king may go. Whether that square itself is attacked is left to the caller."""
     occupied, targets = state.sides[0] | state.sides[1], NONE

@@ -1,8 +1,8 @@
 """The scripted baseline: a short alpha-beta search."""
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..bits import count
 from ..chance import below, scramble
 from .rules import BOARD, COLUMNS, landing, winning_cells
@@ -12,7 +12,7 @@ _CENTRE_FIRST = np.array([3, 2, 4, 1, 5, 0, 6])
 _WIN = 1000
 
 
-@numba.njit  # numba cannot cache recursion.
+@njit  # numba cannot cache recursion.
 def best_columns(states: np.ndarray, seeds: np.ndarray, depth: int) -> np.ndarray:
     """The best column by a search of `depth` moves. The seeds break ties."""
     moves, bound = np.zeros(len(states), np.int32), _WIN + depth + 1
@@ -28,7 +28,7 @@ def best_columns(states: np.ndarray, seeds: np.ndarray, depth: int) -> np.ndarra
     return moves
 
 
-@numba.njit
+@njit
 def _value_of(column: int, own: int, other: int, depth: int, alpha: int, beta: int) -> int:
     """A move's value for its maker. At the horizon, winning cells and the centre column count."""
     cell = landing(own | other, column)

@@ -1,8 +1,8 @@
 """Connect Four on bitboards. Column c, row r (from the bottom) is bit 7c + r. Bit 7c + 6 stays 0."""
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..bits import lowest
 
 COLUMNS, ROWS = 7, 6
@@ -11,13 +11,13 @@ _BOTTOM = sum(1 << 7 * column for column in range(COLUMNS))
 BOARD = _BOTTOM * 63
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def landing(taken: int, column: int) -> int:
     """The cell in which a stone comes to rest, or 0 in a full column."""
     return (taken + _BOTTOM) & (63 << 7 * column)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def winning_cells(own: int, taken: int) -> int:
     """The empty cells that would complete a four, whether or not a stone can rest there yet."""
     cells = (own << 1) & (own << 2) & (own << 3)
@@ -28,7 +28,7 @@ def winning_cells(own: int, taken: int) -> int:
     return cells & BOARD & ~taken
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def play(states: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(R, 2) rewards, and (R,) whether each game is over."""
     reward, over = np.zeros((len(states), 2), np.float32), np.zeros(len(states), np.bool_)
@@ -45,7 +45,7 @@ def play(states: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return reward, over
 
 
-@numba.njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)
 def observe(states: np.ndarray, seats: np.ndarray, num_planes: int) -> tuple[np.ndarray, np.ndarray]:
     """(R, 6, 7, planes): the seat's stones, the other's, then their winning cells; and (R, 7) masks."""
     planes = np.zeros((len(states), ROWS, COLUMNS, num_planes), np.uint8)

@@ -1,8 +1,8 @@
 """What a Durak player sees: the original's 185 features, or all that it may know."""
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..bits import at_least, count, write_bits
 from .rules import CARDS, DECK, HAND_SIZE, NO_CARD, legal_moves
 
@@ -10,7 +10,7 @@ ACTIONS = CARDS + 1
 _COUNT = 12  # Features for a number of cards.
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def legal_masks(states: np.ndarray) -> np.ndarray:
     masks = np.zeros((len(states), ACTIONS), np.bool_)
     for row in range(len(states)):
@@ -18,7 +18,7 @@ def legal_masks(states: np.ndarray) -> np.ndarray:
     return masks
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def basic(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     """(R, 185) uint8: the hand, the attack, the defence, the discards and the legal actions."""
     observations = np.zeros((len(states), 5 * ACTIONS), np.uint8)
@@ -32,7 +32,7 @@ def basic(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     return observations
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def full(states: np.ndarray, seats: np.ndarray, num_seats: int) -> np.ndarray:
     """(R, size) uint8. It adds the trump, the stock, and each seat's role, count and known cards."""
     size = 5 * CARDS + 4 + _COUNT + 2 * HAND_SIZE + num_seats * (_COUNT + 2) + (num_seats - 1) * CARDS
@@ -56,7 +56,7 @@ def full(states: np.ndarray, seats: np.ndarray, num_seats: int) -> np.ndarray:
     return observations
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def other_hands(states: np.ndarray, seats: np.ndarray, num_seats: int) -> np.ndarray:
     """(R, size) uint8, for a critic's eyes only."""
     views = np.zeros((len(states), (num_seats - 1) * CARDS), np.uint8)

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ...core.errors import check_count, check_type
 from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
@@ -97,7 +97,7 @@ class Durak(Game):
         return notation.read_request(request, self.num_seats, self._turned_up)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _scripted(states: np.ndarray, aggressive: bool) -> np.ndarray:
     """Plays its weakest card whenever it can, trumps last. The aggressive one attacks from the top."""
     moves = np.full(len(states), NO_CARD, np.int32)

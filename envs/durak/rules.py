@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..bits import count, lowest
 from ..chance import scramble, shuffled
 
@@ -29,7 +29,7 @@ STATE = np.dtype(
 )
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def deal(states: np.ndarray, seeds: np.ndarray, seats: int, turned_up: bool) -> None:
     """Deals into zeroed states, again while a hand has five of a suit. The lowest trump attacks first."""
     for table in range(len(states)):
@@ -52,7 +52,7 @@ def deal(states: np.ndarray, seeds: np.ndarray, seats: int, turned_up: bool) -> 
         start_round(state, first)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def start_round(state: Any, attacker: int) -> None:
     state.attacker = state.mover = attacker
     state.defender = _next_with_cards(state, attacker + 1)
@@ -60,7 +60,7 @@ def start_round(state: Any, attacker: int) -> None:
     state.attack, state.defence, state.to_beat = 0, 0, NO_CARD
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def legal_moves(state: Any) -> int:
     """A bit for each legal action."""
     hand = state.hand[state.mover]
@@ -75,7 +75,7 @@ def legal_moves(state: Any) -> int:
     return hand & values * 15 | 1 << NO_CARD
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def play(states: np.ndarray, moves: np.ndarray, seats: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Gives (T, seats) -1 for a loser, the original's (T, seats) reward, and (T,) game over."""
     losses, shaped = np.zeros((2, len(states), seats), np.float32)
@@ -94,7 +94,7 @@ def play(states: np.ndarray, moves: np.ndarray, seats: int) -> tuple[np.ndarray,
     return losses, shaped, over
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _move(state: Any, move: int) -> tuple[int, bool]:
     """Returns the original's reward, and whether the round is over."""
     defending = state.to_beat != NO_CARD
@@ -116,7 +116,7 @@ def _move(state: Any, move: int) -> tuple[int, bool]:
     return 0, not _ask_for_more(state, 0)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _ask_for_more(state: Any, first_offset: int) -> bool:
     """Gives the turn to the next seat, going round from the attacker, that may throw a card in."""
     for offset in range(first_offset, state.seats):
@@ -127,7 +127,7 @@ def _ask_for_more(state: Any, first_offset: int) -> bool:
     return False
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _end_round(state: Any) -> bool:
     """Clears the table and draws. Returns whether the game is over."""
     taken = state.to_beat != NO_CARD
@@ -145,21 +145,21 @@ def _end_round(state: Any) -> bool:
     return False
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _draw(state: Any, seat: int) -> None:
     for _ in range(min(HAND_SIZE - count(state.hand[seat]), state.stock_size)):
         state.stock_size -= 1
         state.hand[seat] |= 1 << np.int64(state.stock[state.stock_size])
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _next_with_cards(state: Any, seat: int) -> int:
     while state.hand[seat % state.seats] == 0:
         seat += 1
     return seat % state.seats
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _has_five_of_a_suit(state: Any) -> bool:
     most = 0
     for seat in range(state.seats):

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from .rules import NO_FRUIT, STEPS, stays_for
 
 EMPTY, HEAD, FRUIT, BODY = range(4)
@@ -17,7 +17,7 @@ _PLACE = 2 * (2 * _REACH + 2)  # For each of forward and rightward: one-hot with
 HEAD_VIEW_SIZE = 2 * _WINDOW + 2 * _PLACE + 5
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def planes(states: np.ndarray, size: int) -> np.ndarray:
     """(R, size, size, 1) uint8 indexed [x, y]: EMPTY, HEAD, FRUIT or BODY."""
     boards = np.zeros((len(states), size * size), np.uint8)
@@ -31,7 +31,7 @@ def planes(states: np.ndarray, size: int) -> np.ndarray:
     return boards.reshape(len(states), size, size, 1)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def head_views(states: np.ndarray) -> np.ndarray:
     """(R, HEAD_VIEW_SIZE) float32, turned so that the snake faces forward.
 
@@ -68,7 +68,7 @@ def head_views(states: np.ndarray) -> np.ndarray:
     return views
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _write_place(features: np.ndarray, state: Any, cell: int) -> None:
     forward_x, forward_y = STEPS[state.heading]
     x, y = cell // state.size - state.head // state.size, cell % state.size - state.head % state.size

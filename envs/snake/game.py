@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-import numba
 import numpy as np
 
 from ...core.actions import Discrete
+from ...core.compiling import njit
 from ...core.errors import SparringError, check_count
 from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
@@ -105,7 +105,7 @@ class Snake(Game):
         return place[0] * self._size + place[1]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _toward_fruit(states: np.ndarray) -> np.ndarray:
     """The move that ends nearest the fruit, among those that do not kill at once."""
     moves = np.zeros(len(states), np.int32)

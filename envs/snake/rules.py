@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..chance import below, scramble
 
 MOVES = ("left", "right", "down", "up")
@@ -30,7 +30,7 @@ def empty_boards(count: int, size: int) -> np.ndarray:
     return states
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def start(states: np.ndarray, seeds: np.ndarray) -> None:
     """Puts a snake of length 1 and a fruit on each empty board."""
     for table in range(len(states)):
@@ -41,7 +41,7 @@ def start(states: np.ndarray, seeds: np.ndarray) -> None:
         _place_fruit(state)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def play(states: np.ndarray, moves: np.ndarray, patience: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Gives (T, 1) fruits eaten, (T,) dead or won, and (T,) cut after `patience` steps without fruit."""
     reward = np.zeros((len(states), 1), np.float32)
@@ -64,19 +64,19 @@ def play(states: np.ndarray, moves: np.ndarray, patience: int) -> tuple[np.ndarr
     return reward, over, cut
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def neighbour(state: Any, cell: int, move: int) -> int:
     x, y = cell // state.size + STEPS[move, 0], cell % state.size + STEPS[move, 1]
     return x * state.size + y if 0 <= x < state.size and 0 <= y < state.size else WALL
 
 
-@numba.njit(cache=True, inline="always")
+@njit(cache=True, inline="always")
 def stays_for(state: Any, cell: int) -> int:
     """For how many more moves the snake blocks a cell, if it eats nothing: 1 at the tail, 0 if it is free."""
     return max(0, state.entered[cell] + state.length - state.tick)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _place_fruit(state: Any) -> None:
     state.seed, state.fruit = scramble(state.seed), NO_FRUIT
     to_skip = below(state.seed, len(state.entered) - state.length)

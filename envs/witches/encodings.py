@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..bits import at_least, count, highest, write_bits
 from .rules import (
     BLUE_11,
@@ -29,7 +29,7 @@ FULL_SIZE = 4 * CARDS + 4 * 6 + (SEATS + 1) * _POINTS + 3 * 4 + (3 + 4 + 14 + 3)
 CRITIC_SIZE = (SEATS - 1) * CARDS
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def legal_masks(states: np.ndarray) -> np.ndarray:
     masks = np.zeros((len(states), CARDS), np.bool_)
     for row in range(len(states)):
@@ -37,7 +37,7 @@ def legal_masks(states: np.ndarray) -> np.ndarray:
     return masks
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def basic(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     """(R, BASIC_SIZE) uint8: the trick, the hand, and all that has been played, the trick included."""
     observations = np.zeros((len(states), BASIC_SIZE), np.uint8)
@@ -48,7 +48,7 @@ def basic(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     return observations
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def full(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     """(R, FULL_SIZE) uint8. It adds who took what, who is void, how the trick stands, and the passing."""
     observations = np.zeros((len(states), FULL_SIZE), np.uint8)
@@ -76,7 +76,7 @@ def full(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     return observations
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def other_hands(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     """(R, CRITIC_SIZE) uint8, for a critic's eyes only."""
     views = np.zeros((len(states), CRITIC_SIZE), np.uint8)
@@ -88,12 +88,12 @@ def other_hands(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     return views
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _played(state: Any) -> int:
     return state.trick | state.pile[0] | state.pile[1] | state.pile[2] | state.pile[3]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _write_points(features: np.ndarray, start: int, cards: int) -> int:
     for index, special in enumerate(_SPECIALS):
         features[start + index] = cards & special != 0

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ...core.errors import check_type
 from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
@@ -78,7 +78,7 @@ class Witches(Game):
         return notation.read_request(request, self._passing)
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _careful(states: np.ndarray) -> np.ndarray:
     cards = np.zeros(len(states), np.int32)
     for row in range(len(states)):
@@ -89,7 +89,7 @@ def _careful(states: np.ndarray) -> np.ndarray:
     return cards
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _merit(state: Any, card: int) -> float:
     """Sheds its most dangerous card wherever that is safe, otherwise plays low, and keeps jokers for need."""
     if JOKERS >> card & 1:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
+from ...core.compiling import njit
 from ..bits import count, highest
 from ..chance import below, scramble, shuffled
 
@@ -40,7 +40,7 @@ def new_states(tables: int) -> np.ndarray:
     return states
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def deal(states: np.ndarray, seeds: np.ndarray, passing: bool) -> None:
     """With passing, the seed also picks the direction and who leads. Without it, seat 0 leads."""
     for table in range(len(states)):
@@ -52,27 +52,27 @@ def deal(states: np.ndarray, seeds: np.ndarray, passing: bool) -> None:
             state.direction, state.to_pass = direction + 1, SEATS * PASSED_EACH
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def of_colour(cards: int, colour: int) -> int:
     """Without the joker, which has no colour in play."""
     return cards & NUMBERS << COLOUR_SIZE * colour
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def points(pile: int) -> int:
     reds = count(pile & PLAIN_REDS) * (2 if pile & RED_11 else 1)
     greens = 0 if pile & BLUE_11 else 5 * count(pile & GREEN_11) + 10 * count(pile & GREEN_12)
     return 5 * count(pile & YELLOW_11) - reds - greens
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def legal_cards(state: Any) -> int:
     hand = state.hand[state.mover]
     following = 0 if state.led == NO_COLOUR else of_colour(hand, state.led)
     return following | hand & JOKERS if following else hand
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def would_take(state: Any, card: int) -> bool:
     """Whether a card, played now, beats the trick so far. Four jokers go to the leader."""
     if JOKERS >> card & 1:
@@ -82,7 +82,7 @@ def would_take(state: Any, card: int) -> bool:
     return card // COLOUR_SIZE == state.led and card > highest(of_colour(state.trick, state.led))
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def play(states: np.ndarray, cards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Gives the (T, SEATS) change in each pile's score, the original's count of it, and (T,) game over.
 
@@ -107,7 +107,7 @@ def play(states: np.ndarray, cards: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     return gains, trick_points, over
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _pass_card(state: Any, card: int) -> None:
     state.passed[state.mover] |= 1 << card
     state.mover = (state.mover + 1) % SEATS
@@ -117,7 +117,7 @@ def _pass_card(state: Any, card: int) -> None:
             state.hand[(seat + state.direction) % SEATS] |= state.passed[seat]
 
 
-@numba.njit(cache=True)
+@njit(cache=True)
 def _add_to_trick(state: Any, card: int) -> None:
     if would_take(state, card):
         state.taker = state.mover

@@ -8,7 +8,7 @@ from sparring.agents.optimizers import TensorNorm
 from sparring.assembly.runtime import use_device
 from sparring.core.records import TERMINAL, Progress
 from tests.agents.transcription import PlainAdam, assert_same_change
-from tests.helpers import actor_for, agent_and_env
+from tests.helpers import actor_for, agent_and_env, steps_for
 
 
 def test_the_originals_settings_and_network_are_the_sources():
@@ -104,7 +104,9 @@ def test_one_update_of_the_original_is_the_sources():
 @pytest.mark.parametrize(("rate", "low", "high"), [(1.5e-3, 5, 35), (0, 0, 1)], ids=["learning", "control"])
 def test_joint_a2c_learns_snake(tmp_path, rate, low, high):
     bindings = ["game.size = 6", "Run.tables = 64", f"rate/Linear.start = {rate}"]
-    result = api.train("snake_a2c", tmp_path, steps=300_000, gin_bindings=bindings, show_progress=False)
+    result = api.train(
+        "snake_a2c", tmp_path, steps=steps_for(rate, 300_000), gin_bindings=bindings, show_progress=False
+    )
     assert low < result["evaluation"]["mean"] <= high
     with_its_own_board = api.load_bot(tmp_path, greedy=True).moves(
         [{"snake": [[5, 5]], "fruit": [x, 0]} for x in (5, 6)]

@@ -163,7 +163,7 @@ def test_the_mirror_has_the_sources_settings_and_network_and_one_update_is_its_o
             dense(tf.nn.relu(dense(block(x, *list(narrow.stack)[:2]), wide.stack[0])), model.value_head)
         )
         loss = tf.reduce_mean((value[:, 0] - examples["target"][:, 0]) ** 2)
-        loss -= tf.reduce_sum(visits * tf.math.log(policy + 1e-30)) / 12
+        loss -= tf.reduce_sum(visits * tf.math.log(policy + 1e-30)) / len(visits)
     gradients = tape.gradient(loss, weights)
 
     figures = agent.update(rollout, Progress())

@@ -73,8 +73,9 @@ def source_loss(weights, rows, advantage):
 @pytest.mark.parametrize("config", PARAMETERS)
 def test_one_update_is_the_sources(config):
     with agent_and_env(config, "Run.tables = 1", "WithReplacement.size = 16") as (agent, env, _):
-        rollout = actor_for(env, agent.explorer.policy, length=100).collect(0).rollout
-    assert rollout.reward.any() and list(cut_sequences(rollout, 1)[:, 0]) == list(range(99))
+        played = (actor_for(env, agent.explorer.policy, 100, seed).collect(0).rollout for seed in range(20))
+        rollout = next(each for each in played if each.reward.any())
+    assert list(cut_sequences(rollout, 1)[:, 0]) == list(range(99))
     rollout.rows["log_probability"][:] += np.linspace(-0.3, 0.3, 100)  # So that the clipping bites.
     value, advantage = rollout.rows["value"].astype(float), np.zeros(100)
     for t in reversed(range(99)):

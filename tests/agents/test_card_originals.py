@@ -7,7 +7,7 @@ from sparring import api
 from sparring.agents.minibatches import Consecutive
 from sparring.assembly.learner import assemble
 from sparring.core.records import TERMINAL
-from tests.helpers import agent_and_env
+from tests.helpers import agent_and_env, steps_for
 
 
 def agent_bindings(config):
@@ -91,10 +91,7 @@ def test_self_play_learns(tmp_path, config, rate, low, high):
         "Run.evaluation_opponent = 'random'",
         f"rate/Linear.start = {rate}",
     ]
-    assert (
-        low
-        < api.train(config, tmp_path, steps=400_000, gin_bindings=bindings, show_progress=False)[
-            "evaluation"
-        ]["mean"]
-        <= high
+    result = api.train(
+        config, tmp_path, steps=steps_for(rate, 400_000), gin_bindings=bindings, show_progress=False
     )
+    assert low < result["evaluation"]["mean"] <= high

@@ -68,6 +68,7 @@ def test_the_stored_bot_is_an_average_while_the_newest_weights_play():
         agent.explorer.policy.act(rows, np.random.default_rng(0)),
     )
     agent.model.set_weights([np.mean(each, axis=0) for each in zip(*history, strict=True)])
+    agent.explorer.model.mark_changed()
     averaged = agent.explorer.policy.act(rows, np.random.default_rng(0))
     assert not np.allclose(played.value, averaged.value, atol=1e-4)
     chances = served.numpy()[np.arange(4), averaged.action]

@@ -10,7 +10,7 @@ from sparring.agents.returns import GAE
 from sparring.agents.schedules import Linear
 from sparring.core.errors import SparringError
 from sparring.core.records import Progress
-from tests.helpers import ScriptGame, learn, self_play
+from tests.helpers import ScriptGame, learn, self_play, steps_for
 
 
 class FirstOrLater(ScriptGame):
@@ -73,7 +73,9 @@ def test_self_play_learns_big2(tmp_path, rate, low, high):
         f"rate/Linear.start = {rate}",
         "Run.evaluation_opponent = 'random'",
     ]
-    result = api.train("big2_ppo", tmp_path, steps=300_000, gin_bindings=bindings, show_progress=False)
+    result = api.train(
+        "big2_ppo", tmp_path, steps=steps_for(rate, 300_000), gin_bindings=bindings, show_progress=False
+    )
     assert low < result["evaluation"]["mean"] < high
 
 

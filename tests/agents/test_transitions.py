@@ -15,15 +15,15 @@ from tests.helpers import ScriptGame, self_play
 class FirstChoice:
     memory_size, gives_q_values = 0, True
 
-    def __init__(self, spec, heads):
-        self.spec, self.view, self.shape = spec, View(spec.name), (heads,) * (heads > 1)
+    def __init__(self, spec):
+        self.spec, self.view = spec, View(spec.name)
 
     def __call__(self, rows):
-        return Output(None, best=np.zeros((len(rows["legal_mask"]), *self.shape), np.int32))
+        return Output(None, best=self.spec.action.zeros(len(rows["legal_mask"])))
 
 
-def explorer(spec, heads=1, epsilon=1.0):
-    return EpsilonGreedy(FirstChoice(spec, heads), lambda: epsilon, False)
+def explorer(spec, epsilon=1.0):
+    return EpsilonGreedy(FirstChoice(spec), lambda: epsilon, False)
 
 
 def filled(script, cut, capacity, length, rollouts):
@@ -88,7 +88,7 @@ def test_a_million_explorations_are_legal_and_reach_every_argument(action, heads
     rng = np.random.default_rng(0)
     mask = rng.random((1_000_000, 6)) < 0.3
     mask[:, 0] = True
-    policy = explorer(EncodingSpec("any", 1, {}, action, True), heads, epsilon=0.6)
+    policy = explorer(EncodingSpec("any", 1, {}, action, True), epsilon=0.6)
     chosen = policy.act({"legal_mask": mask}, rng).action.reshape(len(mask), -1)
     assert mask[np.arange(len(mask)), chosen[:, 0]].all() and set(chosen[:, 0].tolist()) == set(range(6))
     if heads == 2:

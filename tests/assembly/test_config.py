@@ -7,7 +7,7 @@ from sparring.assembly.gin_files import Preview
 from sparring.assembly.shipped import shipped_configs
 from sparring.core.errors import SparringError
 from tests.football import replay_engine
-from tests.helpers import TIC_TAC_TOE
+from tests.helpers import TIC_TAC_TOE, agent_and_env
 
 
 def describe(*bindings, **options):
@@ -21,7 +21,8 @@ def test_a_shipped_config_prints_as_a_file_that_builds_the_same_run(name, tmp_pa
     is_general = name in ("ppo", "ppo_lstm", "a2c", "alphazero", "dqn", "best_response")
     text = api.describe_config(name, game=TIC_TAC_TOE if is_general else None)
     (tmp_path / "copy.gin").write_text(text)
-    assert api.describe_config(tmp_path / "copy.gin") == text
+    with configured(tmp_path / "copy.gin", [], [], {}) as copy:  # The same bindings need no second build.
+        assert copy.text == text
     assert not caplog.text
 
 
@@ -180,3 +181,26 @@ def test_a_programs_own_bindings_outlast_a_call():
     assert "Run.tables = 9" in api.describe_config("big2_ppo", gin_bindings="Run.tables = 9")
     assert scale() == 3
     gin.clear_config()
+
+
+def test_a_users_configurable_gets_its_binding_where_their_own_code_calls_it(tmp_path):
+    (tmp_path / "my_direct.py").write_text(
+        "import gin\n"
+        "gin.constant('my_direct.TENTH', 0.1)\n"
+        "@gin.configurable\n"
+        "def my_factor(value=1): return value\n"
+        "@gin.register\n"
+        "def my_rate(start=gin.REQUIRED): return start * my_factor()\n"
+    )
+    (tmp_path / "mine.gin").write_text(
+        "import my_direct\nPPO.learning_rate = @my_rate()\nmy_factor.value = 3"
+    )
+    with pytest.raises(SparringError, match=r"my_rate\.start has no default"):
+        describe(gin_files=[tmp_path / "mine.gin"])
+    with agent_and_env("big2_ppo", f"include '{tmp_path}/mine.gin'", "my_rate.start = %TENTH") as (
+        agent,
+        _,
+        config,
+    ):
+        assert agent.learning_rate == pytest.approx(0.3) and config.bindings["my_rate.start"] == "%TENTH"
+    assert gin.get_bindings("my_factor") == {}

@@ -1,3 +1,4 @@
+import functools
 import io
 
 import chess
@@ -42,16 +43,18 @@ def oracle_ending(board):
 
 @pytest.mark.parametrize("games", [20, pytest.param(1000, marks=pytest.mark.slow)])
 def test_random_games_agree_with_python_chess(games):
-    endings = set()
+    endings, uci = set(), functools.cache(notation.uci)
     for seed in range(games):
         rng, states, board = np.random.default_rng(seed), GAME.start(np.zeros(1)), chess.Board()
-        while not (ending := oracle_ending(board)):
-            moves = {notation.uci(move): move for move in moves_of(FULL, states)}
+        ending = oracle_ending(board)
+        while not ending:
+            moves = {uci(move): move for move in moves_of(FULL, states)}
             assert set(moves) == {move.uci() for move in board.legal_moves}, board.fen()
             name = sorted(moves)[rng.integers(len(moves))]
             board.push(chess.Move.from_uci(name))
             outcome = GAME.play(states, np.int32([moves[name]]))
-            assert outcome.terminated[0] == bool(oracle_ending(board)), board.fen()
+            ending = oracle_ending(board)
+            assert outcome.terminated[0] == bool(ending), board.fen()
         assert notation.write_fen(states[0]) == board.fen()
         assert outcome.reward[0].tolist() == {"1-0": [1, -1], "0-1": [-1, 1]}.get(board.result(), [0, 0])
         endings.add(ending)

@@ -11,7 +11,7 @@ from sparring.arena.players import RandomPlayer
 from sparring.core.errors import SparringError
 from sparring.core.records import View
 from sparring.core.specs import EncodingSpec
-from tests.helpers import actor_for, agent_and_env, learn, seeded_env, transitions
+from tests.helpers import actor_for, agent_and_env, learn, seeded_env, steps_for, transitions
 from tests.tasks import BEST, named
 
 SMALL = ["Run.tables = 8", "Shuffled.epochs = 4", "rate/Linear.start = 0.01"]
@@ -122,7 +122,11 @@ def test_a_seed_repeats_a_task():
     [("ppo", 1.5e-3, 250, 500), ("ppo_lstm", 1.5e-3, 150, 500), ("a2c", 2e-3, 150, 500), ("ppo", 0, 8, 40)],
 )
 def test_the_general_configs_learn_cartpole(tmp_path, config, rate, low, high):
-    options = {"steps": 40_000, "gin_bindings": [f"rate/Linear.start = {rate}"], "show_progress": False}
+    options = {
+        "steps": steps_for(rate, 40_000),
+        "gin_bindings": [f"rate/Linear.start = {rate}"],
+        "show_progress": False,
+    }
     assert (
         low
         < api.train(config, tmp_path, game="gymnasium:CartPole-v1", **options)["evaluation"]["mean"]

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import numpy as np
 import pytest
 from pettingzoo.classic.tictactoe.tictactoe import env as tic_tac_toe
@@ -6,6 +8,8 @@ from sparring import api
 from sparring.arena.players import RandomPlayer
 from sparring.core.errors import SparringError
 from sparring.core.records import Turns, View
+from sparring.core.specs import GameId
+from sparring.envs.registry import make_env
 from tests.helpers import actor_for, seeded_env, transitions
 
 TIC_TAC_TOE = "pettingzoo:pettingzoo.classic.tictactoe_v3"
@@ -69,3 +73,19 @@ def test_a_seat_that_waits_when_its_game_is_cut_has_moves_to_value():
     assert [env.step(np.int32([move])).truncated[0] for move in range(3)] == [False, False, True]
     final = env.observe(View("default"), Turns(np.zeros(2, int), np.arange(2)), final=True)
     assert final["legal_mask"].sum(axis=1).tolist() == [9, 6]
+
+
+@pytest.mark.parametrize("workers", [0, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("game", ["pettingzoo:pettingzoo.classic.tictactoe_v3", "connect4"])
+def test_at_a_move_limit_only_the_seat_whose_turn_it_is_counts_as_a_mover(game, workers):
+    with closing(make_env(GameId(game, {"move_limit": 3}), 2, workers=workers)) as env:
+        env.reset(np.arange(2, dtype=np.uint64))
+        view = View(env.spec.encoding().name)
+        for move in range(3):
+            outcome = env.step(env.to_moves(view, env.turns, np.int32([move, move])))
+        assert outcome.truncated.all()
+        assert env.final_movers(Turns(np.array([1, 0, 0]), np.array([1, 0, 1]))).tolist() == [
+            True,
+            False,
+            True,
+        ]

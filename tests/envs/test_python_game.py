@@ -137,7 +137,7 @@ make_env(GameId({WHIST!r}), 2, workers=2).close()
 @pytest.mark.slow
 @pytest.mark.parametrize(("rate", "parallel"), [(1e9, False), (100, True)])
 def test_workers_are_used_only_for_slow_games(monkeypatch, rate, parallel):
-    monkeypatch.setattr("sparring.api.assembly.random_play_rate", lambda env, seconds: rate)
+    monkeypatch.setattr("sparring.assembly.learner.random_play_rate", lambda env, seconds: rate)
     with configured("ppo", [], [], {"game": WHIST}, threads=2) as config:
         env = training_env(config)
     env.close()

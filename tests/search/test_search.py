@@ -138,8 +138,13 @@ def test_puct_visits_are_those_of_a_plain_transcription():
     start = game.read_request({"moves": list("44353")})
     for _ in range(151):
         simulate(start.copy(), ())
+
+    def model(rows):
+        return Output(*evaluate(rows))
+
+    model.version = 0
     method = PUCT(simulations=150, exploration=2**0.5, unvisited_drop=None, prove=False)
-    found = search(game, method, start.repeat(16), evaluate)  # So many trees take one leaf each at a time.
+    found = search(game, method, start.repeat(16), model)  # So many trees take one leaf each at a time.
     np.testing.assert_allclose(150 * found.policy, [tree[()][1]] * 16, atol=1e-3)
 
 

@@ -60,7 +60,7 @@ def test_a_slow_learner_holds_actors_back_and_drops_what_is_too_old():
             assert (
                 0 <= version - experience.rollout.rows["weight"][0] == experience.metrics["actors/lag"] <= 2
             )
-            wait_until(lambda: len(actors._waiting) == 6)
+            wait_until(lambda: len(actors._delivered) == 6)
             time.sleep(0.05)
     assert experience.metrics["actors/queue"] == 6 and experience.metrics["actors/dropped"] > 0
     assert experience.rollout.rows["played"][0] == 8 + experience.metrics["actors/dropped"]

@@ -1,4 +1,4 @@
-"""Where numba caches compiled code, and when that is stale."""
+"""numba's `njit`, with a cache that always has a folder and knows when it is stale."""
 
 import atexit
 import functools
@@ -11,13 +11,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from numba import njit
 from numba.core import caching, config
 
+__all__ = ["njit"]
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)", re.MULTILINE)
 
 
-def set_up() -> None:
+def _set_up() -> None:
     _provide_folder()
     if not config.CACHE_LOCATOR_CLASSES:  # type: ignore[attr-defined]
         ours = [f"{__name__}.{each.__name__}" for each in (Provided, InTree, UserWide)]
@@ -110,3 +112,6 @@ def _is_writable(folder: Path) -> bool:
     path = Path(os.path.expanduser(folder))  # noqa: PTH111 (pathlib's raises if there is no home)
     nearest = next(each for each in (path, *path.parents) if os.access(each, os.F_OK))
     return os.access(nearest, os.W_OK)
+
+
+_set_up()
