@@ -62,9 +62,11 @@ class Source:
 
     def _new(self, arguments: Mapping[str, Any]) -> Any:
         maker = _describe(self.given)
-        check_arguments(maker, arguments, self.given, 0)
         try:
+            check_arguments(maker, arguments, self.given, 0)
             inspect.signature(self.given).bind(**arguments)
+        except ValueError:
+            pass  # Native code may have no signature.
         except TypeError as error:
             raise SparringError(
                 f"{maker} cannot be called: {error}. Bind game.NAME for each. {_KINDS}"
