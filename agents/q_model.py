@@ -26,7 +26,7 @@ class QModel(KerasModel):
         self.variables.append(self.epsilon_variable)
         self._epsilon, self._epsilon_version = 0.0, -1
         if isinstance(spec.action, Functions):  # The best function may depend on its arguments' values.
-            self.twin = None
+            self.twin, self._masks_in_graph = None, True
 
     def epsilon(self) -> float:
         if self._epsilon_version != self.version:

@@ -1,6 +1,6 @@
 """The usual work, then ten times as much: how do processor time and peak memory grow?
 
-python -m benchmarks.growth
+python -m benchmarks.growth [CASE...]
 """
 
 import json
@@ -52,9 +52,11 @@ CASES: dict[str, tuple[int, Callable[[int], tuple[float, float]]]] = {
 }
 
 if __name__ == "__main__":
-    for name, (usual, run) in CASES.items():
-        start_up = run(2)[0]
-        (seconds, mib), (more_seconds, more_mib) = run(usual), run(10 * usual)
+    for name in sys.argv[1:] or CASES:
+        usual, run = CASES[name]
+        # These two differ by little more than the noise, so each is the least of three runs.
+        (start_up, _), (seconds, mib) = (min(run(size) for _ in range(3)) for size in (2, usual))
+        more_seconds, more_mib = run(10 * usual)
         print(
             f"{name}: 2, {usual:,} and {10 * usual:,} take {start_up:.1f}, {seconds:.1f} and "
             f"{more_seconds:.1f} s; the last two {mib:,.0f} and {more_mib:,.0f} MiB",

@@ -40,6 +40,7 @@ class KerasModel:
         self.spec, self.network, self.version = spec, network, 0
         self.view, self.memory_size = View(spec.name, network.wants_critic_view), network.memory_size
         self._shards, self._value_scale = shards, value_scale
+        self._masks_in_graph = network.lists_moves  # Otherwise numba is quicker.
         self._inputs = dict(spec.inputs)
         if spec.critic_view and network.wants_critic_view:
             self._inputs["critic_view"] = spec.critic_view
@@ -57,10 +58,12 @@ class KerasModel:
         count = len(next(iter(inputs.values())))
         if self.twin and count * self.twin.num_weights <= _MOST_TWIN_PRODUCTS:
             return self._in_numba(self.twin, inputs)
-        if self._shards == 1:
-            return Output(**self._graph(self._prepared(inputs)))
-        parts = np.array_split(np.arange(count), min(self._shards, count))
-        return Output(**self._graph(*(self._prepared(inputs, part) for part in parts)))
+        mask = None if self._masks_in_graph else inputs.pop("legal_mask", None)
+        parts = [None] if self._shards == 1 else np.array_split(np.arange(count), min(self._shards, count))
+        output = Output(**self._graph(*(self._prepared(inputs, part) for part in parts)))
+        if mask is not None:
+            apply_mask(output.scores, mask)
+        return output
 
     def mark_changed(self) -> None:
         self.version += 1
@@ -137,4 +140,6 @@ def assign_all(variables: Sequence[tf.Variable], values: Sequence[np.ndarray]) -
             "The stored weights do not fit the network and optimizer that this config builds."
         )
     for variable, value in zip(variables, values, strict=True):
-        variable.assign(value)
+        # `variable.assign` takes ten times as long, and a pool loads snapshots all the time.
+        tensor = tf.constant(value, variable.dtype)
+        tf.raw_ops.AssignVariableOp(resource=variable.handle, value=tensor)  # type: ignore[attr-defined]

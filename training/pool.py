@@ -59,21 +59,20 @@ class Snapshots:
         self._pool, self._rng = pool, np.random.default_rng(seed)
         self._lock = threading.Lock()  # A fleet's threads draw while the learner's changes the members.
         self.members = [Snapshot(0, first)]
-        self._tally = {
-            0: (0.0, 0.0)
-        }  # By name: decaying counts of points (1 a win, 0.5 a draw) and of games.
+        # (N, 2): for each member, decaying counts of points (1 a win, 0.5 a draw) and of games.
+        self._tally = np.zeros((1, 2))
+        self._names = np.zeros(1, np.int64)  # (N,) their steps
 
     def draw(self) -> Snapshot:
         with self._lock:
-            points, games = np.array([self._tally[each.steps] for each in self.members]).T
+            points, games = self._tally.T
             weights = self._pool.choose((points + 1) / (games + 2))
             return self.members[self._rng.choice(len(weights), p=weights / weights.sum())]
 
     def record(self, name: int, margins: np.ndarray) -> None:
-        if name in self._tally:
-            (points, games), decay = self._tally[name], (1 - 1 / _REMEMBERED_GAMES) ** len(margins)
-            won = float(np.sum(np.sign(margins) + 1)) / 2
-            self._tally[name] = (points * decay + won, games * decay + len(margins))
+        decay, won = (1 - 1 / _REMEMBERED_GAMES) ** len(margins), np.sum(np.sign(margins) + 1) / 2
+        for place in np.flatnonzero(self._names == name):
+            self._tally[place] = self._tally[place] * decay + (won, len(margins))
 
     def grow(self, progress: Progress, weights: Callable[[], Weights]) -> None:
         """Takes a snapshot if one is due. A full pool drops the old one that is nearest its neighbours."""
@@ -81,24 +80,24 @@ class Snapshots:
             return
         with self._lock:
             self.members.append(Snapshot(progress.steps, weights()))
-            self._tally[progress.steps] = (0.0, 0.0)
+            self._tally, self._names = (
+                np.vstack([self._tally, (0, 0)]),
+                np.append(self._names, progress.steps),
+            )
             while len(self.members) > self._pool.size:
-                times = [each.steps for each in self.members]
-                times = times[: len(times) + 1 - min(NEWEST, self._pool.size // 2)]
-                del self._tally[self.members.pop(most_crowded(times)).steps]
+                place = most_crowded(self._names[: len(self._names) + 1 - min(NEWEST, self._pool.size // 2)])
+                del self.members[place]
+                self._tally, self._names = np.delete(self._tally, place, 0), np.delete(self._names, place)
 
     def state(self) -> State:
-        tally = [self._tally[each.steps] for each in self.members]
-        return {"members": self.members, "tally": tally, "rng": self._rng.bit_generator.state}
+        return {"members": self.members, "tally": self._tally.tolist(), "rng": self._rng.bit_generator.state}
 
     def restore(self, state: State) -> None:
         self.members = [Snapshot(*each) for each in state["members"]]
-        self._tally = {
-            each.steps: tuple(tally) for each, tally in zip(self.members, state["tally"], strict=True)
-        }
+        self._tally, self._names = np.array(state["tally"]), np.array([each.steps for each in self.members])
         self._rng.bit_generator.state = state["rng"]
 
 
-def most_crowded(times: list[int]) -> int:
+def most_crowded(times: list[int] | np.ndarray) -> int:
     """The place of the one whose neighbours are nearest each other. It is never the first or the last."""
     return 1 + int(np.argmin(np.subtract(times[2:], times[:-2])))
