@@ -35,9 +35,8 @@ class DQN(LearningAgent):
     """loss = penalty(Q(s, a) - (r_1 + ... + gamma^(n-1) r_n + gamma^n Q_target(s', the best legal a')))."""
 
     network: Annotated[type[QNetwork], Like("@QNetwork")] = QNetwork  # The Keras model, or a subclass of it.
-    heads: Annotated[
-        Summed, Like("@Summed()")
-    ]  # @Summed() or @Separate(): how several heads make up a value.
+    # @Summed() or @Separate(): how several heads make up a value.
+    heads: Annotated[Summed, Like("@Summed()")]
     # Or @squared_penalty. Huber's takes a rare large error, such as CartPole's fall, for an outlier.
     penalty: Penalty = huber_penalty
     discount: Share = 0.99  # Of rewards, for each of a seat's own decisions.

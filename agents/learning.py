@@ -90,6 +90,9 @@ class LearningAgent:
     def serve(self, inputs: Batch) -> Batch:
         return self.bot.model.serve(inputs)
 
+    def bot_variables(self) -> list[tf.Variable]:
+        return self.bot.model.stored_variables
+
     def weights(self) -> Weights:
         return self.explorer.model.weights()
 

@@ -63,8 +63,10 @@ def _is_called_right(value: Any, kind: Any, example: str) -> bool:
     if not (inspect.isclass(value) or inspect.isroutine(value)):
         return False
     if inspect.isroutine(value) and (arguments := get_args(kind)[0]) is not ...:
+        signature = inspect.signature(value)  # A user's function may get its other arguments as bindings.
+        is_ours = str(value.__module__).startswith("sparring.")
         try:
-            inspect.signature(value).bind_partial(*arguments)
+            (signature.bind if is_ours else signature.bind_partial)(*arguments)
         except TypeError:
             return False
     return True
@@ -72,8 +74,8 @@ def _is_called_right(value: Any, kind: Any, example: str) -> bool:
 
 @cache
 def _adapter(option: Any) -> pydantic.TypeAdapter[Any]:
-    alone = types.GenericAlias(tuple, (option,))  # A bare dataclass would take no config.
-    return pydantic.TypeAdapter(alone, config=_STRICT)
+    alone: Any = types.GenericAlias(tuple, (option,))  # A bare dataclass would take no config.
+    return pydantic.TypeAdapter[Any](alone, config=_STRICT)
 
 
 def _options(annotation: Any) -> tuple[Any, ...]:

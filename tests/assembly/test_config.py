@@ -57,6 +57,7 @@ def test_flags_override_bindings_which_override_files_and_defaults_are_shown(tmp
         ("PPO.learning_rate = @Cosine()", "Cosine.start has no default"),
         ("PPO.advantages = @GAE", r"something like @GAE\(\)"),
         ("PPO.value_loss = @huber_penalty", "something like @squared_error, not @huber_penalty"),
+        ("PPO.entropy = @squared_error", "something like @exact_entropy, not @squared_error"),
         ("PPO.network = @QNetwork", "something like @ActorCritic, not @QNetwork"),
         ("if_hidden/Run.onednn = False", "a plain value"),
         ("Run.onednn = %FAST", "a plain value"),

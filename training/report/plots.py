@@ -33,6 +33,7 @@ def plots(groups: Sequence[Group]) -> Iterator[tuple[str, str, Figure]]:
         "evaluation": ("Evaluation score", [(EVALUATION, "Score", 0), (EVALUATION, "Score", 1)]),
         "training": ("Score in training", [(TRAINING, "Score", 0), (TRAINING, "Score", 1)]),
         "losses": ("Losses", [(f"train/{name}", title, 0) for name, title in _LOSSES.items()]),
+        "value": ("How well the value predicts", [("train/explained_variance", "Explained variance", 0)]),
         "entropy": (
             "Entropy and exploring",
             [("train/entropy", "Entropy", 0), ("train/epsilon", "Epsilon", 0)],
