@@ -34,3 +34,10 @@ def trained_run(tmp_path_factory) -> Path:
 @pytest.fixture
 def run_copy(trained_run, tmp_path) -> Path:
     return shutil.copytree(trained_run, tmp_path / "la copie à moi")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "trained_run" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)

@@ -69,6 +69,7 @@ def source_loss(weights, rows, returns, clip):
     return tf.reduce_mean(policy_loss + 0.5 * value_loss - 0.01 * entropy)
 
 
+@pytest.mark.slow
 def test_one_update_is_the_sources(original):
     _, agent = original
     rollout = self_play(Big2(), agent.explorer.policy, tables=1, length=130).collect(0).rollout

@@ -7,6 +7,7 @@ from tests.helpers import WHIST, actor_for, agent_and_env, learn
 from tests.tasks import named as task
 
 
+@pytest.mark.slow
 def test_the_pull_toward_uniform_is_the_log_of_the_legal_count_less_the_entropy():
     bindings = [
         "PPO.magnet = @UniformMagnet()",
@@ -25,6 +26,7 @@ def test_the_pull_toward_uniform_is_the_log_of_the_legal_count_less_the_entropy(
     )
 
 
+@pytest.mark.slow
 def test_the_barrier_is_the_divergence_of_the_policy_from_uniform_play():
     bindings = ["PPO.magnet = None", "PPO.barrier_weight = 0.3", "PPO.averaged_share = 0", "Run.tables = 8"]
     with agent_and_env("ppo", *bindings, "DensePolicy.gain = 2", game=WHIST) as (agent, env, _):
@@ -52,6 +54,7 @@ def test_a_moving_magnet_trails_the_network_and_is_stored(game):
     np.testing.assert_equal([each.numpy() for each in agent.magnet.variables], before)
 
 
+@pytest.mark.slow
 def test_the_stored_bot_is_an_average_while_the_newest_weights_play():
     with agent_and_env("ppo", "PPO.averaged_share = 1", "Run.tables = 4", game=named("Nim")) as (
         agent,

@@ -92,6 +92,7 @@ def test_normalised_rewards_make_their_size_irrelevant_and_values_stay_in_the_ga
     assert values == [pytest.approx(3, abs=0.2), pytest.approx(1000 * values[0], rel=0.01)]
 
 
+@pytest.mark.slow
 def test_shards_act_and_learn_as_one_batch_does():
     game = ScriptGame([(0, [1]), (0, [2])], legal=[[True, True], [False, True]])
     whole, split = (

@@ -47,6 +47,7 @@ def test_every_observation_mask_and_score_matches(recorded):
     assert (len(hands), wider_masks) == (600, 49)
 
 
+@pytest.mark.slow
 def test_the_released_weights_give_the_recorded_probabilities_and_values(recorded, reference_bot):
     inputs = {
         "observation": recorded["observation"].astype(np.uint8),
