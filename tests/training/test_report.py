@@ -76,6 +76,6 @@ def test_bands_end_with_the_shortest_run_time_adds_up_and_other_opponents_rank_a
 
 @pytest.mark.slow
 def test_a_real_run_is_reported_and_a_folder_without_one_is_refused(trained_run, tmp_path):
-    assert api.report(trained_run, report_dir=tmp_path).read_text().count("<img") == 5
+    assert api.report(trained_run, report_dir=tmp_path).read_text().count("<img") == 6
     with pytest.raises(SparringError, match="is no run, and holds none"):
         api.report(tmp_path)
