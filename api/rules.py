@@ -1,14 +1,51 @@
-"""What a batched game of your own is built from. It loads no TensorFlow."""
+"""What a declared or a batched game of your own is built from. It loads no TensorFlow."""
 
 from ..core.actions import Discrete
 from ..core.protocols import Encoding, Game
 from ..core.records import Outcome
 from ..core.specs import ArraySpec, EncodingSpec
 from ..envs.chance import below, scramble, shuffled
+from ..envs.declared.fields import (
+    CHANCE,
+    EVERYONE,
+    NOBODY,
+    OTHERS,
+    OWNER,
+    TEAM,
+    Bag,
+    Cards,
+    Choice,
+    Count,
+    Flag,
+    Grid,
+    Seat,
+    Zone,
+)
+from ..envs.declared.kinds import Deck
+from ..envs.declared.moves import CardSets, Moves
+from ..envs.declared.rules import Rules
 from ..envs.requests import play_request
 
 __all__ = [
     "ArraySpec",
+    "CHANCE",
+    "EVERYONE",
+    "NOBODY",
+    "OTHERS",
+    "OWNER",
+    "TEAM",
+    "Bag",
+    "Cards",
+    "Choice",
+    "Count",
+    "Flag",
+    "Grid",
+    "Seat",
+    "Zone",
+    "Deck",
+    "CardSets",
+    "Moves",
+    "Rules",
     "Discrete",
     "Encoding",
     "EncodingSpec",

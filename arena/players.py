@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import SparringError
-from ..core.records import Decision, Rows, View
+from ..core.protocols import Game
+from ..core.records import Decision, Rows, View, copied
 from ..core.specs import EncodingSpec
 
 
@@ -22,6 +23,31 @@ class RandomPlayer:
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         mask = self._spec.legal_mask(rows)
         return Decision(self._spec.action.random(mask, rng), probabilities=mask)
+
+
+class ChoosingPlayer:
+    """Wraps a user's object whose `choose(game)` returns a move. Its copy has fresh chance and a new deal."""
+
+    memory_size = 0
+    skips_forced_moves = False
+
+    def __init__(self, name: str, player: Any, game: Game | None) -> None:
+        if game is None:
+            raise SparringError(f"{name} has choose(game), and this game has no rules to copy: write act().")
+        self._choose = game.chooser(player)
+        game.check_redeal()
+        self.view, self._name, self._game = View(game.encodings[0].spec.name, game_state=True), name, game
+
+    def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+        states = copied(rows.game_state)
+        self._game.redeal(states, rows.seat, rng.bit_generator.random_raw(len(states)))
+        actions = self._choose(states)
+        for row in np.flatnonzero(~rows.legal_mask[np.arange(len(actions)), actions]):
+            move = self._game.encodings[0].to_moves(states, actions)[row]
+            raise SparringError(
+                f"{self._name} chose {self._game.move_name(states[row], move)}, which is not legal."
+            )
+        return Decision(actions)
 
 
 class PythonPlayer:

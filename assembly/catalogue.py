@@ -22,6 +22,7 @@ from ..networks import (
     football,
     heads,
     layers,
+    move_scorer,
     observations,
     points,
     policy_value,
@@ -49,7 +50,7 @@ PARTS = (
     *(actor_critic.ActorCritic, policy_value.PolicyValue, q_network.QNetwork),
     *(layers.Chain, layers.MLP, layers.CNN, residual.ResidualMLP, residual.ResidualCNN),
     *(recurrent.LSTM, recurrent.GRU, observations.ObservationReader),
-    *(heads.DensePolicy, heads.TowerForEachHead, points.ConvolutionalPoints),
+    *(heads.DensePolicy, heads.TowerForEachHead, move_scorer.MoveScorer, points.ConvolutionalPoints),
     *(big2_moves.Big2MoveScorer, football.FootballTorso, starcraft.StarcraftTrunk),
 )
 

@@ -20,6 +20,7 @@ from ..training.run import Run
 from . import catalogue, gin_internals  # noqa: F401 (importing the catalogue registers its names)
 from .bindings import Tree, built
 from .gin_files import MACRO, Key, Reader, find_config
+from .runtime import limit_threads_per_op
 
 _GLOBAL_CONFIG = threading.RLock()
 
@@ -96,6 +97,8 @@ def configured(
         tree = Tree(reader.bound, strict=True)
         _report_unused(reader.origins, tree, in_use_before)
         run, game = tree.run(), dataclasses.replace(game, arguments=tree.game())
+        if run.threads_per_op:
+            limit_threads_per_op(run.threads_per_op)
         if game.only_env and (run.actors or run.workers):
             raise SparringError(
                 f"There is only one instance of {game.name}, so Run.actors and Run.workers must stay None."

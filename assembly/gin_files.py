@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import itertools
 import os
 import re
 import tokenize
@@ -24,13 +25,14 @@ Key = tuple[str, str, str]  # Of a binding: its scope, selector and argument.
 Bound = dict[tuple[str, str], dict[str, Any]]  # By scope and full selector: each argument's value.
 MACRO = "gin.macro"  # The selector of a macro, whose scope is its name.
 _MOST_BYTES = 1 << 20
-_READ_FIRST = ("Run.onednn", "Run.threads_per_op")  # By `Preview`.
 # A binding whose scope starts with one of these holds only for games of that kind.
 _CONDITIONS: dict[str, Callable[[EnvSpec], bool]] = {
     "if_several_seats": lambda game: game.num_seats > 1,
     "if_hidden": lambda game: game.hidden_information,
     "if_critic_view": lambda game: all(each.critic_view for each in game.encodings),
-    "if_pictures": lambda game: any(part.layout != "flat" for part in game.encoding().observation.values()),
+    "if_pictures": lambda game: bool(_layouts(game) - {"flat", "moves"}),
+    "if_declared": lambda game: game.encoding().layout is not None,
+    "if_move_features": lambda game: "moves" in _layouts(game),
 }
 
 
@@ -61,6 +63,10 @@ class Macro:
 
     def __repr__(self) -> str:
         return f"%{self.name}"
+
+
+def _layouts(game: EnvSpec) -> set[str]:
+    return {part.layout for part in game.encoding().observation.values()}
 
 
 def mapped(value: Any, function: Callable[[Any], Any]) -> Any:
@@ -132,14 +138,14 @@ class Reader:
         elif isinstance(statement, config_parser.ImportStatement):
             self._import(statement.module, folder)
         elif isinstance(statement, config_parser.BindingStatement):
-            is_plain = not statement.scope and isinstance(statement.value, int | None)
-            if (name := f"{statement.selector}.{statement.arg_name}") in _READ_FIRST and not is_plain:
+            scopes = statement.scope.split("/")
+            conditions = list(itertools.takewhile(lambda scope: scope.startswith("if_"), scopes))
+            scope, name = "/".join(scopes[len(conditions) :]), f"{statement.selector}.{statement.arg_name}"
+            forbidden = {"Run.onednn": statement.scope, "Run.threads_per_op": scope}  # `Preview` reads these.
+            if name in forbidden and (forbidden[name] or not isinstance(statement.value, int | None)):
                 raise SparringError(f"{name} is read before all else: give it a plain value, in no scope.")
-            condition, _, scope = statement.scope.partition("/")
-            if not condition.startswith("if_"):
-                self._bind(statement, where)
-            elif self._holds(condition):
-                self._bind(statement._replace(scope=scope), where)
+            if sum(map(self._holds, conditions)) == len(conditions):
+                self._bind(statement._replace(scope=scope), where, bool(conditions))
 
     def _holds(self, condition: str) -> bool:
         if condition not in _CONDITIONS:
@@ -151,7 +157,7 @@ class Reader:
         import_module(module, folder)
         self.imports.append(module)
 
-    def _bind(self, statement: Any, where: str) -> None:
+    def _bind(self, statement: Any, where: str, is_conditional: bool) -> None:
         scope, selector, argument, value, _ = statement
         if not argument:
             scope, selector, argument = "/".join(filter(None, [scope, selector])), MACRO, "value"
@@ -161,8 +167,9 @@ class Reader:
             raise unknown("binding", f"{selector}.{argument}", [f"{selector}.{name}" for name in known])
         mapped(value, lambda leaf: isinstance(leaf, Reference) and gin_internals.find(leaf.selector))
         self.bound.setdefault((scope, found.selector), {})[argument] = value
-        # A file that includes a shipped config may well replace a part of it, so those go unreported.
-        if len(self._open_files) < 2 or self._open_files[-1] not in shipped_configs().values():
+        # A part of a shipped config may well be replaced, by a file that includes it or by a later condition.
+        may_be_replaced = len(self._open_files) > 1 or (is_conditional and self._open_files)
+        if not (may_be_replaced and self._open_files[-1] in shipped_configs().values()):
             self.origins[scope, found.selector, argument] = where
 
 
@@ -176,7 +183,7 @@ class Preview(Reader):
     def _import(self, module: str, folder: Path) -> None:
         pass
 
-    def _bind(self, statement: Any, where: str) -> None:
+    def _bind(self, statement: Any, where: str, is_conditional: bool) -> None:
         if statement.selector == "Run":
             self.run[statement.arg_name] = statement.value
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..arena.players import PythonPlayer, RandomPlayer
+from ..arena.players import ChoosingPlayer, PythonPlayer, RandomPlayer
 from ..core import files
 from ..core.errors import SparringError, check_count, unknown
 from ..core.policies import ModelPolicy
@@ -80,7 +80,14 @@ class Player:
                 return SearchPolicy(env.game, self.model, method, go_on=go_on)
             return self.saved_policy(greedy)
         if self.name.startswith("python:"):
-            player = load_class(self.name, methods=["act"])()
+            kind = load_class(self.name, methods=())
+            if not hasattr(kind, "act") and hasattr(kind, "choose"):
+                return ChoosingPlayer(self.name, kind(), env.game)
+            if not callable(getattr(kind, "act", None)):
+                raise SparringError(
+                    f"{kind.__name__} needs the method act(observation, legal_mask) or choose(game)."
+                )
+            player = kind()
             return PythonPlayer(self.name, player, env.spec.encoding(getattr(player, "encoding", None)))
         built_in = {"random": RandomPlayer(env.spec.encoding()), **env.baselines}
         if self.name.strip().lower() not in built_in:

@@ -1,5 +1,6 @@
 """Starts TensorFlow quietly, and sets it up for a few large calls on a few cores."""
 
+import contextlib
 import ctypes
 import os
 import sys
@@ -32,6 +33,15 @@ def start_tensorflow(
             raise SparringError(
                 "TensorFlow is already running in this process: its threads are fixed."
             ) from None
+
+
+def limit_threads_per_op(limit: int) -> None:
+    """For a limit that depends on the game. If TensorFlow has run already, its set-up stays."""
+    import tensorflow as tf
+
+    before = tf.config.threading.get_intra_op_parallelism_threads()
+    with contextlib.suppress(RuntimeError):
+        tf.config.threading.set_intra_op_parallelism_threads(min(limit, before or limit))
 
 
 def use_device(request: str) -> str:

@@ -102,9 +102,21 @@ def _provide_folder() -> None:
     usual = [Path(__file__).parent, Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")]
     if os.environ.get("NUMBA_CACHE_DIR") or any(map(_is_writable, usual)):
         return
-    os.environ["NUMBA_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="sparring-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    os.environ["NUMBA_CACHE_DIR"] = str(_private_folder())
     config.reload_config()
+
+
+def cache_folder() -> Path:
+    """For what Sparring compiles by itself."""
+    given = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return Path(given).expanduser() / "sparring" if _is_writable(Path(given)) else _private_folder()
+
+
+@functools.cache
+def _private_folder() -> Path:
+    folder = tempfile.mkdtemp(prefix="sparring-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def _is_writable(folder: Path) -> bool:

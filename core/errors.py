@@ -24,6 +24,16 @@ class NotInstalled(SparringError):
     """A package or program is missing. The message says how to install it."""
 
 
+class RulesError(SparringError):
+    """A user's rules failed on one `row` of a batch."""
+
+    row = 0
+
+    def at(self, seed: int, moves: Iterable[str]) -> "RulesError":
+        """With the seed and the moves that show it."""
+        return RulesError(f"{self.message}\nSeed: {seed}\nMoves: {', '.join(moves) or 'none'}")
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> SparringError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     by_lower = {candidate.lower(): candidate for candidate in known}

@@ -112,6 +112,22 @@ class Game(Protocol):
         """Makes one legal move in each state, in place."""
         ...
 
+    def check_redeal(self) -> None:
+        """Raises, naming what to add, unless `redeal` leaves a seat nothing to peek at."""
+        if type(self).redeal is Game.redeal and (self.hidden_information or self.has_chance()):
+            raise SparringError(
+                f"{self.name} cannot be dealt anew: it needs redeal(self, states, seats, seeds)."
+            )
+
+    def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
+        """In place, gives each state fresh chance, and draws anew all that its seat does not know."""
+
+    def chooser(self, player: Any) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from states to the first encoding's actions that `player.choose(game)` picks."""
+        raise SparringError(
+            f"{self.name} has no rules object for choose(game): give the player act() instead."
+        )
+
     def score_at_cut(self, states: np.ndarray) -> np.ndarray:
         """(R, S) points for games that the move limit ends. They are scored, but not learned from."""
         return np.zeros((len(states), self.num_seats), np.float32)

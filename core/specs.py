@@ -9,9 +9,11 @@ import numpy as np
 
 from .actions import ActionSpec
 from .errors import check_type, unknown
+from .layout import Layout
 from .records import Arrays
 
 MASK_KEY = "action_mask"  # Where Gymnasium and PettingZoo put a mask, by custom.
+MOVE_FEATURES = "move_features"  # The key of the part that describes each legal move.
 MOST_CATEGORIES = 100_000  # In one part of an observation, or in an action.
 _ACTION_SPECS = {kind.__name__: kind for kind in get_args(ActionSpec)}
 
@@ -23,7 +25,7 @@ class ArraySpec:
     shape: tuple[int, ...]
     dtype: str
     # Or a picture: "channels_last" (also with no channel axis) or "channels_first". Or a "plane": one (H, W)
-    # channel of the picture that `path` starts with.
+    # channel of the picture that `path` starts with. Or "moves": (K, F), a row for each legal action in turn.
     # It is no part of what an observation means, so a bot keeps its own, whatever its game says now.
     layout: str = field(default="flat", compare=False)
     divisor: float = 1.0  # 255 for pixels.
@@ -35,6 +37,7 @@ class ArraySpec:
     starts: tuple[int, ...] = ()  # and the number of its first.
     path: tuple[str | int, ...] = ()  # Its place in a nested observation.
     is_guessed: bool = field(default=False, compare=False)  # Whether only its shape chose the channel axis.
+    is_scaled: bool = field(default=False, compare=False)  # From 0 to 1 after the divisor: never normalised.
 
     @property
     def has_channels(self) -> bool:
@@ -54,6 +57,7 @@ class EncodingSpec:
     action: ActionSpec
     masked: bool = False
     critic_view: ArraySpec | None = None  # What only a critic may see, such as the other hands.
+    layout: Layout | None = field(default=None, compare=False)  # Of a declared game. It is not stored.
 
     @property
     def inputs(self) -> dict[str, ArraySpec]:
@@ -78,9 +82,10 @@ class EncodingSpec:
         return dataclasses.replace(self, observation=parts)
 
     def to_json(self) -> dict[str, Any]:
-        data = dataclasses.asdict(self)
+        data = dataclasses.asdict(dataclasses.replace(self, layout=None))
+        del data["layout"]
         for part in filter(None, [*data["observation"].values(), data["critic_view"]]):
-            del part["is_guessed"]
+            del part["is_guessed"], part["is_scaled"]
         data["action"]["type"] = type(self.action).__name__
         return data
 
@@ -142,6 +147,13 @@ def array_spec(shape: tuple[int, ...], dtype: str, channels_first: object, divis
     # A picture is most often square. Failing that, its channels are at the shorter end.
     first = shape[0] != shape[1] == shape[2] or shape[0] < min(shape[1:])
     return ArraySpec(shape, dtype, channels_layout(first), divisor, is_guessed=True)
+
+
+def as_inputs(parts: Mapping[str, ArraySpec]) -> dict[str, ArraySpec]:
+    """Gives an observation's parts the names that an export takes."""
+    if len(parts) == 1:
+        return {"observation": next(iter(parts.values()))}
+    return {f"observation_{key}": dataclasses.replace(part, path=(key,)) for key, part in parts.items()}
 
 
 def channels_layout(first: bool) -> str:

@@ -69,9 +69,10 @@ def _run_file(path: Path) -> ModuleType:
     if name not in sys.modules:
         _look_in(path.parent)  # So that it can import the files beside it.
         module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
+        module.__file__, source = str(path), _read_source(path)
+        vars(module)["__source__"] = source  # Declared rules are compiled from it, and the file may change.
         try:
-            exec(compile(_read_source(path), str(path), "exec", dont_inherit=True), vars(module))
+            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
         except Exception as error:
             del sys.modules[name]
             raise SparringError(f"{path} fails as it loads:\n{describe_error(error)}") from None

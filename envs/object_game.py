@@ -3,17 +3,31 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from numbers import Real
 from typing import Any, Protocol, Self
 
 import numpy as np
 
 from ..core.actions import Discrete
-from ..core.errors import SparringError
+from ..core.errors import SparringError, check_count
 from ..core.protocols import Encoding, Game
 from ..core.records import Arrays, Outcome
 from ..core.specs import MOST_CATEGORIES, ArraySpec, EncodingSpec
 
 MOST_SEATS = 64
+
+
+def checked_score_range(name: str, bounds: Any) -> tuple[float, float] | None:
+    is_pair = isinstance(bounds, Sequence) and [isinstance(each, Real) for each in bounds] == [True] * 2
+    if bounds is not None and not (is_pair and -math.inf < bounds[0] < bounds[1] < math.inf):
+        raise SparringError(f"{name}.score_range must be the least and the most, as in (-1, 1).")
+    return bounds
+
+
+def most_legal_moves(name: str, given: Any, moves: int) -> int:
+    """How many moves `move_features` may be asked of in one position."""
+    check_count(f"{name}.most_legal_moves", 1 if given is None else given)
+    return min(moves, given or 128)
 
 
 class Position(Protocol):

@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import SparringError, check_arguments
 from ..core.protocols import Env, Game
 from .game_env import GameEnv
-from .python_game import METHODS, game_of_class
+from .python_game import METHODS, game_of_class, is_whole_class
 
 FAMILY = "object"  # Such a game is named "object:NAME".
 _KINDS = (
@@ -27,13 +27,13 @@ class Source:
     def __init__(self, given: Any) -> None:
         self.given, self._last = given, None
         self.is_rules = isinstance(given, type) and (
-            Game in given.__mro__ or any(hasattr(given, name) for name in ("legal_moves", "mover", "is_over"))
+            is_whole_class(given) or any(hasattr(given, name) for name in ("legal_moves", "mover", "is_over"))
         )
         self.is_instance = _library_of(given) is not None
         self.has_fixed_size = self.is_instance  # Or it turns out to make vector environments.
         if not (self.is_instance or callable(given)):
             raise SparringError(f"{_describe(given)} is not a game. {_advice(given)}")
-        if self.is_rules and Game not in inspect.getmro(self.given):
+        if self.is_rules and not is_whole_class(self.given):
             for method in METHODS:
                 if not callable(getattr(given, method, None)):
                     raise SparringError(f"{given.__name__} needs the method {method}().")

@@ -2,10 +2,8 @@
 
 import copy
 import inspect
-import math
 import random
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +12,9 @@ from ..core.errors import SparringError, check_arguments, check_count, check_typ
 from ..core.protocols import Game
 from ..core.specs import MOST_CATEGORIES, ArraySpec, array_spec
 from ..core.user_code import describe_error, load_class
-from .object_game import MOST_SEATS, ObjectGame
+from .declared.game import declared_game
+from .declared.rules import Rules
+from .object_game import MOST_SEATS, ObjectGame, checked_score_range
 from .requests import play_request
 
 METHODS = ("mover", "legal_moves", "play", "observe", "scores", "is_over")
@@ -43,13 +43,20 @@ class _Chance(random.Random):
 
 
 def load_game(name: str, /, **arguments: Any) -> Game:
-    """The game of "file.py:Class": a plain class, or one that is a batched Game already."""
+    """The game of "file.py:Class": a declared class, a plain one, or a batched Game."""
     loaded = load_class(name, ())
-    return game_of_class(loaded if Game in loaded.__mro__ else load_class(name, METHODS), arguments)
+    return game_of_class(loaded if is_whole_class(loaded) else load_class(name, METHODS), arguments)
+
+
+def is_whole_class(rules: type) -> bool:
+    """Whether it is declared or batched. A plain class must have METHODS."""
+    return Game in rules.__mro__ or Rules in rules.__mro__
 
 
 def game_of_class(rules: type, arguments: Mapping[str, Any], family: str = "python") -> Game:
     name = f"{family}:{rules.__name__}"
+    if Rules in rules.__mro__:
+        return declared_game(rules, arguments, name)
     if Game not in rules.__mro__:
         return PythonGame(rules, arguments, name)
     check_arguments(name, arguments, rules, 0)
@@ -115,13 +122,7 @@ class PythonGame(ObjectGame):
         self._moves_are_public = getattr(sample, "moves_are_public", not self.hidden_information)
         check_type(f"{self.name}.moves_are_public", self._moves_are_public, bool, "True")
         self._channels_first = getattr(sample, "channels_first", None)
-        self.score_range = bounds = getattr(sample, "score_range", None)
-        if bounds is not None:
-            is_pair = (
-                isinstance(bounds, Sequence) and [isinstance(each, Real) for each in bounds] == [True] * 2
-            )
-            if not (is_pair and -math.inf < bounds[0] < bounds[1] < math.inf):
-                raise SparringError(f"{self.name}.score_range must be the least and the most, as in (-1, 1).")
+        self.score_range = checked_score_range(self.name, getattr(sample, "score_range", None))
         if len(sample.moves) > MOST_CATEGORIES:
             raise SparringError(f"{self.name}.moves may hold at most {MOST_CATEGORIES:,} moves.")
         self.moves = list(sample.moves)

@@ -56,6 +56,9 @@ class ActorCritic(Network):
         self.critic = critic
         self.critic_head = critic and keras.layers.Dense(1, kernel_initializer=initializer(value_gain))
         self.wants_critic_view = critic is not None
+        self.view_scale = (
+            1 / spec.critic_view.divisor if spec.critic_view and spec.critic_view.is_scaled else 1
+        )
         self.normalizes_observations = normalize_observations
         self.memory_size = core.memory_size if core else 0
 
@@ -78,5 +81,6 @@ class ActorCritic(Network):
     def _critic_value(self, features: tf.Tensor, inputs: Inputs) -> list[tf.Tensor]:
         if not (self.critic and self.critic_head and "critic_view" in inputs):
             return []
-        everything = tf.concat([features, tf.cast(inputs["critic_view"], tf.float32)], axis=1)
+        view = tf.cast(inputs["critic_view"], tf.float32)
+        everything = tf.concat([features, view * self.view_scale if self.view_scale != 1 else view], axis=1)
         return [tf.reshape(self.critic_head(self.critic(everything)), [-1])]

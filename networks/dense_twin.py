@@ -56,7 +56,8 @@ class DenseTwin:
         features = self._run(0, parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1))
         scores, values = self._run(1, features), None
         if self._network.wants_critic_view:
-            features = np.concatenate([features, rows["critic_view"]], axis=1, dtype=np.float32)
+            view = rows["critic_view"] * np.float32(self._network.view_scale)
+            features = np.concatenate([features, view], axis=1, dtype=np.float32)
         if len(self._layers[2]):
             values = self._run(2, features)
         return *self._network.finish(scores, values), self._weights.get("log_scale")

@@ -40,7 +40,7 @@ class KerasModel:
         self.spec, self.network, self.version = spec, network, 0
         self.view, self.memory_size = View(spec.name, network.wants_critic_view), network.memory_size
         self._shards, self._value_scale = shards, value_scale
-        self._masks_in_graph = network.lists_moves  # Otherwise numba is quicker.
+        self._masks_in_graph = network.lists_moves or network.reads_mask  # Otherwise numba is quicker.
         self._inputs = dict(spec.inputs)
         if spec.critic_view and network.wants_critic_view:
             self._inputs["critic_view"] = spec.critic_view

@@ -34,7 +34,9 @@ class Network(keras.Model):
 
     # Whether masks may come as "legal_moves": (P, 2) ordered pairs of a row and one of its legal actions.
     lists_moves: ClassVar[bool] = False
+    reads_mask = False  # For more than to mask its scores.
     wants_critic_view = False
+    view_scale: float = 1  # Multiplies that view.
     normalizes_observations = False
     memory_size = 0
     reader: Any  # The layer that turns observations into features.

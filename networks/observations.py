@@ -32,7 +32,7 @@ class ObservationReader(keras.layers.Layer):
         embedding: Annotated[int, between(1, 256)] = 3,  # Learned numbers for each category on a plane.
     ) -> None:
         super().__init__()
-        whole = {name: spec for name, spec in specs.items() if spec.layout != "plane"}
+        whole = {name: spec for name, spec in specs.items() if spec.layout not in ("plane", "moves")}
         self.parts = [PartReader(name, spec, pictures, normalize) for name, spec in whole.items()]
         self.stacks = [
             PlaneStack(name, planes, pictures, embedding) for name, planes in planes_by_picture(specs).items()
@@ -106,7 +106,9 @@ class PartReader(keras.layers.Layer):
             "channels_last": (*spec.shape, 1)[:3],
             "channels_first": (*spec.shape[1:], *spec.shape[:1]),
         }[spec.layout]
-        self.moments = RunningMoments(self._shape) if normalize and not spec.counts else None
+        self.moments = (
+            RunningMoments(self._shape) if normalize and not (spec.counts or spec.is_scaled) else None
+        )
         self.picture = None if spec.layout == "flat" else pictures(self._shape)
 
     def call(self, array: tf.Tensor) -> tf.Tensor:

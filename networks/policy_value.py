@@ -9,7 +9,7 @@ import tensorflow as tf
 from ..core.bounds import Positive
 from ..core.errors import SparringError
 from ..core.specs import EncodingSpec
-from .heads import Factors, Inputs
+from .heads import Factors, Head, Inputs
 from .layers import MLP, Pictures, Tower, initializer
 from .network import Branches, Network, Prediction
 from .observations import ObservationReader
@@ -35,6 +35,7 @@ class PolicyValue(Network):
         value_gain: Positive | None = 0.01,  # Of the values' orthogonal first weights. None: Glorot's.
         zero_sum: bool = False,  # For two seats and scores from -1 to 1.
         sigmoid_policy: bool = False,  # For the chess mirror.
+        move_scorer: Head | None = None,  # @MoveScorer, whose score of each legal move is added to its logit.
     ) -> None:
         super().__init__()
         if zero_sum and seats != 2:
@@ -51,6 +52,8 @@ class PolicyValue(Network):
         self.value_head = keras.layers.Dense(
             1 if zero_sum else seats, kernel_initializer=initializer(value_gain)
         )
+        self.move_scorer: Any = move_scorer and move_scorer(spec)
+        self.reads_mask = move_scorer is not None
         self._zero_sum, self._sigmoid_policy = zero_sum, sigmoid_policy
 
     def call(self, inputs: Inputs, training: bool = False) -> Prediction:
@@ -59,12 +62,26 @@ class PolicyValue(Network):
             self.policy_head(self.policy_tower(features)),
             self.value_head(self.value_tower(features)),
         )
+        if self.move_scorer:
+            logits += self._move_scores(features, inputs, logits)
         logits = tf.math.log_sigmoid(logits) if self._sigmoid_policy else logits
         values = tf.tanh(values) * [1.0, -1.0] if self._zero_sum else values
         return Prediction(Factors(logits, inputs.get("legal_mask")), [values[:, 0]], {}, values)
 
+    def _move_scores(self, features: tf.Tensor, inputs: Inputs, logits: tf.Tensor) -> tf.Tensor:
+        """(R, A). The legal moves come as a mask or, from a replay, as "moves"."""
+        if "moves" in inputs:
+            places = tf.where(inputs["moves"] > 0)
+            pairs = tf.stack(
+                [tf.cast(places[:, 0], tf.int32), tf.gather_nd(inputs["moves"], places) - 1], axis=1
+            )
+        else:
+            pairs = tf.cast(tf.where(inputs["legal_mask"]), tf.int32)
+        scores = self.move_scorer.logits(features, inputs | {"legal_moves": pairs})
+        return tf.scatter_nd(pairs, scores, tf.shape(logits))
+
     def branches(self) -> Branches | None:
-        if type(self).call is not PolicyValue.call or self._sigmoid_policy:
+        if type(self).call is not PolicyValue.call or self._sigmoid_policy or self.move_scorer:
             return None
         return Branches(
             [self.torso], [self.policy_tower, self.policy_head], [self.value_tower, self.value_head]

@@ -1,0 +1,1 @@
+"""Games whose state is declared. docs/rules.md describes them."""

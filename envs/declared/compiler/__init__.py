@@ -1,0 +1,1 @@
+"""Compiles declared rules with numba."""
