@@ -17,17 +17,19 @@ def load_bot(
     game_arguments: Mapping[str, Any] | None = None,
     greedy: bool = False,
     simulations: int = 0,
+    allow_changes: bool = False,
     seed: int | None = None,
 ) -> Bot:
     """A bot that answers `move` requests. It samples its moves unless `greedy`.
 
     With `simulations`, a bot that AlphaZero trained searches before each move.
+    `allow_changes` lets a bot play a game of yours whose rules have changed since it learned.
 
     A model is a program: load only bots that you trust.
     """
     if seed is not None:
         check_count("seed", seed, low=0)
-    return new_bot(Player.named(player), game, game_arguments, greedy, simulations, seed)
+    return new_bot(Player.named(player, allow_changes), game, game_arguments, greedy, simulations, seed)
 
 
 def new_bot(

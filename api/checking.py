@@ -1,6 +1,7 @@
 """Checks that a game keeps the rules that training relies on."""
 
 import dataclasses
+import time
 from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
@@ -12,8 +13,10 @@ from ..arena.conformance import check_game, random_play_rate
 from ..arena.match import MOST_GAMES, interval
 from ..assembly.layouts import report_guesses
 from ..core.errors import check_count
+from ..core.protocols import Env
 from ..core.specs import GameId
-from ..envs.registry import game_id, make_env, opened
+from ..envs.declared.game import DeclaredGame
+from ..envs.registry import GAMES, game_id, make_env, opened
 
 _SECONDS, _QUICK_SECONDS, _QUICK_GAMES = 20, 0.5, 20
 
@@ -23,8 +26,10 @@ def check(
 ) -> dict[str, Any]:
     """Plays random games from the seeds `seed`, `seed` + 1, ..., but starts none after 20 seconds.
 
-    A broken rule raises `SparringError`. Otherwise returns "game", "games", "steps_per_second", "length"
-    (its "mean", "least" and "most") and "seats", where each has the "mean" and "ci95" of its score.
+    A broken rule raises `SparringError`. Otherwise returns "game", "games", "steps_per_second", "compiled",
+    "length" (its "mean", "least" and "most") and "seats", where each has the "mean" and "ci95" of its score.
+    Declared rules that run in Python also have "uncompiled": the "reason", their "share_of_time", and the
+    "most_steps_per_second" that compiling could give.
     """
     check_count("games", games, high=MOST_GAMES)
     check_count("seed", seed, low=0, high=2**32 - 1)
@@ -35,17 +40,35 @@ def check(
         report_guesses(spec.encoding())
         scores, lengths = check_game(make, seeds, _SECONDS, alone=bool(chosen.only_env))
         with closing(make(spec.match_tables)) as env:
-            rate = random_play_rate(env, seconds=0.5)
+            speed = _speed(env)
     return {
         "game": spec.name,
         "games": len(lengths),
-        "steps_per_second": rate,
+        **speed,
         "length": {"mean": float(lengths.mean()), "least": int(lengths.min()), "most": int(lengths.max())},
         "seats": [
             {"mean": float(column.mean()), "ci95": interval(column, np.arange(len(column)))}
             for column in scores.T
         ],
     }
+
+
+def _speed(env: Env) -> dict[str, Any]:
+    engine = env.game.engine if isinstance(env.game, DeclaredGame) else None
+    if not (engine and engine.refusal):
+        return {
+            "steps_per_second": random_play_rate(env, 0.5),
+            "compiled": bool(engine) or env.spec.name in GAMES,
+        }
+    start, before = time.perf_counter(), engine.seconds
+    rate = random_play_rate(env, seconds=0.5)
+    share = (engine.seconds - before) / (time.perf_counter() - start)
+    uncompiled = {
+        "reason": engine.refusal,
+        "share_of_time": share,
+        "most_steps_per_second": rate / (1 - share),
+    }
+    return {"steps_per_second": rate, "compiled": False, "uncompiled": uncompiled}
 
 
 def check_quickly(game: GameId) -> None:

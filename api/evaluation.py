@@ -32,6 +32,7 @@ def evaluate(
     seed: int = 0,
     greedy: bool = False,
     simulations: int = 0,
+    allow_changes: bool = False,
     opening_moves: int | None = None,
     video: Name | None = None,
     pgn: Name | None = None,
@@ -62,7 +63,7 @@ def evaluate(
         raise SparringError("Exploitability is that of one player, with no opening moves or simulations.")
     if not exploitability and (steps is not None or minutes is not None):
         raise SparringError("Steps and minutes are a best response's budget: they need --exploitability.")
-    named = [Player.named(name) for name in players]
+    named = [Player.named(name, allow_changes) for name in players]
     check_simulations(simulations, named)
     with open_game(game, game_arguments, named) as game_id:
         with closing(make_env(game_id, 1)) as env:

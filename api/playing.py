@@ -23,6 +23,7 @@ def play(
     game_arguments: Mapping[str, Any] | None = None,
     greedy: bool = False,
     simulations: int = 0,
+    allow_changes: bool = False,
     seat: int | None = None,
     watch: bool = False,
     seed: int | None = None,
@@ -41,7 +42,7 @@ def play(
         check_count("seed", seed, low=0)
     if watch and seat is not None:
         raise SparringError("Take a seat or watch, not both.")
-    named = Player.named(player)
+    named = Player.named(player, allow_changes)
     check_simulations(simulations, [named])
     game_id, seeds = choose_game(game, game_arguments, [named]), np.random.SeedSequence(seed)
     with closing(make_env(game_id, 1)) as env:

@@ -27,6 +27,7 @@ def rate(
     seed: int = 0,
     greedy: bool = False,
     simulations: int = 0,
+    allow_changes: bool = False,
     snapshots: bool = False,
     show_progress: bool = False,
 ) -> dict[str, Any]:
@@ -46,7 +47,7 @@ def rate(
         raise SparringError(f"{names[0]} is the only player: name another, such as random.")
     if not 2 <= len(names) <= MOST_PLAYERS:
         raise SparringError(f"A tournament needs from 2 to {MOST_PLAYERS} players, not {len(names)}.")
-    named = [Player.named(name) for name in names]
+    named = [Player.named(name, allow_changes) for name in names]
     labels = [player.name for player in named]
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise SparringError(f"{twice[0]} is named twice.")

@@ -21,36 +21,37 @@ from ..envs.declared.fields import (
     Seat,
     Zone,
 )
-from ..envs.declared.kinds import Deck
+from ..envs.declared.kinds import Deck, Item
 from ..envs.declared.moves import CardSets, Moves
 from ..envs.declared.rules import Rules
 from ..envs.requests import play_request
 
 __all__ = [
-    "ArraySpec",
     "CHANCE",
     "EVERYONE",
     "NOBODY",
     "OTHERS",
     "OWNER",
     "TEAM",
+    "ArraySpec",
     "Bag",
+    "CardSets",
     "Cards",
     "Choice",
     "Count",
-    "Flag",
-    "Grid",
-    "Seat",
-    "Zone",
     "Deck",
-    "CardSets",
-    "Moves",
-    "Rules",
     "Discrete",
     "Encoding",
     "EncodingSpec",
+    "Flag",
     "Game",
+    "Grid",
+    "Item",
+    "Moves",
     "Outcome",
+    "Rules",
+    "Seat",
+    "Zone",
     "below",
     "play_request",
     "scramble",

@@ -20,6 +20,7 @@ def serve(
     game_arguments: Mapping[str, Any] | None = None,
     greedy: bool = False,
     simulations: int = 0,
+    allow_changes: bool = False,
     on_ready: Callable[[str], None] = print,
 ) -> None:
     """Answers TensorFlow Serving's REST API, and `:move`, until Ctrl-C or SIGTERM. Port 0 takes any free one.
@@ -33,7 +34,7 @@ def serve(
 
     if not players:
         raise SparringError("Name at least one player.")
-    named = [Player.named(player) for player in players]
+    named = [Player.named(player, allow_changes) for player in players]
     check_count("simulations", simulations, low=0, high=MOST_SIMULATIONS)
     check_simulations(simulations, named)
     names = [_model_name(player) for player in named]
@@ -52,7 +53,12 @@ def serve(
 
     with web.listen(host, port) as listener:
         models = [
-            Model(name, load(player), _versions_folder(player), lambda folder: load(Player.named(folder)))
+            Model(
+                name,
+                load(player),
+                _versions_folder(player),
+                lambda folder: load(Player.named(folder, allow_changes)),
+            )
             for name, player in zip(names, named, strict=True)
         ]
         web.run(service_app(models, greedy, simulations), listener, on_ready)

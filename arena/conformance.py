@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.errors import NotInstalled, SparringError
-from ..core.protocols import Env
+from ..core.errors import NotInstalled, RulesError, SparringError
+from ..core.protocols import Env, Game
 from ..core.records import Arrays, Outcome, View, copied
 from ..core.specs import EncodingSpec
 from ..core.user_code import describe_error
@@ -27,7 +27,7 @@ _UNREPEATABLE = "a seed does not reproduce its game"
 class BrokenRule(SparringError):
     def __init__(self, rule: str, message: str) -> None:
         super().__init__(message)
-        self.rule = rule
+        self.rule, self.is_learnable = rule, rule == _UNREPEATABLE
 
 
 class Played(NamedTuple):
@@ -40,8 +40,8 @@ def check_game(
 ) -> Played:
     """Plays a game from each seed, but starts none after `seconds`.
 
-    The `quick` form also leaves a game unfinished after ten times as long, and only warns of a seed that
-    does not reproduce, since such a game can still be learned. A game that allows only one instance is
+    The `quick` form also leaves a game unfinished after ten times as long, and only warns of a fault,
+    such as a leak, with which a game can still be learned. A game that allows only one instance is
     checked `alone`, without a second to compare it with.
     """
     start, games = time.monotonic(), []
@@ -53,7 +53,7 @@ def check_game(
             try:
                 games.append(_play_and_diagnose(env, second, seed, deadline))
             except BrokenRule as error:
-                if not (quick and error.rule == _UNREPEATABLE):
+                if not (quick and error.is_learnable):
                     raise
                 logging.getLogger("sparring").warning("Warning: %s", error.message)
                 break
@@ -109,6 +109,8 @@ class _CheckedGame:
                 actions = self._spec.action.random(self._spec.legal_mask(rows), rng)
                 moves = env.to_moves(self._view, env.turns, actions)
                 names = self._names(moves)
+                if env.game and len(self._moves) < _COMPARED_MOVES:
+                    self._audit(env.game)
             outcome = self._step(rows, moves, names)
             points = outcome.reward if outcome.score is None else outcome.score
             if not (np.isfinite(outcome.reward).all() and np.isfinite(points).all()):
@@ -125,12 +127,19 @@ class _CheckedGame:
                 raise self.broken("the game is endless", advice)
         return score, len(self._moves)
 
-    def broken(self, rule: str, detail: str) -> BrokenRule:
-        moves, more = self._moves[:_SHOWN_MOVES], len(self._moves) - _SHOWN_MOVES
+    def broken(self, rule: str, detail: str, every_move: bool = False) -> BrokenRule:
+        moves = self._moves if every_move else self._moves[:_SHOWN_MOVES]
+        more = len(self._moves) - len(moves)
         listed = ", ".join(moves) + (f", and {more:,} more" if more > 0 else "") if moves else "none"
         return BrokenRule(
             rule, f"In {self._env.spec.name}, {rule}: {detail}\nSeed: {self._seed}\nMoves: {listed}"
         )
+
+    def _audit(self, game: Game) -> None:
+        if fault := game.audit(self._states(), np.random.default_rng([self._seed, len(self._moves)])):
+            error = self.broken(*fault, every_move=True)
+            error.is_learnable = True
+            raise error
 
     def _step(self, rows: Arrays, moves: np.ndarray, names: list[str]) -> Outcome:
         env, second, game = self._env, self._second, self._env.game
@@ -216,6 +225,9 @@ class _CheckedGame:
             yield
         except (BrokenRule, NotInstalled):
             raise
+        except RulesError as error:
+            detail = error.message.removeprefix(f"{self._env.spec.name}:").partition("\nSeed: ")[0]
+            raise self.broken("the rules fail", detail.lstrip(" "), every_move=True) from None
         except SparringError as error:
             detail = error.message.removeprefix(f"{self._env.spec.name}: ")
             raise self.broken("a result is not as it must be", detail) from None

@@ -11,6 +11,7 @@ from types import MappingProxyType
 import numpy as np
 
 from ..arena.conformance import random_play_rate
+from ..arena.fingerprint import fingerprint_of
 from ..arena.match import Standing
 from ..core import files
 from ..core.memory import check_memory
@@ -18,6 +19,7 @@ from ..core.protocols import Env, Model, Policy
 from ..core.records import Arrays, View, Weights
 from ..core.specs import EncodingSpec
 from ..core.workers import usable_cores
+from ..envs.declared.game import DeclaredGame
 from ..envs.registry import family_of, make_env, rules_checksum
 from ..serving.manifest import CHECKPOINTS, Manifest, find_bot, read_manifest
 from ..serving.writer import BotWriter
@@ -28,11 +30,12 @@ from ..training.learner import Learner
 from ..training.pool import Snapshots
 from ..training.run import LEARNER, MOST_WORKERS, POOL, Run
 from .config import Config
+from .fit import action_names
 from .layouts import chosen_layouts, report_guesses
 from .packing import pack
-from .players import Player, action_names
+from .players import Player
 from .seating import ACTING, DRAWING, evaluator, gatekeeper, new_actor, new_line_up
-from .warm_start import start_from
+from .warm_start import labels_of, start_from
 
 _ACTOR_BYTES = 700 << 20  # Nearly all of it TensorFlow.
 _SAMPLES = 3
@@ -69,6 +72,8 @@ def assemble(
         config.bindings,
         {**origin, "rules_checksum": rules_checksum(config.game.name)},
         agent.search_settings(),
+        fingerprint=fingerprint_of(env.game, agent.spec.name),
+        labels=labels_of(agent.spec),
     )
     checkpoints = Checkpoints(
         run_dir, BotWriter(bot.model, _samples(env, bot.model)), manifest, run.checkpoints_kept
@@ -135,6 +140,8 @@ def _helpful_workers(config: Config) -> int:
     if cores < 2 or not (family and family.one_by_one):
         return 0
     with closing(make_env(config.game, min(tables, 64))) as env:
+        if isinstance(env.game, DeclaredGame) and env.game.engine.refusal is None:
+            return 0  # Sending its observations would take longer than making them.
         seconds = tables / random_play_rate(env, seconds=0.05)
     workers = min(cores, int(seconds / _SECONDS_FOR_EACH_WORKER))
     return workers if workers > 1 else 0

@@ -13,15 +13,17 @@ from ..arena.players import ChoosingPlayer, PythonPlayer, RandomPlayer
 from ..core import files
 from ..core.errors import SparringError, check_count, unknown
 from ..core.policies import ModelPolicy
-from ..core.protocols import Env, Policy
-from ..core.specs import EncodingSpec, GameId
+from ..core.protocols import Env, Model, Policy
+from ..core.specs import GameId
 from ..core.user_code import load_class
-from ..envs.registry import game_for, game_id, identity, imports_user_code, is_object, opened, share_bots
+from ..envs.registry import game_for, game_id, imports_user_code, is_object, opened, share_bots
 from ..search.methods import MOST_SIMULATIONS, method_from_json
 from ..serving.manifest import RECORD, Manifest, Signature, find_bot, holds_bot, read_manifest
 from ..serving.stored_model import StoredModel
+from .fit import check_fit
 from .shipped import shipped_bots
 from .stored import open_signature
+from .transfer import Adapted
 
 Name = str | os.PathLike[str]
 
@@ -34,9 +36,10 @@ class Player:
     folder: Path | None = None
     manifest: Manifest | None = None
     path: Path | None = None  # What the name stands for: `folder`, or the run or export that holds it.
+    allow_changes: bool = False  # Whether it may play a game that has changed since it learned.
 
     @classmethod
-    def named(cls, name: Name) -> "Player":
+    def named(cls, name: Name, allow_changes: bool = False) -> "Player":
         text = os.fspath(name)
         path = files.user_path(text)
         family, _, shipped = (part.strip() for part in text.lower().partition(":"))
@@ -47,7 +50,7 @@ class Player:
         elif text.startswith("python:") or (path.name == name and not holds_bot(path)):  # A bare word.
             return cls(text)
         folder = find_bot(path)
-        return cls(text, folder, read_manifest(folder)[0], path)
+        return cls(text, folder, read_manifest(folder)[0], path, allow_changes)
 
     @classmethod
     def trained(cls, name: Name) -> "Player":
@@ -71,14 +74,20 @@ class Player:
     ) -> Policy:
         """Only a bot that was trained with search makes use of `simulations`, and of `go_on`."""
         if self.manifest:
-            self.check_fit(env)
+            model: Model
+            if check_fit(self.name, self.manifest, env, self.allow_changes):
+                model = self.model
+            else:
+                model = Adapted(
+                    self.model, self.manifest.labels or {}, env.spec.encoding(self.manifest.encoding.name)
+                )
             if simulations and self.searches:
                 from ..search.policy import SearchPolicy  # Only a search should wait for its compiled code.
 
                 changes = {"simulations": simulations} | ({"temperatures": ((0, 0.0),)} if greedy else {})
                 method = method_from_json(self.manifest.search or {}, **changes)
-                return SearchPolicy(env.game, self.model, method, go_on=go_on)
-            return self.saved_policy(greedy)
+                return SearchPolicy(env.game, model, method, go_on=go_on)
+            return ModelPolicy(model, greedy=greedy, explains=True)
         if self.name.startswith("python:"):
             kind = load_class(self.name, methods=())
             if not hasattr(kind, "act") and hasattr(kind, "choose"):
@@ -112,19 +121,7 @@ class Player:
         if not (manifest := self.manifest):
             self.policy(env)
             return
-        if not share_bots(manifest.game.name, env.spec.name):
-            raise SparringError(f"{self.name} plays {identity(manifest.game.name)}, not {env.spec.name}.")
-        names = action_names(env, env.spec.encoding(manifest.encoding.name))
-        stored, current = manifest.encoding, env.spec.encoding(manifest.encoding.name)
-        if (stored.version, stored.inputs, stored.action) != (
-            current.version,
-            current.inputs,
-            current.action,
-        ) or manifest.action_names not in (None, names):
-            raise SparringError(
-                f"{self.name} was trained on other observations or actions than {env.spec.name} gives now "
-                f"(encoding {stored.name!r}, version {stored.version} then and {current.version} now)."
-            )
+        check_fit(self.name, manifest, env, self.allow_changes)
 
 
 def choose_game(given: object, arguments: Mapping[str, Any] | None, players: Sequence[Player]) -> GameId:
@@ -174,8 +171,3 @@ def fill_seats(num_players: int, env: Env) -> list[int]:
     if not 1 <= num_players <= seats:
         raise SparringError(f"{env.spec.name} has {seats} seat(s), but {num_players} players were named.")
     return [min(seat, num_players - 1) for seat in range(seats)]
-
-
-def action_names(env: Env, spec: EncodingSpec) -> list[str] | None:
-    named = [each.action_names for each in env.game.encodings if each.spec == spec] if env.game else []
-    return list(named[0]) if named and named[0] else None

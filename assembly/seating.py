@@ -53,7 +53,7 @@ def evaluator(config: Config, bot: LivePlayer, seed: int) -> Callable[[], dict[s
         if bot.model.spec not in env.spec.encodings:
             raise SparringError(f"Run.evaluation_game: {env.spec.name} has other observations or actions.")
         names = run.evaluation_opponents if env.spec.num_seats > 1 else []
-        rivals = {name: [Player.named(name).policy(env)] for name in names} or {"": []}
+        rivals = {name: [Player.named(name, allow_changes=True).policy(env)] for name in names} or {"": []}
 
     def play(others: list[Policy]) -> Standing:
         players, deals = [bot.policy, *others], np.random.SeedSequence([seed, _EVALUATING])
@@ -76,7 +76,7 @@ def new_line_up(run: Run, env: Env, known: Mapping[str, Policy]) -> LineUp:
         if seat not in own:
             raise SparringError(f"Seat {seat} cannot learn: Run.players gives it to {by_seat[seat]!r}.")
     names = [name for name in dict.fromkeys([LEARNER, *by_seat]) if name != POOL]
-    players = [known.get(name) or Player.named(name).policy(env) for name in names]
+    players = [known.get(name) or Player.named(name, allow_changes=True).policy(env) for name in names]
     seats = [FROM_POOL if name == POOL else names.index(name) for name in by_seat]
     return LineUp(players, seats, [seat in learning for seat in range(len(by_seat))], run.rotate_seats)
 

@@ -1,6 +1,9 @@
 """Big 2 in the declared form, with the built-in game's rules and nothing else."""
 
-from sparring.api.rules import OWNER, Cards, CardSets, Choice, Count, Deck, Moves, Rules, Seat, Zone
+from random import Random
+from typing import Any
+
+from sparring.api.rules import OWNER, Cards, CardSets, Choice, Count, Deck, Item, Moves, Rules, Seat, Zone
 
 DECK = Deck(rank="3456789TJQKA2", suit="DCHS", names="{rank}{suit}")
 KINDS = [
@@ -33,7 +36,7 @@ class Big2(Rules):
     passes = Count(most=3)
     seat = Seat()
 
-    def start(self, rng):
+    def start(self, rng: Random) -> None:
         self.cards.shuffle(rng)
         for seat, hand in enumerate(self.hand):
             self.cards.deal(hand, 13)
@@ -41,10 +44,10 @@ class Big2(Rules):
                 hand.move("3D", self.table)
                 self.seat, self.kind = (seat + 1) % 4, SINGLE
 
-    def mover(self):
+    def mover(self) -> int:
         return self.seat
 
-    def legal_moves(self):
+    def legal_moves(self) -> list[Any]:
         hand, size = list(self.hand[self.seat]), len(self.table)
         floor = strength(list(self.table)) if size else (NONE, 52)
         legal = ["pass"] if size else []
@@ -56,7 +59,7 @@ class Big2(Rules):
                 sets += [[*cards, card] for card in hand if card > cards[-1] and may_grow(cards, card)]
         return legal
 
-    def play(self, move):
+    def play(self, move: Item) -> None:
         hand = self.hand[self.seat]
         self.seat = (self.seat + 1) % 4
         self.passes = self.passes + 1 if move == "pass" else 0
@@ -65,15 +68,15 @@ class Big2(Rules):
             hand.move(hand.pick(move), self.table)
             self.kind, self.passes = strength(list(self.table))[0] if self.table else NONE, 0
 
-    def is_over(self):
+    def is_over(self) -> bool:
         return not all(self.hand)
 
-    def scores(self):
+    def scores(self) -> list[float]:
         left = [len(hand) if self.is_over() else 0 for hand in self.hand]
         return [-count or sum(left) for count in left]
 
 
-def may_grow(cards, card):
+def may_grow(cards: list[Item], card: Item) -> bool:
     """Whether these cards, and a higher one, could begin a play."""
     if all(each.suit == card.suit for each in cards):
         return True
@@ -84,7 +87,7 @@ def may_grow(cards, card):
     )
 
 
-def strength(cards):
+def strength(cards: list[Item]) -> tuple[int, int]:
     """The kind of some sorted cards, and the card that breaks ties."""
     size, top = len(cards), cards[-1] + 0
     ranks = 1 + sum(cards[at].rank != cards[at + 1].rank for at in range(size - 1))

@@ -1,5 +1,7 @@
 """Connect Four in the declared form, with nothing but its rules."""
 
+from typing import Any
+
 from sparring.api.rules import NOBODY, Count, Grid, Moves, Rules, Seat
 
 ROWS, COLUMNS = 6, 7
@@ -17,13 +19,13 @@ class ConnectFour(Rules):
     discs = Count(most=ROWS * COLUMNS)
     winner = Count(least=NOBODY, most=1, start=NOBODY)
 
-    def mover(self):
+    def mover(self) -> int:
         return self.discs % 2
 
-    def legal_moves(self):
+    def legal_moves(self) -> list[Any]:
         return [column for column in range(COLUMNS) if self.board[0, column] == NOBODY]
 
-    def play(self, column):
+    def play(self, column: int) -> None:
         seat = self.mover()
         row = max(each for each in range(ROWS) if self.board[each, column] == NOBODY)
         self.board[row, column] = seat
@@ -32,15 +34,15 @@ class ConnectFour(Rules):
             if self.run(row, column, down, right) + self.run(row, column, -down, -right) >= 3:
                 self.winner = seat
 
-    def run(self, row, column, down, right):
+    def run(self, row: int, column: int, down: int, right: int) -> int:
         """How many discs like this one follow it in a direction."""
         count, r, c = 0, row + down, column + right
         while 0 <= r < ROWS and 0 <= c < COLUMNS and self.board[r, c] == self.board[row, column]:
             count, r, c = count + 1, r + down, c + right
         return count
 
-    def is_over(self):
+    def is_over(self) -> bool:
         return self.winner != NOBODY or self.discs == ROWS * COLUMNS
 
-    def scores(self):
+    def scores(self) -> list[float]:
         return [0 if self.winner == NOBODY else 1 if self.winner == seat else -1 for seat in range(2)]

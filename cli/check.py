@@ -26,7 +26,14 @@ def main(arguments: list[str]) -> None:
         print(json.dumps(result))
         return
     print(f"{result['game']} broke no rule in {result['games']:,} random games.")
-    print(f"Speed: {result['steps_per_second']:,.0f} steps a second, with observations")
+    compiled = ", compiled" * result["compiled"]
+    print(f"Speed: {result['steps_per_second']:,.0f} steps a second, with observations{compiled}")
+    if cost := result.get("uncompiled"):
+        print(f"Not compiled: {cost['reason']}")
+        print(
+            f"In Python the rules take {cost['share_of_time']:.1%} of the time. Compiled, it could make "
+            f"up to {cost['most_steps_per_second']:,.0f} steps a second."
+        )
     print("Length: {mean:,.1f} moves on average, from {least:,} to {most:,}".format(**result["length"]))
     for number, seat in enumerate(result["seats"]):
         interval = " (95% interval {:+.2f} to {:+.2f})".format(*seat["ci95"]) if seat["ci95"] else ""

@@ -12,6 +12,9 @@ _GREEDY = flags.DEFINE_bool("greedy", False, "Trained bots play their best move 
 _SIMULATIONS = flags.DEFINE_integer(
     "simulations", 0, "AlphaZero's bots search this much for a move. Default: 0."
 )
+_CHANGES = flags.DEFINE_bool(
+    "allow_changes", False, "Bots play on, although their game's rules have changed."
+)
 
 
 def options() -> dict[str, Any]:
@@ -20,4 +23,5 @@ def options() -> dict[str, Any]:
         "game_arguments": game_arguments.read(),
         "greedy": _GREEDY.value,
         "simulations": _SIMULATIONS.value,
+        "allow_changes": _CHANGES.value,
     }

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,8 @@ class Block(NamedTuple):
             yield f"{self.name}[{', '.join(labels)}]"
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True)
+class Part:
     """One part of N moves or cards."""
 
     labels: tuple[str, ...]

@@ -81,6 +81,18 @@ class Encoding:
     symmetries: Sequence[Symmetry] = ()  # Besides leaving all as it is.
 
 
+class Origin(NamedTuple):
+    """The class of a user's game, and its arguments."""
+
+    rules: type
+    arguments: Mapping[str, Any]
+
+
+class Fault(NamedTuple):
+    rule: str
+    detail: str
+
+
 class Game(Protocol):
     """Rules over an array of states, one for each table. A state holds its own source of chance.
 
@@ -95,6 +107,10 @@ class Game(Protocol):
     move_limit: int | None = None  # The default of `game.move_limit`.
     # If all points come at a game's end: the least and the most. With it, search can prove a win early.
     score_range: tuple[float, float] | None = None
+    rules_origin: Origin | None = None  # Sparring sets it.
+    logged_moves: Sequence[str] | None = (
+        None  # Each move's name, if it raises `RulesError`, which lists them.
+    )
 
     def has_chance(self) -> bool:
         """Whether a move's result may be unknown. A random start counts only if some of it is unseen."""
@@ -127,6 +143,10 @@ class Game(Protocol):
         raise SparringError(
             f"{self.name} has no rules object for choose(game): give the player act() instead."
         )
+
+    def audit(self, states: np.ndarray, rng: np.random.Generator) -> Fault | None:
+        """For `check`: a fault that only this kind of game can have, in an array of one state."""
+        return None
 
     def score_at_cut(self, states: np.ndarray) -> np.ndarray:
         """(R, S) points for games that the move limit ends. They are scored, but not learned from."""

@@ -1,12 +1,13 @@
 """Loads the code that a user names: a class as python:path/to/file.py:ClassName, or a module."""
 
+import ast
 import hashlib
 import importlib
 import sys
 import threading
 import traceback
 from collections.abc import Sequence
-from importlib.util import decode_source
+from importlib.util import decode_source, resolve_name
 from pathlib import Path
 from types import ModuleType
 
@@ -29,6 +30,33 @@ def split_name(name: str) -> tuple[Path, str]:
 def source_checksum(path: Path) -> str:
     """The same whatever the file's byte order mark and line ends."""
     return hashlib.sha256(_read_source(path).encode()).hexdigest()[:16]
+
+
+def sources_checksum(rules: type) -> str | None:
+    """Of a class's file, and the user's other files that it imports. None if it has no file."""
+    pending, sources = [sys.modules.get(base.__module__) for base in rules.__mro__], {}
+    while pending:
+        module = pending.pop()
+        path = Path(getattr(module, "__file__", None) or "")
+        if module is None or path in sources or not _is_users(path, module.__name__):
+            continue
+        sources[path] = vars(module).get("__source__") or _read_source(path)
+        for node in ast.walk(ast.parse(sources[path])):
+            if isinstance(node, ast.Import):
+                pending += [sys.modules.get(each.name) for each in node.names]
+            elif isinstance(node, ast.ImportFrom) and (module.__package__ or not node.level):
+                base = resolve_name("." * node.level + (node.module or ""), module.__package__)
+                pending += map(sys.modules.get, [base, *(f"{base}.{each.name}" for each in node.names)])
+    return hashlib.sha256(repr(sorted(sources.values())).encode()).hexdigest()[:16] if sources else None
+
+
+def _is_users(path: Path, module: str) -> bool:
+    is_library = module.partition(".")[0] in {"sparring", *sys.stdlib_module_names} - {"__main__"}
+    return (
+        path.suffix == ".py"
+        and path.is_file()
+        and not (is_library or {"site-packages", "dist-packages"} & {*path.parts})
+    )
 
 
 def load_class(name: str, methods: Sequence[str]) -> type:

@@ -1,13 +1,18 @@
 """The one adapter that makes any Game an Env."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
+from ..core.errors import RulesError, SparringError
 from ..core.protocols import Env, Game
 from ..core.records import Arrays, Outcome, State, Turns, View, copied
 from ..core.specs import EnvSpec
 from .chance import extend_lines, next_seeds
+
+_MOST_LOGGED = 4096  # Moves of one game.
+_T = TypeVar("_T")
 
 
 class GameEnv(Env):
@@ -31,13 +36,14 @@ class GameEnv(Env):
         self.reset(np.zeros(num_tables, np.uint64))
 
     def reset(self, seeds: np.ndarray) -> None:
-        states, moves = self._rules.start(seeds), np.zeros(len(seeds), int)
-        self.restore({"seeds": seeds, "states": states, "moves": moves, "lines": seeds})
+        self._seeds, self._moves = seeds, np.zeros(len(seeds), int)
+        states = self._traced(self._tables, self._rules.start, seeds)
+        self.restore({"seeds": seeds, "states": states, "moves": self._moves, "lines": seeds})
 
     def observe(self, view: View, turns: Turns, *, final: bool = False) -> Arrays:
         encoding = self._encodings[view.encoding]
         states = (self._final_states if final else self._states).take(turns.table)
-        rows = encoding.observe(states, turns.seat)
+        rows = self._traced(None if final else turns.table, encoding.observe, states, turns.seat)
         if view.critic_view and encoding.critic_view:
             rows["critic_view"] = encoding.critic_view(states, turns.seat)
         if view.game_state:
@@ -49,8 +55,10 @@ class GameEnv(Env):
         return self._encodings[view.encoding].to_moves(self._states.take(turns.table), actions)
 
     def step(self, moves: np.ndarray) -> Outcome:
-        outcome = self._rules.play(self._states, moves)
+        if self._rules.logged_moves:
+            self._log_moves(moves)
         self._moves += 1
+        outcome = self._traced(self._tables, self._rules.play, self._states, moves)
         extend_lines(self._lines, self._tables, np.ascontiguousarray(moves))
         if self._move_limit and (cut := (self._moves >= self._move_limit) & ~outcome.terminated).any():
             outcome = self._cut_short(outcome, cut)
@@ -60,7 +68,7 @@ class GameEnv(Env):
         if len(ended):
             self._seeds[ended], self._moves[ended] = next_seeds(self._seeds[ended]), 0
             self._lines[ended] = self._seeds[ended]
-            self._states[ended] = self._rules.start(self._seeds[ended])
+            self._states[ended] = self._traced(ended, self._rules.start, self._seeds[ended])
         self.turns = Turns(self._tables, self._rules.mover(self._states))
         return outcome
 
@@ -79,6 +87,11 @@ class GameEnv(Env):
         return {"seeds": self._seeds, "states": self._states, "moves": self._moves, "lines": self._lines}
 
     def restore(self, state: State) -> None:
+        if (
+            state["states"].dtype != getattr(self, "_states", state["states"]).dtype
+        ):  # The rules have changed.
+            raise SparringError(f"The stored games do not fit {self.spec.name} as it is now.")
+        self._log = np.full((len(state["seeds"]), 1), -1, np.int32)  # Each table's moves; -1 if not known
         self._seeds = state["seeds"].copy()  # (T,) uint64: the seed of each game in progress
         self._moves = state["moves"].copy()  # (T,) made in each
         self._lines = self._final_lines = state["lines"].copy()  # (T,) a hash of each one's seed and moves
@@ -87,6 +100,28 @@ class GameEnv(Env):
 
     def close(self) -> None:
         pass
+
+    def _log_moves(self, moves: np.ndarray) -> None:
+        while self._log.shape[1] <= min(self._moves.max(), _MOST_LOGGED - 1):
+            self._log = np.concatenate([self._log, np.full_like(self._log, -1)], axis=1)
+        self._log[self._tables, self._moves % self._log.shape[1]] = moves
+
+    def _traced(self, tables: np.ndarray | None, function: Callable[..., _T], *arguments: Any) -> _T:
+        """Adds the seed and the moves to a failure of the rules at one of these tables."""
+        try:
+            return function(*arguments)
+        except RulesError as error:
+            if tables is None or not (names := self._rules.logged_moves):
+                raise
+            table = tables[error.row]
+            made: list[int] = self._log[table, : self._moves[table]].tolist()
+            is_whole = len(made) == self._moves[table] and -1 not in made
+            listed = (
+                [names[move] for move in made]
+                if is_whole
+                else [f"{self._moves[table]:,}, which were not kept"]
+            )
+            raise error.at(int(self._seeds[table]), listed) from error.__cause__
 
     def _cut_short(self, outcome: Outcome, cut: np.ndarray) -> Outcome:
         score = (outcome.reward if outcome.score is None else outcome.score).copy()

@@ -12,7 +12,7 @@ from ..core.actions import Discrete
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Encoding, Game
 from ..core.records import Arrays, Outcome
-from ..core.specs import MOST_CATEGORIES, ArraySpec, EncodingSpec
+from ..core.specs import MOST_CATEGORIES, MOVE_FEATURES, ArraySpec, EncodingSpec, as_inputs
 
 MOST_SEATS = 64
 
@@ -21,7 +21,7 @@ def checked_score_range(name: str, bounds: Any) -> tuple[float, float] | None:
     is_pair = isinstance(bounds, Sequence) and [isinstance(each, Real) for each in bounds] == [True] * 2
     if bounds is not None and not (is_pair and -math.inf < bounds[0] < bounds[1] < math.inf):
         raise SparringError(f"{name}.score_range must be the least and the most, as in (-1, 1).")
-    return bounds
+    return None if bounds is None else (bounds[0], bounds[1])
 
 
 def most_legal_moves(name: str, given: Any, moves: int) -> int:
@@ -68,8 +68,10 @@ class ObjectGame(Game):
         """How to show what `observe` gives in this shape."""
         raise NotImplementedError
 
-    def describe(self, num_moves: int, names: Sequence[str] | None, has_critic_view: bool) -> None:
-        """Reads the encoding's shapes off a sample position."""
+    def describe(
+        self, num_moves: int, names: Sequence[str] | None, has_critic_view: bool, described_moves: int = 0
+    ) -> None:
+        """Reads the encoding's shapes off a sample. Up to `described_moves` legal moves have features."""
         if not 1 <= num_moves <= MOST_CATEGORIES:
             raise SparringError(
                 f"{self.name} has {num_moves:,} moves: it needs from 1 to {MOST_CATEGORIES:,}."
@@ -77,7 +79,11 @@ class ObjectGame(Game):
         self._num_moves, states = num_moves, self.start(np.zeros(1, np.uint64))
         seat = self.mover(states)
         part = self.observation_spec(self._numbers("observe", [states[0].observe(int(seat[0]))]).shape[1:])
-        self._shape, observation = part.shape, {"observation": part}
+        self._shape, parts, self._described = part.shape, {"fields": part}, None
+        if described_moves:
+            size = self._numbers("move_features", [states[0].move_features(states[0].legal_moves()[0])]).size
+            parts[MOVE_FEATURES] = self._described = ArraySpec((described_moves, size), "float32", "moves")
+        observation = as_inputs(parts)
         view = ArraySpec(self._critic_view(states, seat).shape[1:], "float32") if has_critic_view else None
         spec = EncodingSpec("default", 1, observation, Discrete(num_moves), True, view)
         self.encodings = [
@@ -136,7 +142,27 @@ class ObjectGame(Game):
         observations = self._numbers("observe", seen)
         if observations.size == len(seen) * math.prod(self._shape):
             observations = observations.reshape(-1, *self._shape)
-        return {"observation": observations, "legal_mask": mask}
+        parts = [
+            observations,
+            *([self._move_features(positions, mask, self._described)] if self._described else []),
+        ]
+        return dict(zip(self.encodings[0].spec.inputs, [*parts, mask], strict=True))
+
+    def _move_features(self, positions: list[Any], mask: np.ndarray, spec: ArraySpec) -> np.ndarray:
+        (row, move), features = np.nonzero(mask), spec.zeros(len(mask))
+        rank = np.arange(len(row)) - np.searchsorted(row, row)
+        if rank.max(initial=0) >= spec.shape[0]:
+            raise SparringError(
+                f"{self.name}: {rank.max() + 1} moves are legal, so raise `most_legal_moves` to that or more."
+            )
+        given = [
+            positions[at].move_features(each) for at, each in zip(row.tolist(), move.tolist(), strict=True)
+        ]
+        numbers = self._numbers("move_features", given)
+        if numbers.size != len(row) * spec.shape[1]:
+            raise SparringError(f"{self.name}: move_features() must always give {spec.shape[1]} numbers.")
+        features[row, rank] = numbers.reshape(len(row), spec.shape[1])
+        return features
 
     def _critic_view(self, states: np.ndarray, seats: np.ndarray) -> np.ndarray:
         seen = [each.critic_view(seat) for each, seat in zip(states.tolist(), seats.tolist(), strict=True)]

@@ -1,45 +1,26 @@
 """A user's plain Python class as a Game. docs/your-game.md describes the class."""
 
-import copy
 import inspect
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from ..core.errors import SparringError, check_arguments, check_count, check_type
-from ..core.protocols import Game
+from ..core.protocols import Fault, Game, Origin
+from ..core.records import copied
 from ..core.specs import MOST_CATEGORIES, ArraySpec, array_spec
 from ..core.user_code import describe_error, load_class
+from .copies import Chance, copy_of, with_fresh_chance
 from .declared.game import declared_game
 from .declared.rules import Rules
-from .object_game import MOST_SEATS, ObjectGame, checked_score_range
+from .object_game import MOST_SEATS, ObjectGame, checked_score_range, most_legal_moves
 from .requests import play_request
 
 METHODS = ("mover", "legal_moves", "play", "observe", "scores", "is_over")
 _ATTRIBUTES = {"num_seats": "2", "moves": '["left", "right"]', "hidden_information": "False"}
-_IMMUTABLE = {int, float, bool, str, type(None)}
 _PROBED_GAMES, _PROBED_MOVES = 200, 10_000
-
-
-class _Chance(random.Random):
-    """Counts its draws, and is copied in one step instead of number by number."""
-
-    draws = 0
-
-    def random(self) -> float:
-        self.draws += 1
-        return super().random()
-
-    def getrandbits(self, k: int, /) -> int:
-        self.draws += 1
-        return super().getrandbits(k)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = super().__new__(type(self))
-        twin.setstate(self.getstate())
-        return twin
 
 
 def load_game(name: str, /, **arguments: Any) -> Game:
@@ -56,12 +37,13 @@ def is_whole_class(rules: type) -> bool:
 def game_of_class(rules: type, arguments: Mapping[str, Any], family: str = "python") -> Game:
     name = f"{family}:{rules.__name__}"
     if Rules in rules.__mro__:
-        return declared_game(rules, arguments, name)
-    if Game not in rules.__mro__:
-        return PythonGame(rules, arguments, name)
-    check_arguments(name, arguments, rules, 0)
-    game = rules(**arguments)
-    game.name = name
+        game = declared_game(rules, arguments, name)
+    elif Game in rules.__mro__:
+        check_arguments(name, arguments, rules, 0)
+        game = rules(**arguments)
+    else:
+        game = PythonGame(rules, arguments, name)
+    game.name, game.rules_origin = name, Origin(rules, arguments)
     return game
 
 
@@ -73,8 +55,9 @@ class PythonGame(ObjectGame):
         check_arguments(self.name, arguments, self._class, 1)
         self._uses_chance: tuple[bool, bool] | None = None
         try:
-            self._read_attributes(self._class(_Chance(0), **arguments))
-            self.describe(len(self.moves), [*map(str, self.moves)], hasattr(self._class, "critic_view"))
+            self._read_attributes(self._class(Chance(0), **arguments))
+            has_critic_view = hasattr(self._class, "critic_view")
+            self.describe(len(self.moves), [*map(str, self.moves)], has_critic_view, self._described_moves)
         except SparringError:
             raise
         except Exception as error:
@@ -83,7 +66,7 @@ class PythonGame(ObjectGame):
             ) from None
 
     def position(self, seed: int) -> "_Position":
-        return _Position(self, self._class(_Chance(seed), **self._arguments), [0] * self.num_seats)
+        return _Position(self, self._class(Chance(seed), **self._arguments), [0] * self.num_seats)
 
     def observation_spec(self, shape: tuple[int, ...]) -> ArraySpec:
         return array_spec(shape, "float32", self._channels_first)
@@ -92,6 +75,47 @@ class PythonGame(ObjectGame):
         """A shuffled start may hide what is to come from all seats alike, unless the class says otherwise."""
         at_start, later = self._probe_chance()
         return later or (at_start and not getattr(self._class, "start_is_visible", False))
+
+    def check_redeal(self) -> None:
+        if hasattr(self._class, "redeal"):
+            return
+        advice = "Add redeal(self, seat, rng), which deals anew, in place, all that a seat cannot see"
+        if self.hidden_information:
+            raise SparringError(f"{self.name} hides information, and cannot be dealt anew. {advice}.")
+        if self._probe_chance()[0] and not getattr(self._class, "start_is_visible", False):
+            raise SparringError(
+                f"{self.name} starts at random, and may hide what is to come. {advice} or, if its start "
+                "hides nothing, `start_is_visible = True`."
+            )
+
+    def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
+        for state, seat, seed in zip(states.tolist(), seats.tolist(), seeds.tolist(), strict=True):
+            state.rules = with_fresh_chance(state.rules, rng := Chance(seed))
+            if hasattr(self._class, "redeal"):
+                state.rules.redeal(seat, rng)
+
+    def chooser(self, player: Any) -> Callable[[np.ndarray], np.ndarray]:
+        def number(move: Any) -> int:
+            if move not in self.moves:
+                raise SparringError(f"{type(player).__name__} chose {move!r}, which is no move.")
+            return self.numbers[move]
+
+        return lambda states: np.array(
+            [number(player.choose(each.copy().rules)) for each in states], np.int32
+        )
+
+    def audit(self, states: np.ndarray, rng: np.random.Generator) -> Fault | None:
+        if not hasattr(self._class, "redeal"):
+            return None
+        seats, dealt = self.mover(states), copied(states)
+        self.redeal(dealt, seats, rng.bit_generator.random_raw(1))
+        before, after = (self.encodings[0].observe(each, seats) for each in (states, dealt))
+        if changed := [name for name in before if not np.array_equal(before[name], after[name])]:
+            advice = "Either redeal() changes what the seat sees, or that shows what it should not."
+            return Fault(
+                "something hidden leaks", f"a new deal for seat {seats[0]} changes its {changed[0]}. {advice}"
+            )
+        return None
 
     def shows_move(self, state: Any) -> bool:
         return self._moves_are_public
@@ -126,6 +150,8 @@ class PythonGame(ObjectGame):
         if len(sample.moves) > MOST_CATEGORIES:
             raise SparringError(f"{self.name}.moves may hold at most {MOST_CATEGORIES:,} moves.")
         self.moves = list(sample.moves)
+        most = most_legal_moves(self.name, getattr(sample, "most_legal_moves", None), len(self.moves))
+        self._described_moves = most if callable(getattr(sample, "move_features", None)) else 0
         self.numbers = {move: number for number, move in enumerate(self.moves)}
         if not len(self.moves) == len(self.numbers) == len({*map(str, self.moves)}):
             raise SparringError(f"{self.name}.moves holds two moves that are equal, or are spelt alike.")
@@ -135,7 +161,7 @@ class PythonGame(ObjectGame):
         if self._uses_chance is None:
             choices, moves_left, at_start, later = random.Random(0), _PROBED_MOVES, False, False
             for seed in range(_PROBED_GAMES):
-                rules = self._class(rng := _Chance(seed), **self._arguments)
+                rules = self._class(rng := Chance(seed), **self._arguments)
                 first_draws = rng.draws
                 while moves_left and not rules.is_over():
                     rules.play(choices.choice(list(rules.legal_moves())))
@@ -177,6 +203,9 @@ class _Position:
     def critic_view(self, seat: int) -> Any:
         return self.rules.critic_view(seat)
 
+    def move_features(self, move: int) -> Any:
+        return self.rules.move_features(self._game.moves[move])
+
     def move_name(self, move: int) -> str:
         return str(self._game.moves[move])
 
@@ -187,14 +216,4 @@ class _Position:
         return f"Seat {seat} sees {np.asarray(self.observe(seat))}"
 
     def copy(self) -> Self:
-        return type(self)(self._game, _copy_of(self.rules), self.paid)
-
-
-def _copy_of(rules: Any) -> Any:
-    if hasattr(rules, "copy"):
-        return rules.copy()
-    # deepcopy walks a list item by item, which is most of a search's time. It skips what the memo has.
-    flat = [each for each in getattr(rules, "__dict__", {}).values() if type(each) is list]
-    return copy.deepcopy(
-        rules, {id(each): each[:] for each in flat if _IMMUTABLE.issuperset(map(type, each))}
-    )
+        return type(self)(self._game, copy_of(self.rules), self.paid)

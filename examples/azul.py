@@ -1,6 +1,9 @@
 """sparring train ppo --game=python:examples/azul.py:Azul --minutes=10 --run_dir=runs/azul"""
 
-from sparring.api.rules import Bag, Count, Flag, Moves, Rules, Seat
+from random import Random
+from typing import Any
+
+from sparring.api.rules import Bag, Count, Flag, Item, Moves, Rules, Seat
 
 COLOURS = ["blue", "yellow", "red", "black", "white"]
 FIVE, CENTRE, FLOOR, LAST_ROUND = range(5), 0, 5, 30
@@ -26,13 +29,13 @@ class Azul(Rules):
     points = Count(most=400, per_seat=True)
     seat, starter, marker_taken, round = Seat(), Seat(), Flag(), Count(most=LAST_ROUND)
 
-    def __init__(self, seats=2):
+    def __init__(self, seats: int = 2) -> None:
         if seats not in (2, 3, 4):
             raise ValueError("Azul seats 2, 3 or 4.")
         self.num_seats, self.moves = seats, Moves(source=2 * seats + 2, colour=COLOURS, line=6)
         self.sources = Count(source=2 * seats + 2, colour=COLOURS, most=20)
 
-    def start(self, rng):
+    def start(self, rng: Random) -> None:
         self.seat, self.marker_taken, self.round = self.starter, False, self.round + 1
         for factory in self.sources[1:]:
             for _ in range(4):
@@ -41,10 +44,10 @@ class Azul(Rules):
                 if any(self.bag):
                     factory[self.bag.draw(rng)] += 1
 
-    def mover(self):
+    def mover(self) -> int:
         return self.seat
 
-    def legal_moves(self):
+    def legal_moves(self) -> list[Any]:
         places = [
             (colour, line) for colour in FIVE for line in range(6) if line == FLOOR or self.fits(line, colour)
         ]
@@ -55,11 +58,11 @@ class Azul(Rules):
             if tiles[colour]
         ]
 
-    def fits(self, line, colour):
+    def fits(self, line: int, colour: int) -> bool:
         tiles = self.lines[self.seat][line]
         return sum(tiles) == tiles[colour] <= line and not self.wall[self.seat][line][colour]
 
-    def play(self, move):
+    def play(self, move: Item) -> None:
         (source, colour, line), seat = move, self.seat
         spare, self.sources[source][colour] = self.sources[source][colour], 0
         if source != CENTRE:
@@ -78,7 +81,7 @@ class Azul(Rules):
         if self.is_over():
             self.end_round()
 
-    def end_round(self):
+    def end_round(self) -> None:
         for seat, wall in enumerate(self.wall):
             for line in FIVE:
                 if line + 1 in self.lines[seat][line]:
@@ -92,10 +95,10 @@ class Azul(Rules):
         if self.is_over():
             self.points = [points + bonus(wall) for points, wall in zip(self.points, self.wall, strict=True)]
 
-    def is_over(self):
+    def is_over(self) -> bool:
         return not any(map(any, self.sources))
 
-    def scores(self):
+    def scores(self) -> list[float]:
         seats = range(self.num_seats)
         if not self.is_over():
             return [0 for _ in seats]
@@ -104,7 +107,7 @@ class Azul(Rules):
         ]
 
 
-def tile_points(wall, line, colour):
+def tile_points(wall: Any, line: int, colour: int) -> int:
     """What a tile placed here scores: its run across and its run down, or 1 if it stands alone."""
     column = (line + colour) % 5
     across = run([wall[line][(each - line) % 5] for each in FIVE], column)
@@ -112,19 +115,19 @@ def tile_points(wall, line, colour):
     return across + down if min(across, down) > 1 else max(across, down)
 
 
-def run(cells, at):
+def run(cells: list[bool], at: int) -> int:
     first = max((each for each in range(at) if not cells[each]), default=-1)
     return min((each for each in range(at + 1, 5) if not cells[each]), default=5) - first - 1
 
 
-def bonus(wall):
+def bonus(wall: Any) -> int:
     columns = sum(all(wall[line][(column - line) % 5] for line in FIVE) for column in FIVE)
     return (
         2 * sum(map(all, wall)) + 7 * columns + 10 * sum(all(row[colour] for row in wall) for colour in FIVE)
     )
 
 
-def tile_worth(wall, line, colour):
+def tile_worth(wall: Any, line: int, colour: int) -> float:
     """A tile's points, and its share of the bonuses for its column and its colour."""
     in_column = sum(wall[other][(line + colour - other) % 5] for other in FIVE)
     in_colour = sum(row[colour] for row in wall)
@@ -132,7 +135,7 @@ def tile_worth(wall, line, colour):
     return tile_points(wall, line, colour) + 1 + 7 * shares[in_column] + 8 * shares[in_colour]
 
 
-def progress(line, count):
+def progress(line: int, count: int) -> float:
     """The part of its tile's worth that a line with `count` tiles has earned."""
     return 1 if count > line else 0.6 * (count / (line + 1)) ** 2
 
@@ -140,7 +143,7 @@ def progress(line, count):
 class Heuristic:
     """Greedy: the wall points and the progress that a move brings to its line, less what it drops."""
 
-    def value(self, game, move):
+    def value(self, game: Azul, move: Item) -> float:
         (source, colour, line), seat = move, game.seat
         spare, marker, gain = game.sources[source][colour], source == CENTRE and not game.marker_taken, 0.0
         if line != FLOOR:
@@ -153,7 +156,7 @@ class Heuristic:
             gain += 0.4 * (after - before) - 0.5 * (before == 0 and after <= line)
         return gain + 0.8 * marker - PENALTY[min(7, game.floor[seat] + spare + marker)]
 
-    def choose(self, game):
+    def choose(self, game: Azul) -> Item:
         return max(game.legal_moves(), key=lambda move: self.value(game, move))
 
 
@@ -163,14 +166,14 @@ class Rollouts:
     The outcome is judged by the boards alone, so the next round's draw has no say.
     """
 
-    def __init__(self, width=4):
+    def __init__(self, width: int = 4) -> None:
         self.width, self.rule = width, Heuristic()
 
-    def choose(self, game):
+    def choose(self, game: Azul) -> Item:
         ranked = sorted(game.legal_moves(), key=lambda move: self.rule.value(game, move), reverse=True)
         return max(ranked[: self.width], key=lambda move: self.lead_after(game, move))
 
-    def lead_after(self, game, move):
+    def lead_after(self, game: Azul, move: Item) -> float:
         trial = game.copy()
         trial.play(move)
         while trial.round == game.round and not trial.is_over():
@@ -178,7 +181,7 @@ class Rollouts:
         values = [points + self.promise(trial, seat) for seat, points in enumerate(trial.points)]
         return values.pop(game.seat) - max(values)
 
-    def promise(self, game, seat):
+    def promise(self, game: Azul, seat: int) -> float:
         """What is still to come from the wall and from unfinished lines."""
         if game.is_over():
             return 0

@@ -1,5 +1,8 @@
 """sparring train ppo --game=python:examples/game_2048.py:Game2048 --minutes=10 --run_dir=runs/2048"""
 
+from random import Random
+from typing import Any
+
 from sparring.api.rules import CHANCE, Count, Flag, Grid, Rules
 
 DIRECTIONS = ["up", "down", "left", "right"]
@@ -28,22 +31,22 @@ class Game2048(Rules):
     points = Count(most=4_000_000)
     has_slid = Flag()
 
-    def start(self, rng):
+    def start(self, rng: Random) -> None:
         self.chance(rng)
         self.chance(rng)
 
-    def mover(self):
+    def mover(self) -> int:
         return CHANCE if self.has_slid else 0
 
-    def chance(self, rng):
+    def chance(self, rng: Random) -> None:
         empty = [(row, column) for row in FOUR for column in FOUR if not self.board[row, column]]
         self.board[rng.choice(empty)] = 1 if rng.random() < 0.9 else 2
         self.has_slid = False
 
-    def legal_moves(self):
+    def legal_moves(self) -> list[Any]:
         return [way for way in self.moves if self.can_slide(way)]
 
-    def can_slide(self, way):
+    def can_slide(self, way: int) -> bool:
         for line in LINES[way]:
             for place in range(3):
                 near, far = self.board[line[place]], self.board[line[place + 1]]
@@ -51,7 +54,7 @@ class Game2048(Rules):
                     return True
         return False
 
-    def play(self, way):
+    def play(self, way: int) -> None:
         for line in LINES[way]:
             filled, last = 0, 0  # The tile that may still merge.
             for square in line:
@@ -63,8 +66,8 @@ class Game2048(Rules):
                     self.board[line[filled]], last, filled = tile, tile, filled + 1
         self.has_slid = True
 
-    def is_over(self):
+    def is_over(self) -> bool:
         return not (self.has_slid or any(self.can_slide(way) for way in self.moves))
 
-    def scores(self):
+    def scores(self) -> list[float]:
         return [self.points]

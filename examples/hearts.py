@@ -1,17 +1,20 @@
 """sparring train ppo --game=python:examples/hearts.py:Hearts --minutes=10 --run_dir=runs/hearts"""
 
-from sparring.api.rules import OWNER, Cards, Count, Deck, Flag, Rules, Seat, Zone
+from random import Random
+from typing import Any
+
+from sparring.api.rules import OWNER, Cards, Count, Deck, Flag, Item, Rules, Seat, Zone
 
 DECK = Deck(suit="CDSH", rank="23456789TJQKA", names="{rank}{suit}")
 QUEEN = DECK["QS"]
 
 
-def cost(card):
+def cost(card: Item) -> int:
     return 13 if card == QUEEN else int(card.suit == "H")
 
 
 class Hearts(Rules):
-    """Four seats play one deal, with no passing. Follow suit if you can: the highest card of the suit that was
+    """Four seats play one deal, with no passing. Follow suit if you can: the highest card of the suit
     led takes the trick. Each heart that you take costs 1, and the queen of spades 13. If you take all 26, the
     others pay 26 each instead. You score the table's mean penalty less your own.
 
@@ -33,17 +36,17 @@ class Hearts(Rules):
     leader = Seat()
     broken = Flag()
 
-    def start(self, rng):
+    def start(self, rng: Random) -> None:
         self.cards.shuffle(rng)
         for seat, hand in enumerate(self.hand):
             self.cards.deal(hand, 13)
             if "2C" in hand:
                 self.leader = seat
 
-    def mover(self):
+    def mover(self) -> int:
         return (self.leader + len(self.trick)) % 4
 
-    def legal_moves(self):
+    def legal_moves(self) -> list[Any]:
         hand = self.hand[self.mover()]
         if not self.trick:
             return (
@@ -52,7 +55,7 @@ class Hearts(Rules):
         following = [card for card in hand if card.suit == self.trick[0].suit]
         return following or [card for card in hand if self.played or not cost(card)] or hand
 
-    def play(self, card):
+    def play(self, card: Item) -> None:
         seat = self.mover()
         if self.trick and card.suit != self.trick[0].suit:
             self.void[seat][self.trick[0].suit] = True
@@ -66,26 +69,26 @@ class Hearts(Rules):
             self.points[self.leader] += sum(map(cost, self.trick))
             self.trick.move_all(self.played)
 
-    def winning(self):
+    def winning(self) -> Item:
         return max(card for card in self.trick if card.suit == self.trick[0].suit)
 
-    def is_over(self):
+    def is_over(self) -> bool:
         return len(self.played) == 52
 
-    def scores(self):
+    def scores(self) -> list[float]:
         if not self.is_over():
             return [0, 0, 0, 0]
         penalties = [26 - each if 26 in self.points else each for each in self.points]
         return [sum(penalties) / 4 - each for each in penalties]
 
-    def could_hold(self, seat, card):
+    def could_hold(self, seat: int, card: Item) -> bool:
         return not self.void[seat][card.suit] and (cost(card) > 0 or not self.only_points[seat])
 
 
 class Heuristic:
     """A club player's rules, from the mover's hand and the play so far. It never tries for the moon."""
 
-    def choose(self, game):
+    def choose(self, game: Hearts) -> Item:
         legal = sorted(game.legal_moves(), key=lambda card: card.rank)
         if len(legal) == 1:
             return legal[0]
@@ -97,7 +100,7 @@ class Heuristic:
             return self.follow(game, legal, out)
         return max(legal, key=lambda card: self.danger(card, hand, out))
 
-    def lead_risk(self, game, card, hand, out):
+    def lead_risk(self, game: Hearts, card: Item, hand: list[Item], out: list[Item]) -> float:
         """Lead what will be beaten, from a short suit. Flush the queen, unless a high spade is held."""
         suit = card.suit
         theirs = [other for other in out if other.suit == suit]
@@ -114,7 +117,7 @@ class Heuristic:
             return 40 if card > QUEEN else risk + (1 if "KS" in hand or "AS" in hand else -2)
         return risk + 3 * (suit == "S" and QUEEN in hand)
 
-    def follow(self, game, legal, out):
+    def follow(self, game: Hearts, legal: list[Item], out: list[Item]) -> Item:
         """Shed a high card while the trick looks clean. Otherwise duck as high as possible."""
         suit, top, last = legal[0].suit, game.winning(), len(game.trick) == 3
         under = [card for card in legal if card < top]
@@ -135,7 +138,7 @@ class Heuristic:
         beatable = any(card.suit == suit and card > safe[0] for card in out)
         return safe[0] if beatable and not last else safe[-1]
 
-    def danger(self, card, hand, out):
+    def danger(self, card: Item, hand: list[Item], out: list[Item]) -> float:
         """What to throw when void: the queen, the spades above it, then high hearts and ill-guarded cards."""
         if card == QUEEN or (card in ("KS", "AS") and QUEEN in out):
             return 99 if card == QUEEN else 50 + card.rank
@@ -147,17 +150,17 @@ class Heuristic:
         return 10 * beats - guards + 2 * (card.suit == "H")
 
 
-def ace_of(suit):
+def ace_of(suit: int) -> Item:
     return DECK[13 * suit + 12]
 
 
 class Rollouts:
     """No training: `Heuristic` plays out each legal card on the same few deals, and the best total wins."""
 
-    def __init__(self, deals=20):
+    def __init__(self, deals: int = 20) -> None:
         self.deals, self.rule = deals, Heuristic()
 
-    def choose(self, game):
+    def choose(self, game: Hearts) -> Item:
         seat, legal = game.mover(), game.legal_moves()
         totals = [0.0] * len(legal)
         for _ in range(self.deals if len(legal) > 1 else 0):

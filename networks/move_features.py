@@ -4,6 +4,7 @@ Shapes name R rows, P pairs of a row and one of its legal actions, and F differe
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -46,7 +47,7 @@ class MoveFeatures:
         """(P,) rows and actions, in order -> (P, len(labels))."""
         features = self._derived(inputs, row, action) if self._layout else []
         if self._own:
-            own = inputs[self._own]
+            own: Any = inputs[self._own]
             counts = tf.math.unsorted_segment_sum(tf.ones_like(row), row, tf.shape(own)[0])
             rank = tf.range(tf.size(row)) - tf.gather(tf.cumsum(counts, exclusive=True), row)
             places = row * own.shape[1] + tf.minimum(rank, own.shape[1] - 1)
@@ -57,8 +58,10 @@ class MoveFeatures:
         assert self._layout
         features = [tf.gather(_floats(self._fixed.columns), action)] if self._fixed.labels else []
         if self._indexed.labels:
-            parts = [tf.cast(inputs[name], tf.float32) for name in self._firsts]
-            seen = tf.concat([tf.reshape(each, [-1, math.prod(each.shape[1:])]) for each in parts], axis=1)
+            parts: list[Any] = [tf.cast(inputs[name], tf.float32) for name in self._firsts]
+            seen: Any = tf.concat(
+                [tf.reshape(each, [-1, math.prod(each.shape[1:])]) for each in parts], axis=1
+            )
             columns = self._indexed.columns
             places = tf.gather(columns.clip(0).astype(np.int32), action) + (row * seen.shape[1])[:, None]
             scale = tf.gather(_floats((columns >= 0) / FULL), action) if columns.min() < 0 else 1 / FULL
@@ -108,7 +111,7 @@ def _counts(inputs: Inputs, block: Block) -> tf.Tensor:
     )
 
 
-def _played_cards(hand: tf.Tensor, places: np.ndarray, row: tf.Tensor, action: tf.Tensor) -> list[tf.Tensor]:
+def _played_cards(hand: Any, places: np.ndarray, row: tf.Tensor, action: tf.Tensor) -> list[tf.Tensor]:
     """(P,) columns of each set's cards, the highest first, filled up with F."""
     _, faces, levels = hand.shape
     is_held = tf.reshape(hand, [-1, faces * levels]) > 0.5

@@ -6,7 +6,7 @@ another bot finds its weights.
 
 import itertools
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def fixed_features(layout: Layout) -> Table:
 
 
 def identities(layout: Layout) -> tuple[list[str], np.ndarray]:
-    """The moves that get weights of their own, and each action's among them. Sets of one size share theirs."""
+    """The moves with weights of their own, and each action's among them. Sets of one size share theirs."""
     places = layout.cards and layout.cards.places
     sizes = np.zeros(len(layout.action_names), int) if places is None else (places >= 0).sum(axis=1)
     names = [f"{size} cards" if size else name for size, name in zip(sizes, layout.action_names, strict=True)]
@@ -133,11 +133,11 @@ def _entries(
     is_owned = rest and rest[0] is block.axes[0] and rest[0].name in (SEAT, "team") and len(block.axes) > 1
     others = np.array([bool(is_owned) and each[0] != "0" for each in combinations])
     for step in [(0, 0), *_AROUND * (ROW in names and COLUMN in names)]:
-        shifts = [dict(zip((ROW, COLUMN), step, strict=True)).get(name, 0) for name in names]
+        shifts = [step[0] if name == ROW else step[1] if name == COLUMN else 0 for name in names]
         index = np.stack(
             [np.where(own < 0, -1, own + shift) for own, shift in zip(indices.values(), shifts, strict=True)]
         )
-        is_inside = ((index >= 0) & (index < np.array(columns.shape[: len(match)])[:, None])).all(axis=0)
+        is_inside: Any = ((index >= 0) & (index < np.array(columns.shape[: len(match)])[:, None])).all(axis=0)
         table = np.where(is_inside[:, None], columns[*(index * is_inside)].reshape(len(is_inside), -1), -1)
         title = f"{block.name} at {', '.join(match.values())}{f' + {step}' * any(step)}"
         for rank, kept in enumerate([~others, others]):

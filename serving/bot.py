@@ -18,6 +18,7 @@ from .arrays import read_array, read_batch
 class Question(NamedTuple):
     rows: Arrays  # One row.
     name: Callable[[np.ndarray], Any]  # Spells one action as the asker would.
+    memory_key: str = "state"
 
 
 class Bot:
@@ -99,8 +100,10 @@ class Bot:
         else:
             question = self._read_position(self._game, request)
         if size := self._policy.memory_size:
-            spec, state = ArraySpec((size,), "float32"), request.get("state")
-            question.rows["state"] = spec.zeros(1) if state is None else read_array("state", state, spec)
+            key = "memory" if isinstance(request.get("state"), Mapping) else "state"  # A game's own is there.
+            spec, state = ArraySpec((size,), "float32"), request.get(key)
+            question.rows["state"] = spec.zeros(1) if state is None else read_array(key, state, spec)
+            return question._replace(memory_key=key)
         return question
 
     def _read_position(self, game: Game, request: Mapping[str, Any]) -> Question:
@@ -169,7 +172,7 @@ def describe(encoding: EncodingSpec, question: Question, decision: Decision, row
     if own.mean is not None and own.scale is not None:
         answer |= {"mean": own.mean.tolist(), "scale": own.scale.tolist()}
     answer["value"] = float(own.value) if own.value is not None and np.isfinite(own.value) else None
-    return answer if own.memory is None else answer | {"state": own.memory.tolist()}
+    return answer if own.memory is None else answer | {question.memory_key: own.memory.tolist()}
 
 
 def _by_name(

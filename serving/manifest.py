@@ -19,6 +19,7 @@ FILE_NAME, SAMPLES = "manifest.json", "samples.json"
 CHECKPOINTS, SNAPSHOTS = "checkpoints", "snapshots"  # Where a run keeps its newest bots, and older ones.
 RUNTIME_FILE = "runtime.tflite"
 _RUNTIME_VERSION = 1  # A bot whose runtime file has another version runs as a SavedModel.
+_LABELS_VERSION = 1
 
 RECORD = "run.json"  # It marks a run's folder.
 _T = TypeVar("_T")
@@ -45,6 +46,8 @@ class Manifest:
     training: Mapping[str, Any]  # The config's name, the seed, and how far the run had come.
     search: Mapping[str, Any] | None = None  # How to search with it, if it gives "seat_values".
     runtime_signatures: Mapping[str, Any] | None = None  # The SavedModel's, if there is a runtime file.
+    fingerprint: Mapping[str, Any] | None = None  # Of a user's game: see `arena/fingerprint.py`.
+    labels: Mapping[str, list[str]] | None = None  # Of a declared game: what each entry of each input means.
 
     @property
     def inputs(self) -> dict[str, ArraySpec]:
@@ -67,6 +70,8 @@ class Manifest:
         }
         if self.runtime_signatures is not None and RUNTIME_FILE in data["files"]:
             data["runtime"] = {"version": _RUNTIME_VERSION, "signature_def": self.runtime_signatures}
+        data |= {"fingerprint": self.fingerprint} if self.fingerprint else {}
+        data |= {"labels": {"version": _LABELS_VERSION, "of": self.labels}} if self.labels else {}
         files.write_json(folder / FILE_NAME, data)
 
 
@@ -87,6 +92,8 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
             data["training"],
             data.get("search"),
             _runtime_signatures(data.get("runtime"), checksums),
+            data.get("fingerprint"),
+            data["labels"]["of"] if data.get("labels", {}).get("version") == _LABELS_VERSION else None,
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise files.DamagedError(f"{folder / FILE_NAME} is damaged: {error!r}.") from None

@@ -18,7 +18,7 @@ from numba.extending import intrinsic
     PLAY,  # The argument is a move's position.
     PLAY_ALL,
     DRAW,  # A step of chance.
-    LEGAL,  # Writes int32 positions, and answers how many. The argument is a seat that chooses at once, or -1.
+    LEGAL,  # Writes int32 positions, and answers how many. The argument: a seat that chooses at once, or -1.
     COULD_HOLD,  # Writes a flag for each card, for a seat.
     REDEAL,
     # These write float64 numbers. The argument is a seat, or a move.
@@ -39,7 +39,7 @@ NUMBERS = {
 RAISED, ENDLESS, NO_MOVE, NO_DEAL, TOO_MANY_DEALS, TOO_MANY_MOVES, OVER_AT_START = range(-100, -107, -1)
 MOST_LOOPS = 1_000_000  # Rounds of one `while`, in one call of its function.
 
-# A context is int64: the addresses of `ask` and of `deals.deal_anew`, the game's numbers of seats, cells, moves
+# A context is int64: the addresses of `ask` and of `deals.deal_anew`, the numbers of seats, cells, moves
 # and decks, whether it has `redeal` and moves made at once, and then where each deck's plan starts in it.
 ASK, DEAL_ANEW, SEATS, CELLS, MOVES, DECKS, HAS_REDEAL, AT_ONCE, PLANS = range(9)
 
@@ -53,8 +53,7 @@ def call_at(builder: Any, address: Any, arguments: list[Any]) -> Any:
     return builder.call(builder.inttoptr(address, function.as_pointer()), arguments)
 
 
-@intrinsic
-def call(typing: Any, address: Any, question: Any, cells: Any, argument: Any, out: Any, context: Any) -> Any:
+def _call(typing: Any, address: Any, question: Any, cells: Any, argument: Any, out: Any, context: Any) -> Any:
     def emit(target: Any, builder: Any, signature: Any, values: Any) -> Any:
         arguments = [
             target.make_array(kind)(target, builder, value).data if isinstance(kind, types.Array) else value
@@ -63,3 +62,6 @@ def call(typing: Any, address: Any, question: Any, cells: Any, argument: Any, ou
         return call_at(builder, arguments[0], arguments[1:])
 
     return types.int64(types.int64, types.int64, cells, types.int64, out, context), emit
+
+
+call: Any = intrinsic(_call)

@@ -75,7 +75,7 @@ def find(cells: Cells, plan: Cells, pile: int, card: int) -> int:
 def transfer(
     cells: Cells, plan: Cells, source: int, at: int, target: int, chosen: bool, bottom: bool
 ) -> bool:
-    """Moves the card in a cell, unless its target is full. One that is not `chosen` is seen to leave its place.
+    """Moves the card in a cell, unless its target is full. Unless `chosen`, it is seen to leave its place.
 
     A seat that sees neither pile cannot tell which card was chosen, and forgets what it knew of the source.
     """

@@ -8,7 +8,8 @@ import functools
 from typing import Any
 
 import numpy as np
-from numba import carray, cfunc, types
+from numba import cfunc, types
+from numba.np.numpy_support import carray
 
 from ...core.compiling import njit
 from . import calls

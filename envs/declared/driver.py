@@ -91,7 +91,7 @@ def play(context: np.ndarray, states: np.ndarray, moves: np.ndarray, reward: np.
             code = call(ask, calls.SCORES, cells, 0, before, context)
         if context[calls.AT_ONCE] and call(ask, calls.STATUS, cells, 0, listed, context) == EVERYONE:
             cells[HEADER + cells[TURN]] = moves[row]
-            code = code or settle(context, cells, np.int64(cells[TURN]), listed)
+            code = code or settle(context, cells, cells[TURN] + 0, listed)
         else:
             code = code or call(ask, calls.PLAY, cells, moves[row], listed, context)
             code = code or settle(context, cells, -1, listed)
@@ -172,5 +172,5 @@ def choose(context: np.ndarray, states: np.ndarray, moves: np.ndarray, player: i
     for row in range(len(states)):
         moves[row] = call(player, calls.CHOOSE, states[row].copy(), 0, moves, context)
         if moves[row] < 0:
-            return row, np.int64(moves[row])
+            return row, moves[row] + 0
     return -1, 0

@@ -33,7 +33,7 @@ class Code(NamedTuple):
 
 
 def levels(least: int, most: int, width: int) -> Code:
-    """For a count less `least`. The steps are 1 near 0, and grow as they must to need only `width` entries."""
+    """For a count less `least`. The steps are 1 near 0, and grow so as to need only `width` entries."""
     zero = min(max(0, least), most)
     below = round(width * (zero > least) / (1 + (most > zero)))
     knots = [zero - each for each in _steps(zero - least, below)[:0:-1]]

@@ -38,6 +38,7 @@ class Engine:
         self.unturned = np.tile(np.arange(len(schema.moves), dtype=np.int32), (schema.num_seats, 1))
         self._in_python = self._context(_address(self.plain.callback))
         self.context = self._in_python if address is None else self._context(address)
+        self.seconds = 0.0  # Spent in the rules.
         self.refusal: str | None = f"{PLAIN_SWITCH} is set."
 
     def compile(self) -> None:
@@ -140,7 +141,8 @@ class Engine:
                 if time.monotonic() > deadline:
                     return
 
-        def choose(states: np.ndarray, _kept: Any = (callback := as_callback(in_python))) -> np.ndarray:
+        def choose(states: np.ndarray) -> np.ndarray:
+            plain = _address(callback)  # By naming it, this function keeps it alive.
             moves, row, code = chosen(self.context, states, compiled)
             if code and compiled != plain:
                 with impatiently():
@@ -151,7 +153,7 @@ class Engine:
                 raise self._error(code, states[row], row)
             return moves
 
-        compiled = plain = _address(callback)
+        compiled = plain = _address(callback := as_callback(in_python))
         if self.refusal is None:
             try:
                 compiled = compile_player(self.schema, player, compare)
@@ -193,8 +195,9 @@ class Engine:
 
     def _run(self, kernel: Any, rows: list[np.ndarray], *shared: Any) -> None:
         """Compiled code says only that it failed. Python, asked the same, says where and why."""
-        first, context = 0, self.context
+        first, context, start = 0, self.context, time.perf_counter()
         row, code = kernel(context, *rows, *shared)
+        self.seconds += time.perf_counter() - start
         if code == calls.RAISED and context is not self._in_python:
             with impatiently():
                 code = kernel(self._in_python, *(each[row : row + 1] for each in rows), *shared)[1]

@@ -12,7 +12,7 @@ _CHANGERS = (
 
 
 def not_declared(name: str) -> str:
-    return f"{name} is not a declared field, so a game cannot change it. Declare it, as in {name} = Count(most=9)."
+    return f"{name} is not a declared field, so it cannot change. Declare it, as in {name} = Count(most=9)."
 
 
 def frozen(name: str, value: Any) -> Any:

@@ -11,12 +11,13 @@ import numpy as np
 from ...core.actions import Discrete
 from ...core.errors import SparringError
 from ...core.layout import FULL, Layout
-from ...core.protocols import Encoding, Game, Symmetry
+from ...core.protocols import Encoding, Fault, Game, Symmetry
 from ...core.records import Arrays, Outcome
 from ...core.specs import MOVE_FEATURES, ArraySpec, EncodingSpec, array_spec, as_inputs
 from ..requests import play_request
 from . import calls
 from .actions import card_moves, move_parts, moves_of_actions
+from .audit import audit
 from .cells import OVER, TURN
 from .encoder import FLAT, MOST_ENTRIES
 from .engine import Engine, may_compile
@@ -53,7 +54,7 @@ class DeclaredGame(Game):
     def __init__(self, rules: type, arguments: Mapping[str, Any], name: str, compiled: bool = True) -> None:
         self.schema = schema = Schema(rules, arguments, name)
         self.name, self.num_seats, self.score_range = name, schema.num_seats, schema.score_range
-        self.engine = Engine(schema)
+        self.engine, self.logged_moves = Engine(schema), schema.moves.names
         self.engine.read_shapes()
         if compiled:
             self.engine.compile()
@@ -98,7 +99,7 @@ class DeclaredGame(Game):
         for slot in self.schema.hidden_slots * ("redeal" not in self.schema.methods):
             if not (isinstance(slot.declared, Bag) and slot.declared.seen_by == NOBODY):
                 raise SparringError(
-                    f"{self.name} cannot be dealt anew: {slot.name} is hidden, and is not cards. Add the method "
+                    f"{self.name} cannot be dealt anew: {slot.name} is hidden, and is not cards. Add "
                     "redeal(self, seat, rng), which draws anew what that seat does not see of it."
                 )
 
@@ -108,6 +109,13 @@ class DeclaredGame(Game):
     def chooser(self, player: Any) -> Callable[[np.ndarray], np.ndarray]:
         choose = self.engine.chooser(player)
         return lambda states: self._actions[self.mover(states), choose(self.cells(states))]
+
+    def audit(self, states: np.ndarray, rng: np.random.Generator) -> Fault | None:
+        return audit(self.engine, self._in_python, self.turns, self.cells(states), rng)
+
+    @functools.cached_property
+    def _in_python(self) -> Engine:
+        return self.engine.twin()
 
     def move_name(self, state: Any, move: int) -> str:
         """A set of cards is named by its cards."""
@@ -170,7 +178,7 @@ class DeclaredGame(Game):
         for part, spec in specs.items():
             if math.prod(spec.shape) > MOST_ENTRIES:
                 raise SparringError(
-                    f"{self.name}: its {part} have the shape {spec.shape}, and the limit is {MOST_ENTRIES:,} entries."
+                    f"{self.name}: its {part} are {spec.shape}, and the limit is {MOST_ENTRIES:,} entries."
                 )
         observation = as_inputs(specs)
         self._names = dict(zip(specs, observation, strict=True))

@@ -3,10 +3,11 @@
 import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Item(int):
     _kind: "Kind"
     _index: int
     _hash: int
+    name: str
 
     def __new__(cls, number: int, name: str) -> "Item":
         item = super().__new__(cls, number)
@@ -68,7 +70,8 @@ class Item(int):
         return format(self.name, form)
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True)
+class Part:
     kind: "Kind"
     index: np.ndarray  # (N,): each item's value, as a position in `kind`, or ABSENT
 

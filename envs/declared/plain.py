@@ -59,7 +59,8 @@ class PlainRules:
         return game
 
     def at(self, address: int) -> Any:
-        return self.over(np.frombuffer(self._memory.from_address(address), np.int32))
+        memory: Any = self._memory.from_address(address)
+        return self.over(np.frombuffer(memory, np.int32))
 
     def array_of(self, game: Any) -> np.ndarray:
         return np.asarray(game._cells)
@@ -82,8 +83,8 @@ class PlainRules:
         )
         if rank < 0 or len(cards) not in moves.sets.sizes:
             raise ValueError(
-                f"{list(move)} is no move: CardSets has {list(moves.sets.sizes)} of the first {moves.sets.among} "
-                f"cards in {schema.pile_name(schema.hand.plan, pile)}."
+                f"{list(move)} is no move: CardSets has {list(moves.sets.sizes)} of the first "
+                f"{moves.sets.among} cards in {schema.pile_name(schema.hand.plan, pile)}."
             )
         return schema.set_firsts[len(cards)] + int(rank)
 

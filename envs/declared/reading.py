@@ -82,7 +82,7 @@ def _leaves(name: str, value: Any, shape: tuple[int, ...]) -> Iterator[tuple[str
 
 
 def _read_field(cells: np.ndarray, slot: Slot, state: Mapping[str, Any]) -> list[bool | None]:
-    """Whether each owner's value is given. None: it is null, which may mean an empty value or an unseen one."""
+    """Whether each owner's value is given. None: it is null, which may mean empty or unseen."""
     if slot.name not in state:
         if slot.declared.seen_by == EVERYONE:
             raise SparringError(f"The state lacks the field {slot.name}.")

@@ -129,7 +129,7 @@ class Sight:
             return
         name = piles.add_cards(sets.among if sets and place is self._schema.hand else 0)
         compared += [name] * ((is_private or is_small) and piles.count == 1)
-        piles.add_tallies(every_part=is_private or piles.count == 1 and is_small)
+        piles.add_tallies(every_part=is_private or (piles.count == 1 and is_small))
         piles.add_places([-1] * zone.ordered)
 
     def _piles(self, place: Place, name: str, steps: Sequence[int], which: int) -> "_Piles":
@@ -204,7 +204,7 @@ class _Piles:
         least, most = int(ranked[: self.most].clip(None, 0).sum()), int(ranked[-self.most :].clip(0).sum())
         values = self._add(f"{self._name} total {name}", [], levels(least, most, 12), SUM, amounts.tolist())
         for seat, value in np.ndindex(self._piles.shape[:2]):
-            self._encoder.start_at(seat, values[value], -least)
+            self._encoder.start_at(seat, int(values[value]), -least)
 
     def _add(
         self, title: str, axes: list[Axis], code: Code, how: int, table: list[int], at: int = 0
@@ -214,7 +214,7 @@ class _Piles:
             is_seen = about(self._place.plan, pile, VIEWERS) >> seat & 1
             if not (is_seen and self._which == UNKNOWN):
                 self._encoder.read_pile(
-                    seat, firsts[group], self._place.plan, pile, how, self._which, table, at
+                    seat, int(firsts[group]), self._place.plan, pile, how, self._which, table, at
                 )
         return firsts
 

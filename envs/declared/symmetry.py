@@ -62,7 +62,7 @@ def _turned(array: np.ndarray, axes: Sequence[str], matrix: np.ndarray) -> np.nd
         for name, row in zip((ROW, COLUMN), matrix, strict=True)
         if name in axes and row.sum() < 0
     ]
-    return np.flip(array, flipped)
+    return np.flip(array, tuple(flipped))
 
 
 def _cells(schema: Schema, matrix: np.ndarray) -> np.ndarray:

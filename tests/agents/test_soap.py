@@ -52,17 +52,19 @@ def test_it_follows_the_paper(shape):
 
 
 def test_it_fits_correlated_inputs_where_adam_crawls():
-    rng = np.random.default_rng(0)
-    inputs = np.float32(rng.normal(size=(256, 1)) + 0.02 * rng.normal(size=(256, 12)))
-    truth = np.float32(rng.normal(size=(12, 1)))
+    def error(optimizer, seed):
+        rng = np.random.default_rng(seed)
+        inputs = np.float32(rng.normal(size=(256, 1)) + 0.02 * rng.normal(size=(256, 12)))
+        truth = np.float32(rng.normal(size=(12, 1)))
 
-    def error(optimizer):
         def loss(weights, _):
             return tf.reduce_mean(tf.square(inputs @ (weights - truth)))
 
         return np.abs(descend(optimizer, np.zeros((12, 1)), loss, 150, 0.03) - truth).mean()
 
-    assert error(soap(period=10)) < 0.1 < 0.3 < error(adam())
+    # Rounding alone moves one problem's error by a tenth, so one would pass on some processors only.
+    ours, adams = np.mean([(error(soap(period=10), seed), error(adam(), seed)) for seed in range(2)], axis=0)
+    assert ours < 0.1 < 0.3 < adams
 
 
 def test_a_non_finite_gradient_is_left_for_the_rollback():

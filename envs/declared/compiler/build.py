@@ -63,7 +63,7 @@ def build(program: Program, answer: str, digest: str) -> tuple[Any, str]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", NumbaWarning)
-            function = numba.cfunc(calls.SIGNATURE)(defined(entry, "ask", __file__))
+            function: Any = numba.cfunc(calls.SIGNATURE)(defined(entry, "ask", __file__))
     except Exception as error:  # numba raises many kinds, and the rules can still run without it.
         if found := re.search(f"{_MARK}(.*?){_MARK}(\\d+){_MARK}(.*?){_MARK}", str(error)):
             raise Refusal(found[3], int(found[2]), found[1]) from None

@@ -13,12 +13,13 @@ import numba
 from filelock import FileLock
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from ....core.compiling import cache_folder
 from .syntax import Refusal
 
 MOST_KEPT = 200  # The longest unused go first.
+_TARGET: Any = cpu_target
 _LOADED: dict[str, tuple[Any, int]] = {}  # A library must outlive all use of its function.
 
 
@@ -26,7 +27,7 @@ _LOADED: dict[str, tuple[Any, int]] = {}  # A library must outlive all use of it
 def compiler_digest() -> str:
     """Of the compiler, and of the machine that it compiles for. So the files need no version of their own."""
     sources = [each.read_bytes() for each in sorted(Path(__file__).parent.parent.rglob("*.py"))]
-    machine = numba.__version__, sys.version, cpu_target.target_context.codegen().magic_tuple()
+    machine = numba.__version__, sys.version, _TARGET.target_context.codegen().magic_tuple()
     return hashlib.sha256(repr((sources, machine)).encode()).hexdigest()
 
 
@@ -59,9 +60,9 @@ def _built(path: Path, build: Callable[[], tuple[Any, str]], check: Callable[[in
 
 def _loaded(stored: dict[str, Any]) -> tuple[Any, int]:
     with global_compiler_lock:
-        cpu_target.target_context.refresh()
-        rtsys.initialize(cpu_target.target_context)
-        library = cpu_target.target_context.codegen().unserialize_library(stored["code"])
+        _TARGET.target_context.refresh()
+        rtsys.initialize(_TARGET.target_context)
+        library = _TARGET.target_context.codegen().unserialize_library(stored["code"])
         return library, library.get_pointer_to_function(stored["name"])
 
 

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -71,7 +71,8 @@ class Code:
         data = np.ascontiguousarray(values, np.int64).tobytes() or bytes(8)
         name = f"table.{hashlib.sha256(data).hexdigest()[:20]}"
         if name not in self.builder.module.globals:
-            cgutils.global_constant(self.builder.module, name, cgutils.make_bytearray(data)).align = 8
+            table: Any = cgutils.global_constant(self.builder.module, name, cgutils.make_bytearray(data))
+            table.align = 8
         return self.builder.bitcast(self.builder.module.globals[name], I64.as_pointer())
 
     def look_up(self, values: Any, index: Value) -> Value:
@@ -116,7 +117,7 @@ class Code:
 
 
 def primitive(typer: Callable[..., tuple[Any, Callable[..., Value]]]) -> Any:
-    """`typer` takes the arguments' types. It gives the result's, and a function of a `Code` and their values."""
+    """`typer` takes the arguments' types. It gives the result's, and a function of a `Code` and values."""
 
     @functools.wraps(typer)
     def define(typing: Any, *kinds: Any) -> Any:
@@ -136,7 +137,7 @@ def primitive(typer: Callable[..., tuple[Any, Callable[..., Value]]]) -> Any:
 
 def calling(function: Any, *kinds: Any) -> tuple[Any, Any]:
     """The type and the code of a call to anything that numba knows."""
-    typing = cpu_target.typing_context
+    typing = cast(Any, cpu_target).typing_context
     signature = typing.resolve_function_type(typing.resolve_value_type(function), kinds, {})
     if signature is None:
         raise TypingError(f"{function.__name__} does not take {', '.join(map(str, kinds))}.")

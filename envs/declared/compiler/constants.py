@@ -1,4 +1,4 @@
-"""Module constants and a game's settings in numba. Nested lists, tuples and dicts lie in one constant table."""
+"""Module constants and a game's settings in numba. Nested lists, tuples and dicts lie in one table."""
 
 import copy
 import dataclasses
@@ -14,7 +14,7 @@ from numba.core.errors import TypingError
 
 from ..kinds import Item, Kind
 from .code import I64, Code, Value
-from .items import WORD, ItemType, WordType, type_of, word_of
+from .items import WORD, ItemType, WordType, is_tuple, type_of, word_of
 from .sequences import KindView, View, as_handle
 
 _LONGEST_TUPLE = 4  # A longer one is held as a list, if its entries are alike.
@@ -79,12 +79,12 @@ def constant_type(values: Sequence[Any]) -> Any:
         return types.BaseTuple.from_types(_columns(values), _record_class(type(values[0])))
     if not all_are(list | tuple | range | Set):
         raise TypingError(f"A constant such as {values[0]!r:.60} does not compile, or its list mixes types.")
-    is_tuple = all_are(tuple) and len({*map(len, values)}) == 1 and len(values[0]) > 0
-    if not (is_tuple and len(values[0]) <= _LONGEST_TUPLE):
+    are_tuples = all_are(tuple) and len({*map(len, values)}) == 1 and len(values[0]) > 0
+    if not (are_tuples and len(values[0]) <= _LONGEST_TUPLE):
         try:
             return ListView(constant_type([entry for each in values for entry in each]))
         except TypingError:
-            if not is_tuple:
+            if not are_tuples:
                 raise
     return types.BaseTuple.from_types(_columns(values))
 
@@ -128,7 +128,7 @@ def _columns(values: Sequence[Any]) -> list[Any]:
 
 def _width(kind: Any) -> int:
     """In the table. A list takes an offset from here and a length."""
-    if isinstance(kind, types.BaseTuple):
+    if is_tuple(kind):
         return sum(map(_width, kind))
     if not isinstance(kind, ListView | ItemType | WordType | types.Number | types.Boolean):
         raise TypingError(f"A constant list or tuple cannot hold {kind}.")
@@ -142,7 +142,7 @@ def _store(table: list[int], at: int, kind: Any, value: Any) -> None:
         table += [0] * (width * len(entries))
         for index, entry in enumerate(entries):
             _store(table, first + index * width, kind.stored, entry)
-    elif isinstance(kind, types.BaseTuple):
+    elif is_tuple(kind):
         for own, entry in zip(kind, _entries(value), strict=True):
             _store(table, at, own, entry)
             at += _width(own)
@@ -153,7 +153,7 @@ def _store(table: list[int], at: int, kind: Any, value: Any) -> None:
 
 
 def _load(code: Code, kind: Any, pointer: Value) -> Value:
-    if isinstance(kind, types.BaseTuple):
+    if is_tuple(kind):
         offsets = np.cumsum([0, *map(_width, kind)])
         entries = [
             _load(code, own, code.at(pointer, offset)) for own, offset in zip(kind, offsets, strict=False)

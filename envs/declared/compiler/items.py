@@ -2,11 +2,11 @@
 
 import hashlib
 import operator
-from typing import Any
+from typing import Any, cast
 
 from numba import types
 from numba.core.errors import TypingError
-from numba.core.typeconv import Conversion
+from numba.core.typeconv.castgraph import Conversion
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import lower_builtin, lower_cast, lower_getattr_generic, models, register_model
 
@@ -57,6 +57,10 @@ for _type in (WordType, ItemType):
 def type_of(kind: Kind) -> Any:
     kind = getattr(kind, "deck", None) or kind
     return ItemType(kind) if kind.has_items else types.int64
+
+
+def is_tuple(given: Any) -> bool:
+    return isinstance(given, types.BaseTuple)
 
 
 def is_whole(given: Any) -> bool:
@@ -171,7 +175,7 @@ def declare(function: Any, *kinds: Any) -> Any:
                 fits = len(given) == len(kinds) and all(map(isinstance, given, kinds))
                 return typer(*given)[0](*given) if fits and not keywords else None
 
-        infer_global(function)(Template)
+        cast(Any, infer_global(function))(Template)
         lower_builtin(function, *kinds)(
             lambda context, builder, signature, values: typer(*signature.args)[1](
                 Code(context, builder), *values

@@ -52,7 +52,7 @@ def type_empty_returns(function: Node) -> None:
 
 
 class Results:
-    """Converts each entry of the list that a method returns, as early as it can, so that its forms may differ.
+    """Converts each entry of the list that a method returns, as early as it can, so their forms may differ.
 
     `entry` is a template that converts X, and `empty` gives a list of that type.
     """
@@ -82,13 +82,13 @@ class Results:
             case ast.List([]) | ast.Tuple([]):
                 return expression(self._empty, node)
             case ast.List(entries) | ast.Tuple(entries):
-                entries = [
+                converted: list[Node] = [
                     ast.Starred(self._converted(each.value), ast.Load())
                     if isinstance(each, ast.Starred)
                     else self._one(each)
                     for each in entries
                 ]
-                return ast.copy_location(ast.List(entries, ast.Load()), node)
+                return ast.copy_location(ast.List(converted, ast.Load()), node)
             case ast.ListComp() | ast.GeneratorExp():
                 node.elt = self._one(node.elt)
             case ast.BinOp(first, ast.Add(), second) if is_list(node, self._collectors):

@@ -18,7 +18,7 @@ class _Interpreter(Interpreter):
 class _Translate(untyped_passes.TranslateByteCode):
     _name = "sparring_translate_bytecode"
 
-    def run_pass(self, state: Any) -> bool:
+    def run_pass(self, state: Any) -> Any:
         state["func_ir"] = _Interpreter(state["func_id"]).interpret(state["bc"])
         return True
 
@@ -36,7 +36,7 @@ class _Pipeline(CompilerBase):
 
 def jit(function: Any) -> Any:
     """For compiled code alone to call. Left to itself, numba would compile it anew for each literal."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "boundscheck": True}
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "boundscheck": True}
     dispatcher: Any = njit(pipeline_class=_Pipeline, **options)(function)
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda arguments, keywords: template(

@@ -1,7 +1,7 @@
-"""What `translate.py` writes in place of Python's own operators, so that they mean what they do in `views.py`."""
+"""What `translate.py` writes in place of Python's operators, so that they mean what they do in `views.py`."""
 
 import operator
-from typing import Any
+from typing import Any, cast
 
 from numba import types
 from numba.core import cgutils
@@ -15,6 +15,7 @@ from .items import (
     ItemType,
     check_fits,
     is_named,
+    is_tuple,
     is_whole,
     known_position,
     number_at,
@@ -50,9 +51,7 @@ def _equality(first: Any, second: Any) -> Any:
         return lambda code, a, b: swapped(code, b, a)
     if types.none in (first, second):
         return lambda code, a, b: code.compare(int(first == second), "==", 1)
-    if isinstance(first, ItemType) and (
-        isinstance(second, types.BaseTuple) or (is_named(first) and is_named(second))
-    ):
+    if isinstance(first, ItemType) and (is_tuple(second) or (is_named(first) and is_named(second))):
         check_fits(first.kind, second)
         if first == second:
             return lambda code, a, b: code.compare(a, "==", b)
@@ -62,7 +61,7 @@ def _equality(first: Any, second: Any) -> Any:
         )
     if is_whole(first) and is_whole(second):
         return lambda code, a, b: code.compare(code.cast(a, first), "==", code.cast(b, second))
-    if isinstance(first, types.BaseTuple) and isinstance(second, types.BaseTuple):
+    if is_tuple(first) and is_tuple(second):
         return _tuple_equality(first, second)
     if _is_sequence(first) and _is_sequence(second):
         return calling(LOOPS["same"], first, second)[1]
@@ -126,9 +125,9 @@ def _as_index(given: Any) -> tuple[Any, Any]:
     inner = given.type if isinstance(given, types.Optional) else given
     if isinstance(inner, ItemType | types.Boolean):
         return types.int64, lambda code, value: code.cast(value, given)
-    if not isinstance(given, types.BaseTuple):
+    if not is_tuple(given):
         return unchanged(given)
-    entries = [*map(_as_index, given)]
+    entries = [*map(_as_index, cast(Any, given))]
     kind = types.BaseTuple.from_types([own for own, _ in entries])
     return kind, lambda code, value: code.context.make_tuple(
         code.builder,
@@ -156,12 +155,13 @@ def get(owner: Any, index: Any) -> Any:
     ):
         part = _entry(owner, index.literal_value)
         return type_of(part.kind), lambda code, move, _: part_of(code, owner, move, part)
-    if isinstance(index, types.IntegerLiteral) and isinstance(owner, types.BaseTuple):
-        if not -len(owner) <= index.literal_value < len(owner):
+    if isinstance(index, types.IntegerLiteral) and is_tuple(owner):
+        kinds = list(cast(Any, owner))
+        if not -len(kinds) <= index.literal_value < len(kinds):
             raise TypingError("A tuple is indexed off its end.")
-        at = index.literal_value % len(owner)
-        return owner[at], lambda code, value, _: code.borrowed(
-            owner[at], code.builder.extract_value(value, at)
+        at = index.literal_value % len(kinds)
+        return kinds[at], lambda code, value, _: code.borrowed(
+            kinds[at], code.builder.extract_value(value, at)
         )
     kind, convert = (
         _as_index(types.unliteral(index)) if not isinstance(owner, types.DictType) else unchanged(index)
@@ -218,7 +218,7 @@ def _loses(held: Any, value: Any) -> bool:
 
 
 def _field_put(view: FieldView, index: Any, value: Any) -> Any:
-    indices = list(index) if isinstance(index, types.BaseTuple) else [index]
+    indices = list(index) if is_tuple(index) else [index]
     if len(indices) > len(view.shape):
         raise TypingError(f"{view.slot.name} has only {len(view.slot.shape)} axes.")
     indexed(view, index)
@@ -227,7 +227,7 @@ def _field_put(view: FieldView, index: Any, value: Any) -> Any:
     def emit(code: Code, handle: Value, at: Value, given: Value) -> None:
         for axis, kind in enumerate(indices):
             own = FieldView(view.slot, view.shape[axis:])
-            entry = code.builder.extract_value(at, axis) if isinstance(index, types.BaseTuple) else at
+            entry = code.builder.extract_value(at, axis) if is_tuple(index) else at
             handle = code.handle(own.pointer(code, handle, own.index(code, handle, kind, entry)))
         store(code, code.pointer(handle), given)
 
@@ -332,7 +332,7 @@ def item_at(view: Any, index: Any) -> Any:
 def as_move(game: Any, move: Any, seat: Any) -> Any:
     """`PlainRules.position`, as an item."""
     schema, move = game.schema, types.unliteral(move)
-    is_listed = _is_sequence(move) or (isinstance(move, types.BaseTuple) and not len(move))
+    is_listed = _is_sequence(move) or (is_tuple(move) and not len(move))
     if schema.hand and (
         is_listed or (isinstance(move, types.UniTuple) and move.dtype == type_of(schema.hand.deck))
     ):

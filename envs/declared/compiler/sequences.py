@@ -14,7 +14,7 @@ from ..fields import Flag
 from ..kinds import Kind
 from ..schema import Place, Schema, Slot
 from .code import HANDLE, I32, I64, Code, Value
-from .items import check_fits, declare, is_whole, known_position, number_at, type_of, word_of
+from .items import check_fits, declare, is_tuple, is_whole, known_position, number_at, type_of, word_of
 
 CELLS, PLAN = types.CPointer(types.int32), types.CPointer(types.int64)
 
@@ -234,7 +234,7 @@ def indexed(view: Any, index: Any) -> tuple[Any, Any]:
     """The type and the code of view[index], where a tuple is an index for each axis."""
     if isinstance(view, KindView):
         check_fits(view.kind, index)
-    elif isinstance(index, types.BaseTuple):
+    elif is_tuple(index):
         steps = []
         for each in index:
             steps.append(step := indexed(view, each))

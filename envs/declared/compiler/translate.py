@@ -125,7 +125,7 @@ class Translator(ast.NodeTransformer):
 
     def _with_plain_defaults(self, arguments: ast.arguments) -> ast.arguments:
         arguments.args += arguments.kwonlyargs
-        arguments.defaults = [*map(self.visit, arguments.defaults + [*filter(None, arguments.kw_defaults)])]
+        arguments.defaults = [*map(self.visit, [*arguments.defaults, *filter(None, arguments.kw_defaults)])]
         if None in arguments.kw_defaults or not all(
             isinstance(each, ast.Constant) for each in arguments.defaults
         ):

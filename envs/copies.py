@@ -1,0 +1,79 @@
+"""Copies of a plain class's object, with the same chance or with fresh."""
+
+import copy
+import gc
+import random
+from types import FunctionType, ModuleType
+from typing import Any, Self
+
+import numpy as np
+
+_IMMUTABLE = {int, float, bool, str, type(None)}
+_SOURCES = (random.Random, np.random.Generator, np.random.RandomState)
+
+
+class Chance(random.Random):
+    """Counts its draws, and is copied in one step instead of number by number."""
+
+    draws = 0
+
+    def random(self) -> float:
+        self.draws += 1
+        return super().random()
+
+    def getrandbits(self, k: int, /) -> int:
+        self.draws += 1
+        return super().getrandbits(k)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = super().__new__(type(self))
+        twin.setstate(self.getstate())
+        return twin
+
+
+def copy_of(rules: Any) -> Any:
+    return rules.copy() if hasattr(rules, "copy") else _deep_copy(rules, {})
+
+
+def with_fresh_chance(rules: Any, rng: random.Random) -> Any:
+    """Of a copy. Its sources of chance are replaced and not reseeded, since the original may share them."""
+    attributes = getattr(rules, "__dict__", {})
+    own = {name: each for name, each in attributes.items() if isinstance(each, _SOURCES)}
+    others = [each for name, each in attributes.items() if name not in own] if attributes else [rules]
+    inner = _sources_in(others)
+    fresh = {
+        id(each): _like(each, rng.getrandbits(32) << 32 | rng.getrandbits(32))
+        for each in [*own.values(), *inner]
+    }
+    if inner:
+        return _deep_copy(rules, fresh)
+    attributes.update({name: fresh[id(each)] for name, each in own.items()})
+    return rules
+
+
+def _sources_in(pending: list[Any]) -> list[Any]:
+    seen, found = set(), []
+    while pending:
+        each = pending.pop()
+        if type(each) in _IMMUTABLE or id(each) in seen or isinstance(each, type | ModuleType | FunctionType):
+            continue
+        seen.add(id(each))
+        if isinstance(each, _SOURCES):
+            found.append(each)
+        else:
+            pending += gc.get_referents(each)
+    return found
+
+
+def _like(source: Any, seed: int) -> Any:
+    if isinstance(source, np.random.Generator):
+        return np.random.default_rng(seed)
+    return Chance(seed) if isinstance(source, random.Random) else np.random.RandomState(seed >> 32)
+
+
+def _deep_copy(rules: Any, memo: dict[int, Any]) -> Any:
+    # deepcopy walks a list item by item, which is most of a search's time. It skips what the memo has.
+    flat = [each for each in getattr(rules, "__dict__", {}).values() if type(each) is list]
+    return copy.deepcopy(
+        rules, memo | {id(each): each[:] for each in flat if _IMMUTABLE.issuperset(map(type, each))}
+    )
