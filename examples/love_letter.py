@@ -108,6 +108,7 @@ class LoveLetter(Rules):
             given, taken = mine[0], theirs[0]
             mine.move(given, theirs)
             theirs.move(taken, mine)
+            theirs.show_all(me)  # In a swap of equal cards, the known copy may be the one that came back.
 
     def discard_hand(self, seat: int) -> None:
         self.hand[seat].move_all(self.discards[seat])
