@@ -136,7 +136,9 @@ class _CheckedGame:
         )
 
     def _audit(self, game: Game) -> None:
-        if fault := game.audit(self._states(), np.random.default_rng([self._seed, len(self._moves)])):
+        states = self._states()
+        states[0] = self._env.game_state()  # As it was before anything looked at it.
+        if fault := game.audit(states, np.random.default_rng([self._seed, len(self._moves)])):
             error = self.broken(*fault, every_move=True)
             error.is_learnable = True
             raise error

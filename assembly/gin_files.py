@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import itertools
+import math
 import os
 import re
 import tokenize
@@ -32,6 +33,7 @@ _CONDITIONS: dict[str, Callable[[EnvSpec], bool]] = {
     "if_critic_view": lambda game: all(each.critic_view for each in game.encodings),
     "if_pictures": lambda game: bool(_layouts(game) - {"flat", "moves"}),
     "if_declared": lambda game: game.encoding().layout is not None,
+    "if_large": lambda game: sum(math.prod(each.shape) for each in game.encoding().inputs.values()) >= 256,
     "if_move_features": lambda game: "moves" in _layouts(game),
 }
 

@@ -42,7 +42,7 @@ def carried_over(
     for at, (stored, own) in enumerate(zip(weights, fresh, strict=True)):
         before = next(((weights[n].shape[-1], fresh[n].shape[-1]) for n in matrices[::-1] if n < at), None)
         after = next(((weights[n].shape[-2], fresh[n].shape[-2]) for n in matrices if n > at), None)
-        places, carried = [], own.copy()
+        places, carried = [], np.array(own)
         for axis, sizes in enumerate(zip(stored.shape, own.shape, strict=True)):
             is_hidden = sizes[0] == sizes[1] and sizes == (after if axis == own.ndim - 1 else before)
             is_kernel = axis < own.ndim - 2
@@ -57,7 +57,9 @@ def carried_over(
             if axis == own.ndim - 2:
                 carried[..., places[-1] < 0, :] = 0
         kept = [np.flatnonzero(each >= 0) for each in places]
-        carried[np.ix_(*kept)] = stored[np.ix_(*(each[own] for each, own in zip(places, kept, strict=True)))]
+        carried[np.ix_(*kept)] = np.asarray(stored)[
+            np.ix_(*(each[own] for each, own in zip(places, kept, strict=True)))
+        ]
         result.append(carried)
     return result
 

@@ -63,7 +63,7 @@ class LoveLetter(Rules):
             return [("discard", "countess")]
         rivals = [seat for seat in self.alive() if seat != self.turn and not self.protected[seat]]
         moves = []
-        for card in [card for card in DECK if card in hand]:
+        for card in sorted(set(hand)):
             if card == "guard" and rivals:
                 moves += [("guess", card, seat, guess) for seat in rivals for guess in NAMES[1:]]
             elif card == "prince":
@@ -105,10 +105,7 @@ class LoveLetter(Rules):
             if self.discards[seat][-1] != "princess":
                 self.stock.deal(theirs)
         else:
-            given, taken = mine[0], theirs[0]
-            mine.move(given, theirs)
-            theirs.move(taken, mine)
-            theirs.show_all(me)  # In a swap of equal cards, the known copy may be the one that came back.
+            mine.swap(theirs)
 
     def discard_hand(self, seat: int) -> None:
         self.hand[seat].move_all(self.discards[seat])
@@ -129,12 +126,10 @@ class LoveLetter(Rules):
 class Heuristic:
     """Keeps the higher card, and guesses what a rival holds in its own deal of the unseen cards."""
 
-    def choose(self, game: LoveLetter) -> tuple:
-        def worth(move: tuple) -> int:
-            if move[0] == "guess":
-                return 10 if move[3] in game.hand[move[2]] else 0
-            if move[0] == "aim" and move[2] == game.turn:
-                return -7
-            return -DECK[move[1]].value
+    def choose(self, game: LoveLetter) -> Item:
+        def worth(move: Item) -> int:
+            if move.kind == "guess":
+                return 10 if move.guess in game.hand[move.seat] else 0
+            return -7 if move.kind == "aim" and move.seat == game.turn else -DECK[move.card].value
 
         return max(game.legal_moves(), key=worth)

@@ -109,6 +109,46 @@ def transfer(
 
 
 @register_jitable
+def swap(cells: Cells, plan: Cells, one: int, other: int) -> bool:
+    """Two piles change places, unless one would not fit. Nothing is chosen, so nobody forgets a card."""
+    first, second = min(one, other), max(one, other)
+    (low, first_end), (second_start, high) = bounds(cells, plan, first), bounds(cells, plan, second)
+    growth = high - second_start - (first_end - low)
+    if high - second_start > about(plan, first, SIZE) or first_end - low > about(plan, second, SIZE):
+        return False
+    if first == second:
+        return True
+    _reverse(cells, low, high)
+    _reverse(cells, first_end + growth, second_start + growth)
+    for pile in range(first, second):
+        cells[plan[FIRST] + pile] += growth
+    watchers = about(plan, first, VIEWERS) | about(plan, second, VIEWERS)
+    for pile in (first, second):
+        low, high = bounds(cells, plan, pile)
+        _reverse(cells, low, high)
+        for cell in range(low, high):
+            cells[cell] |= watchers << KNOWN_SHIFT
+        sort(cells, plan, pile)
+    return True
+
+
+@register_jitable
+def _reverse(cells: Cells, low: int, high: int) -> None:
+    for step in range((high - low) // 2):
+        cells[low + step], cells[high - 1 - step] = cells[high - 1 - step], cells[low + step]
+
+
+@register_jitable
+def sort(cells: Cells, plan: Cells, pile: int) -> None:
+    """Unless it keeps its order. Cards that are alike go by who knows them."""
+    low, high = bounds(cells, plan, pile)
+    for cell in range(low + 1, low if about(plan, pile, ORDERED) else high):
+        at = cell
+        while at > low and (cells[at - 1] & CARD, cells[at - 1]) > (cells[at] & CARD, cells[at]):
+            cells[at - 1], cells[at], at = cells[at], cells[at - 1], at - 1
+
+
+@register_jitable
 def shuffle(cells: Cells, plan: Cells, pile: int) -> None:
     """Those who do not see the pile forget its cards. A sorted pile stays as it is."""
     if about(plan, pile, ORDERED):

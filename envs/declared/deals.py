@@ -20,7 +20,6 @@ from .cells import (
     HEADER,
     HOLDER,
     KNOWN_SHIFT,
-    ORDERED,
     PILES,
     TOTAL,
     TURN,
@@ -29,6 +28,7 @@ from .cells import (
     bounds,
     random_below,
     random_share,
+    sort,
 )
 from .driver import Failure, room_for_moves, seed_chance
 from .fields import EVERYONE, NOBODY
@@ -114,16 +114,8 @@ def _deal_cards(context: np.ndarray, cells: np.ndarray, plan: np.ndarray, seat: 
             if not cells[cell] >> KNOWN_SHIFT + seat & 1:
                 cells[cell] = cards[taken[own]] | about(plan, pile, VIEWERS) << KNOWN_SHIFT
                 taken[own] += 1
-        for cell in range(low + 1, low if about(plan, pile, ORDERED) else high):
-            at = cell
-            while at > low and _rank(cells[at - 1]) > _rank(cells[at]):
-                cells[at - 1], cells[at], at = cells[at], cells[at - 1], at - 1
+        sort(cells, plan, pile)
     return 0
-
-
-@njit(cache=True, inline="always")
-def _rank(cell: int) -> int:
-    return (cell & CARD) << 32 | cell
 
 
 @njit(cache=True, nogil=True)

@@ -22,7 +22,7 @@ from .schema import Schema
 
 PLAIN_SWITCH = "SPARRING_PLAIN"  # The environment variable that keeps rules from being compiled.
 _COMPARED_TABLES, _COMPARED_STEPS, _COMPARED_SECONDS = 4, 100, 1.0
-_DIFFERS = "Compiled, it gives other results: a number may pass 64 bits, or a set's order may matter."
+_DIFFERS = "Compiled, it gives other results. Look for a number past 64 bits, or a set or dict of items."
 
 
 def may_compile() -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import views
 from .cells import CARD, KNOWN_SHIFT, VIEWERS, about, bounds
-from .fields import NOBODY, Grid, Seat
+from .fields import EVERYONE, NOBODY, Grid, Seat
 from .kinds import Item
 from .schema import Place, Schema, Slot
 
@@ -35,6 +35,9 @@ def rendered(schema: Schema, cells: np.ndarray, seat: int) -> str:
     for name, value in written(schema, cells, seat).items():
         item = schema.slots.get(name) or schema.places[name]
         per = item.declared.per
+        if isinstance(item, Slot) and per and not item.declared.axes and item.declared.seen_by == EVERYONE:
+            lines.append(f"{name} by {per}:{','.join(_field_text(item, each) for each in value)}")
+            continue
         owned = (
             [(f"{name} of {per} {owner}", each) for owner, each in enumerate(value)]
             if per

@@ -148,9 +148,7 @@ class Piles(_Sequence):
 
 
 def only_moved(name: str) -> str:
-    return (
-        f"A card cannot be in two zones, so {name} changes only by move(), deal(), move_all() and shuffle()."
-    )
+    return f"A card cannot be in two zones, so {name} changes only by move(), deal(), move_all() or swap()."
 
 
 class Pile(_Sequence):
@@ -199,6 +197,11 @@ class Pile(_Sequence):
         for _ in range(len(self)):
             self._transfer(ops.bounds(*self._at)[0], to, False, False)
 
+    def swap(self, other: "Pile") -> None:
+        self._check_partner(other)
+        if not ops.swap(*self._at, other._pile):
+            raise ValueError(f"{self._name} and {other._name} cannot swap: one would pass its declared size.")
+
     def shuffle(self, rng: Any) -> None:
         ops.shuffle(*self._at)
 
@@ -238,9 +241,12 @@ class Pile(_Sequence):
             )
         return at
 
-    def _transfer(self, at: int, to: "Pile", chosen: bool, bottom: bool) -> None:
+    def _check_partner(self, to: "Pile") -> None:
         if not (isinstance(to, Pile) and to._place.plan is self._place.plan and to._cells is self._cells):
             raise TypeError(f"Cards from {self._name} go to one pile of the same deck, not to {to!r}.")
+
+    def _transfer(self, at: int, to: "Pile", chosen: bool, bottom: bool) -> None:
+        self._check_partner(to)
         if not ops.transfer(*self._at, at, to._pile, chosen, bottom):
             raise ValueError(f"{to._name} is full: it is declared with size={len(to)}.")
 

@@ -14,6 +14,7 @@ from .cache import address_of, compiler_digest
 from .program import Program
 
 Check = Callable[[int], None]  # Is given the address of code that was just compiled.
+# No template may hold a comprehension: numba would then drop the writes through `out` as dead code.
 _LEGAL = """
 moves = {call}
 if len(moves) > {room}:
@@ -35,11 +36,12 @@ _COULD_HOLD = """
 for index, card in enumerate({deck}):
     $pointer_to(out, "uint8")[index] = $truth({call})"""
 _PLAY_ALL = """
-waiting = [$cells_of(game)[{header} + seat] for seat in range({seats})]
-moves = [$item_at({moves}, max(each, 0)) for each in waiting]
+chosen = $no_moves(game)
 for seat in range({seats}):
-    if waiting[seat] < 0:
-        moves[seat] = {nobody}
+    waiting = $cells_of(game)[{header} + seat]
+    chosen.append($item_at({moves}, max(waiting, 0)))
+    if waiting < 0:
+        chosen[seat] = {nobody}
 {call}"""
 
 
@@ -67,7 +69,7 @@ def compile_rules(schema: Schema, shapes: Mapping[int, tuple[int, ...]], check: 
         )
     if "play_all" in methods:
         answers[f"{calls.PLAY_ALL}"] = _PLAY_ALL.format(
-            header=HEADER, seats=seats, moves=moves, nobody=NOBODY, call=call("play_all", "moves")
+            header=HEADER, seats=seats, moves=moves, nobody=NOBODY, call=call("play_all", "chosen")
         )
         answers[f"{calls.LEGAL}"] = _LEGAL.format(
             call=call("legal_moves_of", "argument"), room=room, moves=moves

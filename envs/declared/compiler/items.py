@@ -67,6 +67,12 @@ def is_whole(given: Any) -> bool:
     return isinstance(given, types.Integer | types.Boolean | ItemType)
 
 
+def is_number(given: Any) -> bool:
+    """Or may be one, as is the result of a function whose last line is an `if`."""
+    inner = given.type if isinstance(given, types.Optional) else given
+    return is_whole(inner) or isinstance(inner, types.Float)
+
+
 def is_named(given: Any) -> bool:
     return given == WORD or (isinstance(given, ItemType) and given.kind.is_named)
 
@@ -190,6 +196,8 @@ declare(bool, ItemType)(lambda _: (types.boolean, lambda code, value: code.compa
 declare(operator.eq, WordType, WordType)(
     lambda *_: (types.boolean, lambda code, a, b: code.compare(a, "==", b))
 )
+# What numba's sets and dicts use. The rules' own == goes through `primitives.equal`.
+lower_builtin(operator.eq, ItemType, ItemType)(lambda _, builder, __, both: builder.icmp_signed("==", *both))
 for _type in (WordType, ItemType):
     declare(hash, _type)(
         lambda _: (types.int64, lambda code, value: code.builder.and_(value, I64(2**56 - 1)))

@@ -10,11 +10,12 @@ from .. import cells as ops
 from ..fields import EVERYONE
 from .code import calling, primitive
 from .constants import DictView
-from .items import WORD, is_whole
+from .items import WORD, is_number, is_whole
 from .objects import ChanceType, GameType, ObjectType, cells_of, copy_game, deal_anew, number_of, plan_of
 from .pipeline import jit
 from .primitives import (
     LOOPS,
+    as_number,
     equal,
     get,
     is_same_game,
@@ -274,6 +275,15 @@ def _move_all(pile: Any, to: Any) -> None:
         _transfer(pile, ops.bounds(cells_of(pile), plan_of(pile), number_of(pile))[0], to, False, False)
 
 
+@_method_of(PileView)
+def _swap(pile: Any, other: Any) -> None:
+    if not (
+        is_same_game(pile, other)
+        and ops.swap(cells_of(pile), plan_of(pile), number_of(pile), number_of(other))
+    ):
+        raise ValueError
+
+
 @_method_of(PileView, name="shuffle")
 def _shuffle_pile(pile: Any, rng: Any) -> None:
     ops.shuffle(cells_of(pile), plan_of(pile), number_of(pile))
@@ -402,7 +412,7 @@ def _choices(rng: Any, options: Any, weights: Any = None, k: int = 1) -> Any:
 @primitive
 def write_numbers(out: Any, at: Any, values: Any, end: Any) -> Any:
     """Writes a number, or nested lists of them, as float64. Gives the next place."""
-    if is_whole(values) or isinstance(values, types.Float):
+    if is_number(values):
         return calling(_write_one, out, types.int64, types.unliteral(values), types.int64)
     if not isinstance(values, types.Tuple):
         return calling(_write_each, out, types.int64, values, types.int64)
@@ -418,9 +428,9 @@ def write_numbers(out: Any, at: Any, values: Any, end: Any) -> Any:
 
 @jit
 def _write_one(out: Any, at: int, value: Any, end: int) -> int:
-    if at >= end or (value + 0.0) * 0 != 0:  # Only a finite number times 0 is 0.
+    if at >= end or as_number(value) * 0 != 0:  # Only a finite number times 0 is 0.
         raise ValueError
-    out[at] = value + 0.0
+    out[at] = as_number(value)
     return at + 1
 
 

@@ -15,6 +15,7 @@ from .items import (
     ItemType,
     check_fits,
     is_named,
+    is_number,
     is_tuple,
     is_whole,
     known_position,
@@ -288,7 +289,7 @@ def whole(value: Any) -> Any:
 
 @primitive
 def as_number(value: Any) -> Any:
-    if not (is_whole(value) or isinstance(value, types.Float)):
+    if not is_number(value):
         return unchanged(value)
     return types.float64, lambda code, given: code.cast(given, value, types.float64)
 

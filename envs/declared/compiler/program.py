@@ -21,7 +21,7 @@ from .translate import Translator
 # The methods of `library.py`, which only a first compile imports.
 LIBRARY_METHODS = frozenset((
     *("count", "index", "copy", "get", "items", "keys", "values", "fill", "draw", "to_move", "redealt"),
-    *("move", "deal", "move_all", "shuffle", "show", "show_all", "pick"),
+    *("move", "deal", "move_all", "swap", "shuffle", "show", "show_all", "pick"),
     *("random", "randrange", "randint", "choice", "sample", "choices"),
 ))  # fmt: skip
 _NATIVE_METHODS = frozenset(name for kind in (list, set, dict, np.ndarray) for name in dir(kind))

@@ -21,6 +21,7 @@ _UNKNOWN: Any = object()
 _NUMBAS_OWN = (len, range, abs, int, float, round, divmod, pow, set, dict, enumerate, zip)
 _ADVICE = {
     "print": "print() does not compile.",
+    "Counter": "Counter() does not compile: a list, a field and a pile all have .count(value).",
     "random": "Only the game's own rng gives chance that a seed reproduces.",
 }
 
