@@ -7,7 +7,7 @@ uint8 entries: as one flag among several, or as levels that fill up one after th
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,8 +66,8 @@ class Encoder:
     """Add blocks, say how each seat reads their values, and then `finish`."""
 
     def __init__(self, game: str, seats: int) -> None:
-        self._game, self._seats, self._pending, self._count, self._entries = game, seats, [], 0, 0
-        self._starts: list[tuple[int, int, int]] = []
+        self._game, self._pending, self._count, self._entries = game, [], 0, 0
+        self._starts: list[list[tuple[int, ...]]] = [[] for _ in range(seats)]
         self._fields: list[list[tuple[int, ...]]] = [[] for _ in range(seats)]
         self._piles: list[list[tuple[int, ...]]] = [[] for _ in range(seats)]
         self._tables: dict[tuple[int, ...], int] = {}
@@ -88,7 +88,7 @@ class Encoder:
         return np.arange(self._count - math.prod(shape), self._count).reshape(shape)
 
     def start_at(self, seat: int, value: int, number: int) -> None:
-        self._starts.append((seat, value, number))
+        self._starts[seat].append((value, number))
 
     def read_cell(self, seat: int, value: int, cell: int, shift: int, is_seat: bool = False) -> None:
         self._fields[seat].append((value, cell, shift, is_seat))
@@ -131,15 +131,15 @@ class Encoder:
         spellings, knots = [], []
         for each, block in zip(self._pending, self.blocks, strict=True):
             offset, count = self._spans[each.part][0], len(each.code.knots)
-            spellings += [(offset + column, len(knots), count) for column in block.columns[..., 0].flat]
+            spellings += [
+                (offset + column, len(knots), count, each.code.knots in ((), (0, 1)))
+                for column in block.columns[..., 0].flat
+            ]
             knots += each.code.knots
-        starts = np.zeros((self._seats, self._count), np.int64)
-        for seat, value, number in self._starts:
-            starts[seat, value] = number
         tables = np.array([each for table in self._tables for each in table], np.int64)
-        spelt = np.array(spellings, np.int64).reshape(-1, 3)
+        spelt = np.array(spellings, np.int64).reshape(-1, 4)
         self.tables = (
-            starts,
+            *_joined(self._starts, 2),
             *_joined(self._fields, 4),
             *_joined(self._piles, 8),
             tables,
@@ -170,6 +170,7 @@ def encode(
     seats: np.ndarray,
     out: np.ndarray,
     starts: np.ndarray,
+    start_bounds: np.ndarray,
     fields: np.ndarray,
     field_bounds: np.ndarray,
     piles: np.ndarray,
@@ -178,49 +179,59 @@ def encode(
     spellings: np.ndarray,
     knots: np.ndarray,
 ) -> None:
-    values = np.empty(starts.shape[1], np.int64)
+    """Most values are 0, so it lists those that are not. Unsigned indices spare numba a test for each."""
+    values, listed = np.zeros(len(spellings), np.int64), np.empty(len(spellings) + 1, np.uint64)
+    is_listed = np.zeros(len(spellings), np.uint8)
     for row in range(len(states)):
-        seat = seats[row]
-        for value in range(len(values)):
-            values[value] = starts[seat, value]
-        for at in range(field_bounds[seat], field_bounds[seat + 1]):
-            number = np.int64(states[row, fields[at, 1]])
-            if fields[at, 3]:
-                number = -1 if number < 0 else number - seat + len(starts) * (number < seat)
-            values[fields[at, 0]] = number + fields[at, 2]
+        seat, cells, count = seats[row], states[row], np.uint64(0)
+        for at in range(start_bounds[seat], start_bounds[seat + 1]):
+            count = _add(values, listed, is_listed, count, starts[at, 0], starts[at, 1])
+        for reading in fields[field_bounds[seat] : field_bounds[seat + 1]]:
+            number = np.int64(cells[np.uint64(reading[1])])
+            if reading[3]:
+                number = -1 if number < 0 else number - seat + (len(field_bounds) - 1) * (number < seat)
+            listed[count], values[np.uint64(reading[0])] = reading[0], number + reading[2]
+            count += np.uint64(number + reading[2] > 0)
         for at in range(pile_bounds[seat], pile_bounds[seat + 1]):
             value, ends, first, pile = piles[at, 0], piles[at, 1], piles[at, 2], piles[at, 3]
             how, which, table, place = piles[at, 4], piles[at, 5], piles[at, 6], piles[at, 7]
-            low, high = (
-                first + (states[row, ends + pile - 1] if pile else 0),
-                first + states[row, ends + pile],
-            )
+            low, high = first + (cells[ends + pile - 1] if pile else 0), first + cells[ends + pile]
             if how == SIZE:
-                values[value] += high - low
+                count = _add(values, listed, is_listed, count, value, high - low)
                 continue
             if how == PLACE:
                 cell = low + place if place >= 0 else high + place
                 low, high = max(low, cell), min(high, cell + 1)
             for cell in range(low, high):
-                held = states[row, cell]
+                held = cells[np.uint64(cell)]
                 if which == ALL or held >> KNOWN_SHIFT + seat & 1 == which:
-                    number = tables[table + (held & CARD)]
+                    number = tables[np.uint64(table + (held & CARD))]
                     if how != TALLY:
-                        values[value] += number
+                        count = _add(values, listed, is_listed, count, value, number)
                     elif number >= 0:
-                        values[value + number] += 1
-        for value in range(len(values)):
-            number = values[value]
-            if number > 0:
-                column, knot, count = spellings[value, 0], spellings[value, 1], spellings[value, 2]
-                if not count:
-                    out[row, column + number - 1] = FULL
-                for level in range(count - 1):
-                    low, high = knots[knot + level], knots[knot + level + 1]
-                    if number < high:
-                        if number > low:
-                            out[row, column + level] = (FULL * (number - low) + high - low - 1) // (
-                                high - low
-                            )
-                        break
-                    out[row, column + level] = FULL
+                        count = _add(values, listed, is_listed, count, value + number, 1)
+        entries = out[row]
+        for value in listed[:count]:
+            number, values[value], is_listed[value] = values[value], 0, 0
+            column, knot, width = spellings[value, 0], spellings[value, 1], spellings[value, 2]
+            if spellings[value, 3]:  # One flag, or one level.
+                entries[np.uint64(column + max(number - 1, 0) * (width == 0))] = FULL * (number > 0)
+                continue
+            for level in range(width - 1):
+                low, high = knots[np.uint64(knot + level)], knots[np.uint64(knot + level + 1)]
+                if number < high:
+                    if number > low:
+                        entries[column + level] = (FULL * (number - low) + high - low - 1) // (high - low)
+                    break
+                entries[np.uint64(column + level)] = FULL
+
+
+@njit(cache=True, inline="always")
+def _add(
+    values: np.ndarray, listed: np.ndarray, is_listed: np.ndarray, count: Any, value: Any, amount: Any
+) -> Any:
+    at = np.uint64(value)
+    listed[count], values[at] = at, values[at] + amount
+    count += np.uint64(1 - is_listed[at])
+    is_listed[at] = 1
+    return count
