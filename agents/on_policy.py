@@ -146,9 +146,12 @@ class OnPolicyAgent(LearningAgent):
         if self._loop and (sums := self._loop(rows, [each[:, 0] for each in minibatches], clocks)):
             return sums
         return [
-            self._step(*({**gather_sequences(rows, part), "clocks": now} for part in self._split(minibatch)))
+            self._step(*({**self._gathered(rows, part), "clocks": now} for part in self._split(minibatch)))
             for minibatch, now in zip(minibatches, clocks, strict=True)
         ]
+
+    def _gathered(self, rows: Arrays, sequences: np.ndarray) -> Arrays:
+        return gather_sequences(rows, sequences, self.model.lists_moves)
 
     def _gradient_step(self, *shards: Batch) -> Batch:
         return self._minimize(self._optimizers[0], self.loss, shards)
@@ -162,7 +165,7 @@ class OnPolicyAgent(LearningAgent):
             sequences = self._sequences(rollout._replace(valid=np.ones_like(rollout.valid)))
             value = value.copy()
             for part in np.array_split(sequences, -(-len(value) // _MOST_RECOMPUTED_ROWS)):
-                now, index = self._recompute(gather_sequences(rows, part)), part[part >= 0]
+                now, index = self._recompute(self._gathered(rows, part)), part[part >= 0]
                 value[index], log_ratio[index] = now["value"], now["log_ratio"]
         terms = (self._scaled_rewards(rollout), value, rollout.successor, rollout.valid, self.discount)
         estimates = [

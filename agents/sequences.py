@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.compiling import njit
-from ..core.records import TERMINAL, Arrays, Rollout
+from ..core.records import TERMINAL, Arrays, Rollout, take
 from ..networks.graphs import network_inputs
 
 
@@ -12,10 +12,10 @@ def cut_sequences(rollout: Rollout, length: int) -> np.ndarray:
     return _cut(rollout.successor, rollout.valid, length)
 
 
-def gather_sequences(rows: Arrays, sequences: np.ndarray) -> Arrays:
+def gather_sequences(rows: Arrays, sequences: np.ndarray, lists_moves: bool = True) -> Arrays:
     """A network's inputs for some sequences: their rows in order and, if it has memory, where each starts."""
     filled = sequences >= 0
-    inputs = network_inputs(
+    inputs = (network_inputs if lists_moves else take)(
         {name: array for name, array in rows.items() if name != "state"}, sequences[filled]
     )
     if "state" in rows:

@@ -34,6 +34,7 @@ _CONDITIONS: dict[str, Callable[[EnvSpec], bool]] = {
     "if_pictures": lambda game: bool(_layouts(game) - {"flat", "moves"}),
     "if_declared": lambda game: game.encoding().layout is not None,
     "if_large": lambda game: sum(math.prod(each.shape) for each in game.encoding().inputs.values()) >= 256,
+    "if_few_moves": lambda game: bool((layout := game.encoding().layout) and layout.has_few_moves),
     "if_move_features": lambda game: "moves" in _layouts(game),
 }
 

@@ -49,7 +49,7 @@ def training_env(config: Config) -> Env:
     if config.run.actors or config.game.only_env:
         return make_env(config.game, 1)
     workers = _helpful_workers(config) if config.run.workers is None else config.run.workers
-    return make_env(config.game, config.run.tables, workers=workers, threads=config.threads)
+    return make_env(config.game, config.run.tables, workers=workers, threads=config.threads or usable_cores())
 
 
 def assemble(

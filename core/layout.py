@@ -54,6 +54,12 @@ class Layout(NamedTuple):
     move_parts: Mapping[str, Part]  # Of the A actions.
     action_names: Sequence[str]
     cards: CardMoves | None
+    usual_moves: float  # How many are legal in random play.
+
+    @property
+    def has_few_moves(self) -> bool:
+        """Whether scoring each legal move costs little more than a logit for every action."""
+        return self.usual_moves <= max(12, len(self.action_names) / 50)
 
     def labels(self, part: str) -> list[str]:
         """Of a flattened part's entries."""

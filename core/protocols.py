@@ -107,6 +107,7 @@ class Game(Protocol):
     move_limit: int | None = None  # The default of `game.move_limit`.
     # If all points come at a game's end: the least and the most. With it, search can prove a win early.
     score_range: tuple[float, float] | None = None
+    releases_lock = False  # Whether `play` and `observe` gain from running in several threads at once.
     rules_origin: Origin | None = None  # Sparring sets it.
     logged_moves: Sequence[str] | None = (
         None  # Each move's name, if it raises `RulesError`, which lists them.

@@ -1,6 +1,7 @@
 """The one adapter that makes any Game an Env."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..core.specs import EnvSpec
 from .chance import extend_lines, next_seeds
 
 _MOST_LOGGED = 4096  # Moves of one game.
+_TABLES_FOR_EACH_THREAD = 512
 _T = TypeVar("_T")
 
 
@@ -19,11 +21,19 @@ class GameEnv(Env):
     """A game that reaches `move_limit`, or else the game's own limit, is cut short.
 
     With `keeps_endings`, the `final` view holds the last position of every game, not only of a cut one.
+    Many tables of a game that `releases_lock` are shared among `threads`.
     """
 
     def __init__(
-        self, game: Game, num_tables: int, move_limit: int | None = None, keeps_endings: bool = False
+        self,
+        game: Game,
+        num_tables: int,
+        move_limit: int | None = None,
+        keeps_endings: bool = False,
+        threads: int = 1,
     ) -> None:
+        self._threads = min(threads, num_tables // _TABLES_FOR_EACH_THREAD) if game.releases_lock else 1
+        self._pool = ThreadPoolExecutor(self._threads - 1) if self._threads > 1 else None
         self._keeps_endings = keeps_endings
         self.game: Game | None = game
         self.baselines = game.baselines
@@ -43,7 +53,7 @@ class GameEnv(Env):
     def observe(self, view: View, turns: Turns, *, final: bool = False) -> Arrays:
         encoding = self._encodings[view.encoding]
         states = (self._final_states if final else self._states).take(turns.table)
-        rows = self._traced(None if final else turns.table, encoding.observe, states, turns.seat)
+        rows = self._shared(None if final else turns.table, encoding.observe, states, turns.seat)
         if view.critic_view and encoding.critic_view:
             rows["critic_view"] = encoding.critic_view(states, turns.seat)
         if view.game_state:
@@ -58,7 +68,7 @@ class GameEnv(Env):
         if self._rules.logged_moves:
             self._log_moves(moves)
         self._moves += 1
-        outcome = self._traced(self._tables, self._rules.play, self._states, moves)
+        outcome = self._shared(self._tables, self._rules.play, self._states, moves)
         extend_lines(self._lines, self._tables, np.ascontiguousarray(moves))
         if self._move_limit and (cut := (self._moves >= self._move_limit) & ~outcome.terminated).any():
             outcome = self._cut_short(outcome, cut)
@@ -99,12 +109,33 @@ class GameEnv(Env):
         self.turns = Turns(self._tables, self._rules.mover(self._states))
 
     def close(self) -> None:
-        pass
+        if self._pool:
+            self._pool.shutdown()
+            self._pool = None
 
     def _log_moves(self, moves: np.ndarray) -> None:
         while self._log.shape[1] <= min(self._moves.max(), _MOST_LOGGED - 1):
             self._log = np.concatenate([self._log, np.full_like(self._log, -1)], axis=1)
         self._log[self._tables, self._moves % self._log.shape[1]] = moves
+
+    def _shared(self, tables: np.ndarray | None, function: Callable[..., Any], *rows: np.ndarray) -> Any:
+        """Of a function that gives `Arrays` or an `Outcome`."""
+        if not self._pool or tables is None or len(tables) < self._threads * _TABLES_FOR_EACH_THREAD:
+            return self._traced(tables, function, *rows)
+        shares = list(zip(*(np.array_split(each, self._threads) for each in (tables, *rows)), strict=True))
+        others = [self._pool.submit(self._traced, own, function, *parts) for own, *parts in shares[1:]]
+        try:
+            results = [
+                self._traced(shares[0][0], function, *shares[0][1:]),
+                *(each.result() for each in others),
+            ]
+        finally:
+            wait(others)
+        if isinstance(results[0], Outcome):
+            return Outcome._make(
+                None if each[0] is None else np.concatenate(each) for each in zip(*results, strict=True)
+            )
+        return {name: np.concatenate([each[name] for each in results]) for name in results[0]}
 
     def _traced(self, tables: np.ndarray | None, function: Callable[..., _T], *arguments: Any) -> _T:
         """Adds the seed and the moves to a failure of the rules at one of these tables."""

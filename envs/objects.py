@@ -42,10 +42,17 @@ class Source:
         return Source, (self.given,)
 
     def make_env(
-        self, num_tables: int, pictures: bool, move_limit: int | None, arguments: Mapping[str, Any]
+        self,
+        num_tables: int,
+        pictures: bool,
+        move_limit: int | None,
+        arguments: Mapping[str, Any],
+        threads: int,
     ) -> Env:
         if self.is_rules:
-            return GameEnv(game_of_class(self.given, arguments, FAMILY), num_tables, move_limit, pictures)
+            return GameEnv(
+                game_of_class(self.given, arguments, FAMILY), num_tables, move_limit, pictures, threads
+            )
         if self.is_instance and arguments:
             raise SparringError(f"game.{min(arguments)} cannot reach an environment that is already made.")
         envs = [self.given if self.is_instance else self._new(arguments)]

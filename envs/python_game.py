@@ -1,4 +1,4 @@
-"""A user's plain Python class as a Game. docs/your-game.md describes the class."""
+"""A user's plain Python class as a Game. docs/plain-games.md describes the class."""
 
 import inspect
 import random

@@ -209,6 +209,7 @@ def make_env(
 ) -> Env:
     """Call its `reset` before anything else, and its `close` at the end.
 
+    A compiled game shares many tables among `threads`.
     An env with threads of its own takes `workers` or else `threads` as their number. Only one that is made
     with `pictures` is sure to render, and to show a game's last position. A game that allows only one
     instance has its own number of tables.
@@ -222,7 +223,7 @@ def make_env(
     if workers and not (family and family.has_threads):
         return ParallelEnv(partial(make_env, game, pictures=pictures), num_tables, min(workers, num_tables))
     if game.source:
-        return game.source.make_env(num_tables, pictures, move_limit, arguments)
+        return game.source.make_env(num_tables, pictures, move_limit, arguments, threads or 1)
 
     def build(entry: str, *positional: Any) -> Any:
         module, attribute = entry.split(":")
@@ -237,6 +238,6 @@ def make_env(
         with held_stderr(shown_on_failure=False):  # Some greet whoever imports them.
             import_extra(family.package, prefix, family.install)
     if family.is_game:
-        return GameEnv(build(family.maker, name), num_tables, move_limit, pictures)
+        return GameEnv(build(family.maker, name), num_tables, move_limit, pictures, threads or 1)
     own_threads = [workers or threads or 0] if family.has_threads else []
     return build(family.maker, name, num_tables, pictures, move_limit, *own_threads)

@@ -1,6 +1,6 @@
 """The actor-critic that PPO and A2C train."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import keras
 import tensorflow as tf
@@ -20,7 +20,7 @@ class ActorCritic(Network):
     With a `critic` tower there is a second value, for training alone, that also sees the critic's view.
     """
 
-    lists_moves: ClassVar[bool] = True
+    lists_moves = True
 
     def __init__(
         self,
@@ -49,6 +49,8 @@ class ActorCritic(Network):
         self.core = core
         self.policy_tower = policy_tower or MLP()
         self.policy_head = policy_head(spec)
+        if spec.layout and not spec.layout.has_few_moves and type(self.policy_head) is DensePolicy:
+            self.lists_moves = False  # A list of so many takes longer than their mask.
         self.value_tower = value_tower or MLP()
         self.value_head = keras.layers.Dense(
             1, use_bias=value_bias, kernel_initializer=initializer(value_gain)

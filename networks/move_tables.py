@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.layout import CARD, COLUMN, LEVEL, ROW, SEAT, Axis, Block, CardMoves, Layout, Part, role_of
 
-_MOST_INDEXED = 96  # Entries of the observation that one move reads.
+_MOST_INDEXED = 32  # Entries of the observation that one move reads.
 _MOST_VALUES = 64  # Of a part that gets a flag for each.
 _MOST_COMPARED = 128  # Different cards. Comparing takes time as their square.
 _FEW_VALUES = 6  # A part of a card with more is taken for a rank, whose order matters.
@@ -67,7 +67,10 @@ def indexed_entries(layout: Layout, firsts: Mapping[str, int]) -> Table:
     The mover's own come first, and then the most sharply pointed at, while there is room.
     """
     axes = [axis for block in layout.blocks for axis in block.axes]
-    unnamed = [name for name in layout.move_parts if all(role_of(name, axis.name) is None for axis in axes)]
+    parts = layout.move_parts
+    if layout.cards:  # Comparing a card with the others tells more than its parts do, and sooner.
+        parts = {name: part for name, part in parts.items() if name not in layout.cards.parts}
+    unnamed = [name for name in parts if all(role_of(name, axis.name) is None for axis in axes)]
     found = [
         (
             rank,
@@ -76,8 +79,8 @@ def indexed_entries(layout: Layout, firsts: Mapping[str, int]) -> Table:
         )
         for block in layout.blocks
         if block.part in firsts
-        for match in _matches(block, layout.move_parts, unnamed)
-        for rank, table in _entries(block, match, layout.move_parts)
+        for match in _matches(block, parts, unnamed)
+        for rank, table in _entries(block, match, parts)
         if (table.columns >= 0).any()
     ]
     chosen, room = [], _MOST_INDEXED
@@ -126,7 +129,7 @@ def _entries(
         ]
     rest = [axis for at, axis in enumerate(block.axes) if at not in match]
     columns = np.moveaxis(block.columns, list(match), range(len(match)))
-    if columns[(0,) * len(match)].size > 4 * _MOST_INDEXED:
+    if columns[(0,) * len(match)].size > 16 * _MOST_INDEXED:
         return
     names = [block.axes[at].name for at in match]
     combinations = list(itertools.product(*(axis.labels for axis in rest)))

@@ -1,7 +1,7 @@
 """What every network gives, whichever algorithm trains it."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -33,7 +33,7 @@ class Network(keras.Model):
     """Takes a dict of tensors by an export's input names, and gives a `Prediction`."""
 
     # Whether masks may come as "legal_moves": (P, 2) ordered pairs of a row and one of its legal actions.
-    lists_moves: ClassVar[bool] = False
+    lists_moves: bool = False
     reads_mask = False  # For more than to mask its scores.
     wants_critic_view = False
     view_scale: float = 1  # Multiplies that view.

@@ -58,6 +58,7 @@ class DeclaredGame(Game):
         self.engine.read_shapes()
         if compiled:
             self.engine.compile()
+        self.releases_lock = self.engine.refusal is None
         self.survey = surveyed(self.engine)
         self.hidden_information = self.survey.hidden_information
         # Stored tables are of no use once the cells mean something else, and their type then says so.
@@ -200,7 +201,13 @@ class DeclaredGame(Game):
             secrets = [
                 each._replace(part="critic_view") for each in (self._secrets.blocks if self._secrets else [])
             ]
-            layout = Layout(blocks + secrets, parts, names, card_moves(schema, blocks, self.sight.compared))
+            layout = Layout(
+                blocks + secrets,
+                parts,
+                names,
+                card_moves(schema, blocks, self.sight.compared),
+                self.survey.usual_moves,
+            )
             if len(specs) == len(self.sight.encoder.shapes):  # Nothing says how a user's features turn.
                 symmetries = [
                     Symmetry({name: turn.entries(blocks, name) for name in observation}, turn.moves)

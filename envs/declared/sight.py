@@ -230,4 +230,4 @@ def _counted(count: int) -> tuple[str, ...]:
 
 def _width(values: int) -> int:
     """How many levels each of so many counts may have."""
-    return 16 if values <= 4 else 12 if values <= 16 else 8 if values <= 64 else 4
+    return 16 if values <= 4 else 12 if values <= 16 else 6 if values <= 40 else 4

@@ -20,6 +20,7 @@ class Survey(NamedTuple):
     hidden_information: bool
     chance_at_start: bool
     chance_later: bool
+    usual_moves: float  # The mean number of legal ones.
 
 
 def surveyed(engine: Engine) -> Survey:
@@ -44,7 +45,8 @@ def surveyed(engine: Engine) -> Survey:
     is_fresh, chance = states[1:, :, IS_FRESH] != 0, states[:, :, :TURN]
     later = bool(((chance[1:] != chance[:-1]).any(axis=2) & ~is_fresh).any()) or "chance" in schema.methods
     at_start = bool((states[0, :, TURN:] != states[0, 0, TURN:]).any())
-    return Survey(largest, half_known, is_hidden and schema.num_seats > 1, at_start, later)
+    usual = float(engine.legal(flat[::7].copy()).sum(axis=1).mean())
+    return Survey(largest, half_known, is_hidden and schema.num_seats > 1, at_start, later, usual)
 
 
 def _mentions(schema: Schema, names: set[str]) -> bool:

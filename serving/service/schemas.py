@@ -42,7 +42,11 @@ PREDICT = route(
 )
 _MOVE = {
     "type": "object",
-    "properties": {"moves": _LIST, "observation": {}, "legal_mask": _LIST, "state": _LIST},
+    "properties": {
+        **dict.fromkeys(("moves", "legal_mask", "memory"), _LIST),
+        "observation": {},
+        "state": {"oneOf": [_LIST, _OBJECT]},
+    },
 }
 MOVE = route(
     "The answer to one of `sparring move`'s requests, or to each of a list of them",
