@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..core.protocols import Game, encoding_of
 from ..core.user_code import sources_checksum
 
 _VERSION, _GAMES, _MOST_MOVES, _MOST_ENTRIES = 1, 3, 100, 4_000_000
+_SECONDS = 1.0  # A slow game has fewer moves stored, since every load plays them.
 _STRIDE = (math.sqrt(5) - 1) / 2  # No two of its multiples have the same fraction.
 _ASPECTS = ("observations", "legal moves", "scores or endings")
 
@@ -19,12 +21,17 @@ def fingerprint_of(game: Game | None, encoding: str) -> dict[str, Any] | None:
     """As JSON. Only a user's game has one, and only if its seeds reproduce it."""
     if not (game and game.rules_origin):
         return None
+    next(_marks(game, encoding, 0, [], 1, np.random.default_rng(0)))  # Its first step may compile.
     spec, rng, games = encoding_of(game, encoding).spec, np.random.default_rng(0), []
     entries = sum(math.prod(part.shape) for part in spec.inputs.values())
     for seed in range(_GAMES):
         actions: list[Any] = []
         length = min(_MOST_MOVES, max(1, _MOST_ENTRIES // (_GAMES * entries)))
-        marks = [*_marks(game, encoding, seed, actions, length, rng)]
+        marks, deadline = [], time.monotonic() + _SECONDS / _GAMES
+        for mark in _marks(game, encoding, seed, actions, length, rng):
+            marks.append(mark)
+            if time.monotonic() > deadline:
+                break
         games.append(
             {"seed": seed, "actions": json.dumps(actions), "marks": json.dumps(marks)}
         )  # A line each.
@@ -77,4 +84,6 @@ def _mark(*arrays: Any) -> tuple[float, float]:
     """A weighted sum that any change or reordering alters, and how much rounding can."""
     flat = np.concatenate([np.ravel(each) for each in arrays], dtype=np.float64)
     weights = 0.5 + np.arange(1, len(flat) + 1) ** 2 * _STRIDE % 1
-    return float(math.fsum(flat * weights)), round(1e-3 + float(abs(flat[flat != flat.round()]).sum()), 3)
+    return float((flat * weights).sum()), round(
+        1e-3 + float(1e-6 * abs(flat).sum() + abs(flat[flat != flat.round()]).sum()), 3
+    )

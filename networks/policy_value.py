@@ -77,7 +77,7 @@ class PolicyValue(Network):
             )
         else:
             pairs = tf.cast(tf.where(inputs["legal_mask"]), tf.int32)
-        scores = self.move_scorer.logits(features, inputs | {"legal_moves": pairs})
+        scores = self.move_scorer(features, inputs | {"legal_moves": pairs}, packed=False)
         return tf.scatter_nd(pairs, scores, tf.shape(logits))
 
     def branches(self) -> Branches | None:
