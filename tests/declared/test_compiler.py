@@ -11,6 +11,7 @@ import pytest
 
 from sparring.api.rules import Bag, Cards, Choice, Count, Flag, Moves, Rules, Zone
 from sparring.core.errors import RulesError
+from sparring.core.records import View
 from sparring.envs.declared import calls
 from sparring.envs.declared.compiler import library, program
 from sparring.envs.game_env import GameEnv
@@ -461,3 +462,15 @@ class Undeclared(Corners):
 def test_a_field_that_is_not_declared_is_named(rules, text):
     with pytest.raises(RulesError, match=rf"(?s)test_compiler.py\", line \d+.*{text}.*Seed: 0\nMoves: none"):
         game_of(rules, compiled=True)
+
+
+def test_threads_share_the_tables_and_change_nothing():
+    game, rng = game_of(Votes, compiled=True), np.random.default_rng(0)
+    envs = [GameEnv(game, 1024, threads=threads) for threads in (1, 2)]
+    for _ in range(8):
+        ours, theirs = (env.observe(View("default"), env.turns) for env in envs)
+        np.testing.assert_equal(ours, theirs)
+        moves = envs[0].to_moves(View("default"), envs[0].turns, rng.integers(1, 4, 1024))
+        np.testing.assert_equal(*(tuple(env.step(moves)) for env in envs))
+    assert envs[1]._pool
+    envs[1].close()

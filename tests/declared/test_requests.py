@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from sparring.core.errors import SparringError
+from sparring.core.records import Decision, View
+from sparring.serving.bot import Bot
 from tests.declared.games import Corners, Dice, Passing, Votes, game_of, state_of
 
 pytestmark = pytest.mark.slow
@@ -107,3 +109,15 @@ def test_a_class_may_override_all_that_is_derived():
     states = game.read_request({"roll": 5})
     assert (shown(game, states)["observation"], game.render(states[0])) == ([[5]], "A 5.")
     assert game.encodings[0].critic_view(states, np.array([0]))[0, 0] == 5
+
+
+def test_a_recurrent_bot_keeps_its_memory_beside_the_state():
+    class Counting:
+        view, memory_size = View("default"), 1
+
+        def act(self, rows, rng):
+            return Decision(rows.legal_mask.argmax(axis=1), rows.memory + 1)
+
+    game, request = game_of(Dice), Dice.new_game().to_request()
+    bot = Bot(Counting(), game.encodings[0].spec, game)
+    assert [bot.move(request | more)["memory"] for more in ({}, {"memory": [4]})] == [[1], [5]]

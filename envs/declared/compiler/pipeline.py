@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from numba import njit, types
+from numba import types
 from numba.core import untyped_passes
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.interpreter import Interpreter
+
+from ....core.compiling import njit
 
 
 class _Interpreter(Interpreter):
