@@ -97,7 +97,8 @@ def compile_player(schema: Schema, player: Any, check: Check) -> int:
     """The address of a function that answers `calls.CHOOSE`, by `player.choose(game)`."""
     program = Program(schema)
     own, moves = program.constant(player), program.constant(schema.moves)
-    program.wants("choose"), program.wants("mover")
+    program.wants("choose")
+    program.wants("mover")
     body = f"""
 seat = $method(game, "to_move")(game)
 move = $method({own}, "choose")({own}, $copy_game(game))
