@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -51,20 +56,28 @@ def test_it_follows_the_paper(shape):
     np.testing.assert_allclose(ours.reshape(4, 3), transcribed(gradients.reshape(8, 4, 3)), atol=2e-4)
 
 
-def test_it_fits_correlated_inputs_where_adam_crawls():
-    def error(optimizer, seed):
-        rng = np.random.default_rng(seed)
-        inputs = np.float32(rng.normal(size=(256, 1)) + 0.02 * rng.normal(size=(256, 12)))
-        truth = np.float32(rng.normal(size=(12, 1)))
+def errors_on_correlated_inputs():
+    rng = np.random.default_rng(0)
+    inputs = np.float32(rng.normal(size=(256, 1)) + 0.02 * rng.normal(size=(256, 12)))
+    truth = np.float32(rng.normal(size=(12, 1)))
 
+    def error(optimizer):
         def loss(weights, _):
             return tf.reduce_mean(tf.square(inputs @ (weights - truth)))
 
         return np.abs(descend(optimizer, np.zeros((12, 1)), loss, 150, 0.03) - truth).mean()
 
-    # Rounding alone moves one problem's error by a tenth, so one would pass on some processors only.
-    ours, adams = np.mean([(error(soap(period=10), seed), error(adam(), seed)) for seed in range(2)], axis=0)
-    assert ours < 0.1 < 0.3 < adams
+    return error(soap(period=10)), error(adam())
+
+
+@pytest.mark.slow
+def test_it_fits_correlated_inputs_where_adam_crawls():
+    """Rounding moves SOAP's error by a tenth, so it runs without oneDNN, whose kernels vary by processor."""
+    program = "from tests.agents.test_soap import *; print(*errors_on_correlated_inputs())"
+    options = {"cwd": Path(__file__).parents[2], "env": os.environ | {"TF_ENABLE_ONEDNN_OPTS": "0"}}
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True, **options)
+    soaps, adams = map(float, done.stdout.split())
+    assert soaps < 0.1 < 0.3 < adams
 
 
 def test_a_non_finite_gradient_is_left_for_the_rollback():
