@@ -12,6 +12,8 @@ import tensorflow as tf
 from ..core.bounds import Count, NonNegative, Positive
 from .optimizers import Decay
 
+_WIDEST = 512  # A wider side of a matrix is not rotated: finding its eigenbasis takes cubic time.
+
 
 class _Side(NamedTuple):
     """The rows (axis 0) or the columns (axis 1) of a matrix, N of them."""
@@ -24,12 +26,9 @@ class _Side(NamedTuple):
 class Soap(keras.optimizers.Optimizer):
     supports_jit = False  # XLA's eigenvectors are slow to compile and to run.
 
-    def __init__(
-        self, beta_1: float, beta_2: float, epsilon: float, period: int, widest: int = 512, **options: Any
-    ) -> None:
+    def __init__(self, beta_1: float, beta_2: float, epsilon: float, period: int, **options: Any) -> None:
         super().__init__(learning_rate=0.001, **options)
         self.beta_1, self.beta_2, self.epsilon, self.period = beta_1, beta_2, epsilon, period
-        self.widest = widest
 
     def build(self, variables: Any) -> None:
         super().build(variables)
@@ -44,7 +43,7 @@ class Soap(keras.optimizers.Optimizer):
                 [
                     _Side(axis, self.add_variable((size, size)), self.add_variable((size, size), "identity"))
                     for axis, size in enumerate(shape)
-                    if len(variable.shape) > 1 and 1 < size <= self.widest
+                    if len(variable.shape) > 1 and 1 < size <= _WIDEST
                 ]
             )
 
@@ -72,10 +71,9 @@ def soap(
     epsilon: Positive = 1e-7,  # Added to the root mean square.
     weight_decay: NonNegative = 0.0,  # Decoupled, and times the learning rate.
     period: Count = 40,  # Gradient steps between updates of the eigenbases.
-    widest: Count = 512,  # A wider side of a matrix is not rotated: finding its eigenbasis takes cubic time.
 ) -> keras.optimizers.Optimizer:
     """Adam, along the axes in which gradients vary. A step costs as much as a few hundred rows do."""
-    return Soap(beta_1, beta_2, epsilon, period, widest, weight_decay=weight_decay or None)
+    return Soap(beta_1, beta_2, epsilon, period, weight_decay=weight_decay or None)
 
 
 def _as_matrix(weights: Any) -> tf.Tensor:
