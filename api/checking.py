@@ -15,7 +15,6 @@ from ..assembly.layouts import report_guesses
 from ..core.errors import check_count
 from ..core.protocols import Env
 from ..core.specs import GameId
-from ..envs.declared.game import DeclaredGame
 from ..envs.registry import GAMES, game_id, make_env, opened
 
 _SECONDS, _QUICK_SECONDS, _QUICK_GAMES = 20, 0.5, 20
@@ -54,6 +53,8 @@ def check(
 
 
 def _speed(env: Env) -> dict[str, Any]:
+    from ..envs.declared.game import DeclaredGame  # Only `check` should wait for it to load.
+
     engine = env.game.engine if isinstance(env.game, DeclaredGame) else None
     if not (engine and engine.refusal):
         return {

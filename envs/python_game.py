@@ -13,8 +13,6 @@ from ..core.records import copied
 from ..core.specs import MOST_CATEGORIES, ArraySpec, array_spec
 from ..core.user_code import describe_error, load_class
 from .copies import Chance, copy_of, with_fresh_chance
-from .declared.game import declared_game
-from .declared.rules import Rules
 from .object_game import MOST_SEATS, ObjectGame, checked_score_range, most_legal_moves
 from .requests import play_request
 
@@ -31,12 +29,20 @@ def load_game(name: str, /, **arguments: Any) -> Game:
 
 def is_whole_class(rules: type) -> bool:
     """Whether it is declared or batched. A plain class must have METHODS."""
-    return Game in rules.__mro__ or Rules in rules.__mro__
+    return Game in rules.__mro__ or _is_declared(rules)
+
+
+def _is_declared(rules: type) -> bool:
+    from .declared.rules import Rules  # A built-in game's start should not wait for the compiler to load.
+
+    return Rules in rules.__mro__
 
 
 def game_of_class(rules: type, arguments: Mapping[str, Any], family: str = "python") -> Game:
     name = f"{family}:{rules.__name__}"
-    if Rules in rules.__mro__:
+    if _is_declared(rules):
+        from .declared.game import declared_game
+
         game = declared_game(rules, arguments, name)
     elif Game in rules.__mro__:
         check_arguments(name, arguments, rules, 0)
