@@ -19,7 +19,6 @@ from ..core.protocols import Env, Model, Policy
 from ..core.records import Arrays, View, Weights
 from ..core.specs import EncodingSpec
 from ..core.workers import usable_cores
-from ..envs.declared.game import DeclaredGame
 from ..envs.registry import family_of, make_env, rules_checksum
 from ..serving.manifest import CHECKPOINTS, Manifest, find_bot, read_manifest
 from ..serving.writer import BotWriter
@@ -140,8 +139,8 @@ def _helpful_workers(config: Config) -> int:
     if cores < 2 or not (family and family.one_by_one):
         return 0
     with closing(make_env(config.game, min(tables, 64))) as env:
-        if isinstance(env.game, DeclaredGame) and env.game.engine.refusal is None:
-            return 0  # Sending its observations would take longer than making them.
+        if env.game and env.game.releases_lock:
+            return 0  # Threads share its tables.
         seconds = tables / random_play_rate(env, seconds=0.05)
     workers = min(cores, int(seconds / _SECONDS_FOR_EACH_WORKER))
     return workers if workers > 1 else 0

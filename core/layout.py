@@ -9,6 +9,7 @@ import numpy as np
 
 FULL = 255  # A derived observation is uint8, and this stands for 1.
 LEVEL = "level"  # The axis along which a count is spelt: at least 1, at least 2, ...
+FEW_VALUES = 6  # A part of a card with more is taken for a rank, whose order matters.
 SEAT, CARD, ROW, COLUMN = "seat", "card", "row", "column"
 
 

@@ -28,7 +28,7 @@ def find_move(given: Any, legal: Mapping[str, int], number: int) -> int:
     text = str(given) if isinstance(given, str | int | float) else ""
     if text in legal:
         return legal[text]
-    alike = [move for name, move in legal.items() if _plain(name) == _plain(text)]
+    alike = [move for name, move in legal.items() if loosely(name) == loosely(text)]
     if len(alike) != 1:
         names = ", ".join([*legal][:_MOST_SHOWN]) + ", ..." * (len(legal) > _MOST_SHOWN)
         raise SparringError(f"Move {number} ({text[:40]}) is not legal. These are: {names}.")
@@ -47,5 +47,6 @@ def play_request(game: Game, states: np.ndarray, request: Mapping[str, Any]) -> 
     return states
 
 
-def _plain(name: str) -> str:
+def loosely(name: str) -> str:
+    """Without spaces and letter case."""
     return "".join(name.split()).casefold()

@@ -10,12 +10,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.layout import CARD, COLUMN, LEVEL, ROW, SEAT, Axis, Block, CardMoves, Layout, Part, role_of
+from ..core.layout import (
+    CARD,
+    COLUMN,
+    FEW_VALUES,
+    LEVEL,
+    ROW,
+    SEAT,
+    Axis,
+    Block,
+    CardMoves,
+    Layout,
+    Part,
+    role_of,
+)
 
 _MOST_INDEXED = 32  # Entries of the observation that one move reads.
 _MOST_VALUES = 64  # Of a part that gets a flag for each.
 _MOST_COMPARED = 128  # Different cards. Comparing takes time as their square.
-_FEW_VALUES = 6  # A part of a card with more is taken for a rank, whose order matters.
 _AROUND = [step for step in itertools.product((-1, 0, 1), repeat=2) if any(step)]
 
 
@@ -155,7 +167,7 @@ def relations(cards: CardMoves) -> Table:
     found = {"higher": higher}
     for name, part in cards.parts.items():
         same = (part.index[:, None] == part.index) & (part.index >= 0)
-        if len(part.labels) <= min(_FEW_VALUES, count - 1):
+        if len(part.labels) <= min(FEW_VALUES, count - 1):
             found |= {f"higher of its {name}": same & higher, f"lower of its {name}": same & higher.T}
         elif len(part.labels) < count:
             found[f"of its {name}"] = same
@@ -188,7 +200,7 @@ def set_tables(cards: CardMoves) -> SetTables:
     labels = [f"leaves over {floor} of {tally.labels[at]}" for at, floor in tests]
     runs, first = {}, 0
     for part in parts.values():
-        for length in (3, 5) * (len(part.labels) > _FEW_VALUES):
+        for length in (3, 5) * (len(part.labels) > FEW_VALUES):
             for low in range(first, first + len(part.labels) - length + 1):
                 runs[f"leaves {length} in a row from {tally.labels[low]}"] = [
                     low <= at < low + length and not floor for at, floor in tests

@@ -1,7 +1,5 @@
 """The faults that `check` looks for in a declared game, beyond those that any game can have."""
 
-import inspect
-
 import numpy as np
 
 from ...core.errors import RulesError
@@ -59,7 +57,7 @@ def _leak(engine: Engine, cells: np.ndarray, rng: np.random.Generator) -> Fault 
     if names := _differing(schema, cells, dealt, seat):
         return Fault(
             "a new deal changes what a seat sees",
-            f"{_where(schema, 'redeal')} changes {names} for seat {seat}.",
+            f"redeal() ({schema.where('redeal')}) changes {names} for seat {seat}.",
         )
     scrambled = cells.copy()
     for slot in schema.hidden_slots:
@@ -78,7 +76,8 @@ def _leak(engine: Engine, cells: np.ndarray, rng: np.random.Generator) -> Fault 
         for method, given in before.items():
             if not np.array_equal(given, after[method]):
                 unseen = _differing(schema, cells, other, None) or "the chance to come"
-                detail = f"{_where(schema, method)} changes with what seat {seat} does not see of {unseen}."
+                where = f"{method}() ({schema.where(method)})"
+                detail = f"{where} changes with what seat {seat} does not see of {unseen}."
                 return Fault("something hidden leaks", detail)
     return None
 
@@ -99,8 +98,3 @@ def _asymmetry(engine: Engine, turn: Turn, cells: np.ndarray, move: np.ndarray) 
 def _differing(schema: Schema, first: np.ndarray, second: np.ndarray, seat: int | None) -> str:
     ours, theirs = written(schema, first[0], seat), written(schema, second[0], seat)
     return ", ".join(name for name in ours if ours[name] != theirs[name])
-
-
-def _where(schema: Schema, method: str) -> str:
-    code = inspect.unwrap(getattr(schema.rules, method)).__code__
-    return f"{method}() ({code.co_filename}, line {code.co_firstlineno})"

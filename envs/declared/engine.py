@@ -34,7 +34,7 @@ class Engine:
 
     def __init__(self, schema: Schema, address: int | None = None) -> None:
         self.schema, self.plain = schema, PlainRules(schema)
-        self.plain.redealt, self.plain.engine = self._redealt, self
+        self.plain.engine = self
         self.unturned = np.tile(np.arange(len(schema.moves), dtype=np.int32), (schema.num_seats, 1))
         self._in_python = self._context(_address(self.plain.callback))
         self.context = self._in_python if address is None else self._context(address)
@@ -219,7 +219,7 @@ class Engine:
         error.__cause__ = raised
         return error
 
-    def _redealt(self, game: Any, seat: int) -> Any:
+    def redealt(self, game: Any, seat: int) -> Any:
         if not 0 <= seat < self.schema.num_seats:
             raise IndexError(f"There is no seat {seat}.")
         twin = game.copy()

@@ -1,7 +1,6 @@
 """Says what went wrong in a declared game's rules, and where."""
 
 import contextlib
-import inspect
 import json
 import sys
 import time
@@ -41,8 +40,7 @@ def explained(schema: Schema, cause: BaseException | int, cells: np.ndarray, row
         method, problem = _PROBLEMS[cause]
         cause = MethodError(method if method in schema.methods else "legal_moves_of", problem)
     if isinstance(cause, MethodError):
-        code = inspect.unwrap(getattr(schema.rules, cause.method)).__code__
-        detail = f"{code.co_filename}, line {code.co_firstlineno}: {cause}"
+        detail = f"{schema.where(cause.method)}: {cause}"
     else:
         detail = cause.message if isinstance(cause, SparringError) else f"\n{describe_error(cause)}"
     state = json.dumps(written(schema, cells, None))[:_MOST_SHOWN]

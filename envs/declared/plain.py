@@ -44,8 +44,7 @@ def as_callback(answer: Callable[[int, int, int, int], int | None]) -> Any:
 class PlainRules:
     """Makes instances of the user's class over states. `shapes` has the shape of each of `calls.NUMBERS`."""
 
-    redealt: Callable[[Any, int], Any]  # The engine sets these two.
-    engine: Any
+    engine: Any  # It sets this itself.
 
     def __init__(self, schema: Schema) -> None:
         self.schema, self.shapes = schema, {calls.SCORES: (schema.num_seats,)}

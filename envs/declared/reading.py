@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import RulesError, SparringError, check_count, unknown
+from ..requests import loosely
 from . import views
 from .cells import CARD, FIRST, KNOWN_SHIFT, ORDERED, PILES, SIZE, TURN, VIEWERS, about
 from .engine import Engine
@@ -119,8 +120,7 @@ def _position(name: str, kind: Kind, value: Any) -> int:
     if isinstance(value, str):
         if value in kind.names:
             return kind.position(value)
-        plain = "".join(value.split()).casefold()
-        alike = [at for at, each in enumerate(kind.names) if "".join(each.split()).casefold() == plain]
+        alike = [at for at, each in enumerate(kind.names) if loosely(each) == loosely(value)]
         if len(alike) == 1:
             return alike[0]
     raise SparringError(f"In {name}: {unknown('name', str(value)[:40], kind.names[:60]).message}")

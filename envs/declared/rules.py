@@ -51,4 +51,4 @@ class Rules:
 
     def redealt(self, seat: int) -> Self:
         """A copy with fresh chance, in which all that `seat` does not know is dealt anew."""
-        return self._plain.redealt(self, seat)
+        return self._plain.engine.redealt(self, seat)

@@ -114,6 +114,10 @@ class Schema:
             :12
         ]
 
+    def where(self, method: str) -> str:
+        code = inspect.unwrap(getattr(self.rules, method)).__code__
+        return f"{code.co_filename}, line {code.co_firstlineno}"
+
     def piles(self) -> Iterator[tuple[Place, int]]:
         return ((place, pile) for place in self.places.values() for pile in place.piles)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.layout import CARD, SEAT, Axis, role_of
+from ...core.layout import CARD, FEW_VALUES, SEAT, Axis, role_of
 from .cells import TURN, VIEWERS, about
 from .encoder import ALL, FLAT, KNOWN, PLACE, SIZE, SUM, TALLY, UNKNOWN, Code, Encoder, levels
 from .fields import EVERYONE, Grid, Seat
@@ -16,7 +16,6 @@ from .schema import Place, Schema, Slot
 from .survey import Survey
 
 _SMALL_PILE = 6  # Each card of a pile that holds no more is shown in its place.
-_FEW_VALUES = 6  # A part of a card with more is taken for a rank, whose order matters.
 _MOST_PLANES = 32  # A grid's count with more values is spelt in levels.
 
 
@@ -173,7 +172,7 @@ class _Piles:
 
     def add_tallies(self, every_part: bool) -> None:
         for name, part in self._deck.parts.items():
-            if len(part.kind) < len(self._deck) and (every_part or len(part.kind) <= _FEW_VALUES):
+            if len(part.kind) < len(self._deck) and (every_part or len(part.kind) <= FEW_VALUES):
                 self._add_tally(f"{self._name} by {name}", name, part, 0 if every_part else -4)
             if not part.kind.is_named and part.kind.numbers != tuple(range(len(part.kind))):
                 self._add_sum(name, part)
@@ -185,7 +184,7 @@ class _Piles:
             parts[CARD] = self._itself
         for at in places:
             for name, part in parts.items():
-                is_rank = name != CARD and len(part.kind) > _FEW_VALUES
+                is_rank = name != CARD and len(part.kind) > FEW_VALUES
                 code = Code(Axis(name, part.kind.names), tuple(range(len(part.kind) + 1)) if is_rank else ())
                 title = f"{self._name} {'top' if at < 0 else at} {name}{' at least' * is_rank}"
                 self._add(title, [], code, PLACE, (part.index + 1).tolist(), at)
