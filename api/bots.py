@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
-from ..assembly.players import Name, Player, check_simulations, choose_game
+from ..assembly.players import Name, Player, choose_game, with_budgets
 from ..core.errors import check_count
 from ..envs.registry import has_rules, make_env
+from ..search.budget import Budget
 from ..serving.bot import Bot
 
 
@@ -16,20 +17,23 @@ def load_bot(
     game: object = None,
     game_arguments: Mapping[str, Any] | None = None,
     greedy: bool = False,
+    seconds: float = 0.0,
     simulations: int = 0,
     allow_changes: bool = False,
     seed: int | None = None,
 ) -> Bot:
     """A bot that answers `move` requests. It samples its moves unless `greedy`.
 
-    With `simulations`, a bot that AlphaZero trained searches before each move.
+    With `seconds` or `simulations`, a trained bot searches before each move.
     `allow_changes` lets a bot play a game of yours whose rules have changed since it learned.
 
     A model is a program: load only bots that you trust.
     """
     if seed is not None:
         check_count("seed", seed, low=0)
-    return new_bot(Player.named(player, allow_changes), game, game_arguments, greedy, simulations, seed)
+    return new_bot(
+        Player.named(player, allow_changes), game, game_arguments, greedy, Budget(seconds, simulations), seed
+    )
 
 
 def new_bot(
@@ -37,13 +41,18 @@ def new_bot(
     game: object,
     game_arguments: Mapping[str, Any] | None,
     greedy: bool,
-    simulations: int,
+    budget: Budget,
     seed: int | None,
 ) -> Bot:
-    check_simulations(simulations, [named])
-    own_game = named.manifest.game.name if named.manifest and game is None and not simulations else None
+    (named,) = with_budgets([named], *budget)
+    own_game = named.manifest.game.name if named.manifest and game is None and not named.budget else None
     if named.manifest and own_game and not (has_rules(own_game) and named.may_load_its_game):
-        return Bot(named.saved_policy(greedy), named.manifest.encoding, None, seed)
+        return Bot(
+            named.saved_policy(greedy if named.greedy is None else named.greedy),
+            named.manifest.encoding,
+            None,
+            seed,
+        )
     with closing(make_env(choose_game(game, game_arguments, [named]), 1)) as env:
-        policy = named.policy(env, greedy, simulations)
+        policy = named.policy(env, greedy)
         return Bot(policy, env.spec.encoding(policy.view.encoding), env.game, seed)

@@ -21,7 +21,7 @@ def catalog() -> dict[str, Any]:
             games[name] = {
                 "seats": env.spec.num_seats,
                 "encodings": [encoding.name for encoding in env.spec.encodings],
-                "players": ["random", *env.baselines],
+                "players": ["random", "mcts", *env.baselines],
             }
     return {
         "configs": configs,

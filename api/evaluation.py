@@ -12,7 +12,7 @@ from ..arena.exploitability import exact_exploitability
 from ..arena.match import MOST_GAMES, Match, Standing, play_match
 from ..arena.openings import MOST_OPENING_MOVES
 from ..arena.video import record_game
-from ..assembly.players import Name, Player, check_simulations, fill_seats, open_game
+from ..assembly.players import Name, Player, fill_seats, open_game, with_budgets
 from ..core import files
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Policy
@@ -31,6 +31,7 @@ def evaluate(
     games: int = 1000,
     seed: int = 0,
     greedy: bool = False,
+    seconds: float = 0.0,
     simulations: int = 0,
     allow_changes: bool = False,
     opening_moves: int | None = None,
@@ -44,7 +45,7 @@ def evaluate(
     """Plays `games` games, with seats rotated over the same deals. The last player fills the remaining seats.
 
     `game` is as for `train`. By default it is the first trained player's.
-    Trained bots sample their moves unless `greedy`. With `simulations`, those that AlphaZero trained search.
+    Trained bots sample their moves unless `greedy`. With `seconds` or `simulations` a move, they search.
     Each deal starts with `opening_moves` random moves; by default, only if all would otherwise go alike.
     `pgn` is a file for the games of a chess match. With `video` (a .mp4, .webm or .gif path), one more game
     is played and recorded there. Returns {"game", "games", "distinct_games", "opening_moves", "players"},
@@ -59,18 +60,20 @@ def evaluate(
     check_count("opening_moves", opening_moves or 0, low=0, high=MOST_OPENING_MOVES)
     if not players:
         raise SparringError("Name at least one player.")
-    if exploitability and (len(players) > 1 or opening_moves or simulations):
-        raise SparringError("Exploitability is that of one player, with no opening moves or simulations.")
+    if exploitability and (len(players) > 1 or opening_moves):
+        raise SparringError("Exploitability is that of one player, with no opening moves.")
     if not exploitability and (steps is not None or minutes is not None):
         raise SparringError("Steps and minutes are a best response's budget: they need --exploitability.")
     named = [Player.named(name, allow_changes) for name in players]
-    check_simulations(simulations, named)
+    named = with_budgets(named, seconds, simulations)
+    if exploitability and (named[0].budget or (not named[0].manifest and named[0].can_search)):
+        raise SparringError("Exploitability is that of one player, with no seconds or simulations.")
     with open_game(game, game_arguments, named) as game_id:
         with closing(make_env(game_id, 1)) as env:
             line_up = fill_seats(len(named), env)
             if pgn is not None and not isinstance(env.game, _HasPgn):
                 raise SparringError(f"{env.spec.name} has no PGN form.")
-            policies = [player.policy(env, greedy, simulations) for player in named]
+            policies = [player.policy(env, greedy) for player in named]
             if exploitability and env.spec.num_seats == 1:
                 raise SparringError(f"{env.spec.name} has one seat, so there is nobody to exploit a player.")
         if video is not None:  # First, so that a bad path is refused before a long match.

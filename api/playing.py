@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from ..assembly.players import Name, Player, check_simulations, choose_game
+from ..assembly.players import Name, Player, choose_game, with_budgets
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Env
 from ..envs.registry import make_env
@@ -22,6 +22,7 @@ def play(
     game: object = None,
     game_arguments: Mapping[str, Any] | None = None,
     greedy: bool = False,
+    seconds: float = 0.0,
     simulations: int = 0,
     allow_changes: bool = False,
     seat: int | None = None,
@@ -43,10 +44,10 @@ def play(
     if watch and seat is not None:
         raise SparringError("Take a seat or watch, not both.")
     named = Player.named(player, allow_changes)
-    check_simulations(simulations, [named])
+    (named,) = with_budgets([named], seconds, simulations)
     game_id, seeds = choose_game(game, game_arguments, [named]), np.random.SeedSequence(seed)
     with closing(make_env(game_id, 1)) as env:
-        spec, bot = env.spec, named.policy(env, greedy, simulations)
+        spec, bot = env.spec, named.policy(env, greedy)
     if seat is None and not watch and spec.num_seats > 1 and can_be_played(spec):
         seat = 0
 

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from ..arena.match import MOST_GAMES
 from ..arena.ratings import Pairing, find_cycles, fit_ratings, meet
-from ..assembly.players import Name, Player, check_simulations, open_game
+from ..assembly.players import Name, Player, open_game, with_budgets
 from ..core import files
 from ..core.errors import SparringError, check_count
 from ..envs.registry import make_env
@@ -26,6 +26,7 @@ def rate(
     games: int = 200,
     seed: int = 0,
     greedy: bool = False,
+    seconds: float = 0.0,
     simulations: int = 0,
     allow_changes: bool = False,
     snapshots: bool = False,
@@ -51,14 +52,14 @@ def rate(
     labels = [player.name for player in named]
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise SparringError(f"{twice[0]} is named twice.")
-    check_simulations(simulations, named)
+    named = with_budgets(named, seconds, simulations)
     with open_game(game, game_arguments, named) as game_id:
         with closing(make_env(game_id, 1)) as env:
             if env.spec.num_seats == 1:
                 raise SparringError(
                     f"{env.spec.name} has one seat, so nobody meets: compare players with evaluate."
                 )
-            policies = [player.policy(env, greedy, simulations) for player in named]
+            policies = [player.policy(env, greedy) for player in named]
 
         pairings, margins, pairs = [], [], list(combinations(range(len(named)), 2))
         for first, second in tqdm(

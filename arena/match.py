@@ -38,6 +38,7 @@ class Match(NamedTuple):
     margins: np.ndarray  # (G,): the first player's score, less the mean over the other seats
     seating: np.ndarray  # (G, S): each seat's player
     moves: list[list[Any]]  # Of each game, if they were to be kept.
+    scores: np.ndarray  # (G, S)
 
 
 class _Games(NamedTuple):
@@ -102,7 +103,9 @@ def play_match(
     margins = np.zeros(games)
     if len(players) > 1:
         margins = played.scores.mean(axis=1, where=held == 0) - played.scores.mean(axis=1, where=held != 0)
-    return Match(standings, len(np.unique(played.lines)), opening_moves, margins, held, played.moves)
+    return Match(
+        standings, len(np.unique(played.lines)), opening_moves, margins, held, played.moves, played.scores
+    )
 
 
 def _standing(scores: np.ndarray, held: np.ndarray, wins_above: float | None) -> Standing:

@@ -11,13 +11,14 @@ from typing import Any
 
 from ..arena.players import ChoosingPlayer, PythonPlayer, RandomPlayer
 from ..core import files
-from ..core.errors import SparringError, check_count, unknown
+from ..core.errors import SparringError, check_count, check_number, unknown
 from ..core.policies import ModelPolicy
 from ..core.protocols import Env, Model, Policy
 from ..core.specs import GameId
 from ..core.user_code import load_class
 from ..envs.registry import game_for, game_id, imports_user_code, is_object, opened, share_bots
-from ..search.methods import MOST_SIMULATIONS, method_from_json
+from ..search.budget import MOST_SECONDS, Budget
+from ..search.methods import MOST_SIMULATIONS
 from ..serving.manifest import RECORD, Manifest, Signature, find_bot, holds_bot, read_manifest
 from ..serving.stored_model import StoredModel
 from .fit import check_fit
@@ -26,6 +27,13 @@ from .stored import open_signature
 from .transfer import Adapted
 
 Name = str | os.PathLike[str]
+MCTS = "mcts"  # The player that searches with no training.
+_MCTS_BUDGET = Budget(simulations=1000)
+_OPTIONS: dict[str, Callable[[str], Any]] = {
+    "seconds": float,
+    "simulations": int,
+    "greedy": {"": True, "true": True, "false": False}.__getitem__,
+}
 
 
 @dataclass(frozen=True)
@@ -37,10 +45,27 @@ class Player:
     manifest: Manifest | None = None
     path: Path | None = None  # What the name stands for: `folder`, or the run or export that holds it.
     allow_changes: bool = False  # Whether it may play a game that has changed since it learned.
+    # Its own options, from PLAYER@seconds=0.1,greedy. None: as the command says.
+    budget: Budget | None = None
+    greedy: bool | None = None
+    plain_name: str | None = None  # Without them.
 
     @classmethod
     def named(cls, name: Name, allow_changes: bool = False) -> "Player":
+        """A path that exists wins over the form PLAYER@OPTIONS."""
         text = os.fspath(name)
+        base, at, options = text.rpartition("@")
+        if (
+            at
+            and base
+            and not (files.user_path(text).exists() or (text.startswith("python:") and ":" in options))
+        ):
+            player = dataclasses.replace(
+                cls.named(base, allow_changes), name=text, plain_name=base, **_options(text, options)
+            )
+            if player.budget and not player.can_search:
+                raise SparringError(f"{base} cannot search: only a trained bot and {MCTS} take a budget.")
+            return player
         path = files.user_path(text)
         family, _, shipped = (part.strip() for part in text.lower().partition(":"))
         if family == "bot" and ":" in text:
@@ -60,6 +85,7 @@ class Player:
 
     @property
     def searches(self) -> bool:
+        """Whether it was trained with search."""
         return bool(self.manifest and self.manifest.search)
 
     @property
@@ -69,39 +95,52 @@ class Player:
         is_in_a_run = (self.folder.resolve().parent.parent / RECORD).exists()
         return is_in_a_run or not imports_user_code(self.manifest.game.name)
 
-    def policy(
-        self, env: Env, greedy: bool = False, simulations: int = 0, go_on: Callable[[int], bool] | None = None
-    ) -> Policy:
-        """Only a bot that was trained with search makes use of `simulations`, and of `go_on`."""
-        if self.manifest:
-            model: Model
-            if check_fit(self.name, self.manifest, env, self.allow_changes):
-                model = self.model
-            else:
-                model = Adapted(
-                    self.model, self.manifest.labels or {}, env.spec.encoding(self.manifest.encoding.name)
-                )
-            if simulations and self.searches:
-                from ..search.policy import SearchPolicy  # Only a search should wait for its compiled code.
+    @property
+    def can_search(self) -> bool:
+        return bool(self.manifest) or self._kind.strip().lower() == MCTS
 
-                changes = {"simulations": simulations} | ({"temperatures": ((0, 0.0),)} if greedy else {})
-                method = method_from_json(self.manifest.search or {}, **changes)
-                return SearchPolicy(env.game, model, method, go_on=go_on)
-            return ModelPolicy(model, greedy=greedy, explains=True)
-        if self.name.startswith("python:"):
-            kind = load_class(self.name, methods=())
-            if not hasattr(kind, "act") and hasattr(kind, "choose"):
-                return ChoosingPlayer(self.name, kind(), env.game)
-            if not callable(getattr(kind, "act", None)):
+    @property
+    def _kind(self) -> str:
+        return self.plain_name or self.name
+
+    def policy(self, env: Env, greedy: bool = False, go_on: Callable[[int], bool] | None = None) -> Policy:
+        """A tree search tells `go_on` of its simulations so far, and ends when that gives False."""
+        greedy, model, kind = greedy if self.greedy is None else self.greedy, None, self._kind
+        if self.manifest:
+            model = self._model_for(env, self.manifest)
+            if not self.budget:
+                return ModelPolicy(model, greedy=greedy, explains=True)
+        if self.can_search:
+            from ..search.players import searching_player  # Only a search should wait for its compiled code.
+
+            stored = self.manifest.search if self.manifest else None
+            return searching_player(env.game, model, self.budget or _MCTS_BUDGET, greedy, stored, go_on)
+        if kind.startswith("python:"):
+            own = load_class(kind, methods=())
+            if not hasattr(own, "act") and hasattr(own, "choose"):
+                return ChoosingPlayer(kind, own(), env.game)
+            if not callable(getattr(own, "act", None)):
                 raise SparringError(
-                    f"{kind.__name__} needs the method act(observation, legal_mask) or choose(game)."
+                    f"{own.__name__} needs the method act(observation, legal_mask) or choose(game)."
                 )
-            player = kind()
-            return PythonPlayer(self.name, player, env.spec.encoding(getattr(player, "encoding", None)))
+            player = own()
+            return PythonPlayer(kind, player, env.spec.encoding(getattr(player, "encoding", None)))
         built_in = {"random": RandomPlayer(env.spec.encoding()), **env.baselines}
-        if self.name.strip().lower() not in built_in:
-            raise unknown("player", self.name, built_in)
-        return built_in[self.name.strip().lower()]
+        if kind.strip().lower() not in built_in:
+            raise unknown("player", kind, [*built_in, *[MCTS] * bool(env.game)])
+        return built_in[kind.strip().lower()]
+
+    def _model_for(self, env: Env, manifest: Manifest) -> Model:
+        fits = check_fit(self.name, manifest, env, self.allow_changes)
+        assert self.folder
+        model = self.model
+        if self.budget and self.budget.seconds:  # A second core would be charged in full, and gain less.
+            model = StoredModel(open_signature(self.folder, manifest, threads=1), manifest)
+        return (
+            model
+            if fits
+            else Adapted(model, manifest.labels or {}, env.spec.encoding(manifest.encoding.name))
+        )
 
     def saved_policy(self, greedy: bool) -> Policy:
         return ModelPolicy(self.model, greedy=greedy, explains=True)
@@ -159,10 +198,44 @@ def open_game(
         yield game
 
 
-def check_simulations(simulations: int, players: Sequence[Player]) -> None:
-    check_count("simulations", simulations, low=0, high=MOST_SIMULATIONS)
-    if simulations and not any(player.searches for player in players):
-        raise SparringError("Simulations need a bot that AlphaZero trained, and no player here is one.")
+def with_budgets(players: Sequence[Player], seconds: float, simulations: int) -> list[Player]:
+    """Gives a command's budget to those that can search and have none of their own.
+
+    If AlphaZero trained any of them, the simulations are only for those.
+    """
+    budget = _checked(Budget(seconds, simulations))
+    if budget and not any(player.can_search for player in players):
+        raise SparringError(
+            f"Seconds and simulations need a trained bot or {MCTS}, and no player here is one."
+        )
+    is_for_all = not any(player.searches for player in players)
+    return [
+        dataclasses.replace(player, budget=budget if is_for_all or player.searches else Budget(seconds))
+        if player.can_search and player.budget is None
+        else player
+        for player in players
+    ]
+
+
+def _checked(budget: Budget) -> Budget:
+    check_number("seconds", budget.seconds, high=MOST_SECONDS)
+    check_count("simulations", budget.simulations, low=0, high=MOST_SIMULATIONS)
+    return budget
+
+
+def _options(name: str, text: str) -> dict[str, Any]:
+    """`Player`'s fields, from the like of "seconds=0.1,greedy"."""
+    given: dict[str, Any] = {}
+    for option in text.split(","):
+        key, _, value = (each.strip().lower() for each in option.partition("="))
+        if key not in _OPTIONS:
+            raise SparringError(f"In {name}: {unknown('option', key, _OPTIONS).message}")
+        try:
+            given[key] = _OPTIONS[key](value)
+        except (KeyError, ValueError):
+            raise SparringError(f"In {name}: write options as in PLAYER@seconds=0.1,greedy.") from None
+    greedy = given.pop("greedy", None)
+    return {"greedy": greedy, "budget": _checked(Budget(**given)) if given else None}
 
 
 def fill_seats(num_players: int, env: Env) -> list[int]:

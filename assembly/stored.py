@@ -12,13 +12,15 @@ if TYPE_CHECKING:
     from ..serving.loader import SavedModel
 
 
-def open_signature(folder: Path, manifest: Manifest) -> Signature:
+def open_signature(folder: Path, manifest: Manifest, threads: int | None = None) -> Signature:
     """With LiteRT if the bot has a runtime file, and otherwise with TensorFlow."""
     if manifest.runtime_signatures is None:
         return open_saved_model(folder)
     from ..serving.light import LightModel
 
-    return LightModel(folder / RUNTIME_FILE, manifest.inputs, manifest.runtime_signatures, _thread_limit())
+    return LightModel(
+        folder / RUNTIME_FILE, manifest.inputs, manifest.runtime_signatures, threads or _thread_limit()
+    )
 
 
 def open_saved_model(folder: Path) -> "SavedModel":

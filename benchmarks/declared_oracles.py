@@ -16,8 +16,8 @@ import numpy as np
 
 from benchmarks.twins import azul, hearts
 from sparring.core.user_code import load_class
+from sparring.envs.chance import seed_chance
 from sparring.envs.declared.cells import draw_kind
-from sparring.envs.declared.driver import seed_chance
 from sparring.envs.declared.game import DeclaredGame
 from sparring.envs.declared.states import written
 

@@ -1,7 +1,8 @@
 """sparring evaluate PLAYER [PLAYER...] [flags]
 
 Scores players, with seats rotated over the same deals. The last player fills the remaining seats.
-A PLAYER is a run, a checkpoint, an export, bot:NAME, random, a game's baseline, or python:file.py:Name.
+A PLAYER is a run, a checkpoint, an export, bot:NAME, random, mcts, a game's baseline, or
+python:file.py:Name. PLAYER@seconds=0.1,greedy gives one player its own options.
 """
 
 import json

@@ -9,9 +9,8 @@ from . import game_arguments
 _GAME = flags.DEFINE_string("game", None, "The game. A trained player knows its own.")
 flags.adopt_module_key_flags(game_arguments)
 _GREEDY = flags.DEFINE_bool("greedy", False, "Trained bots play their best move instead of sampling.")
-_SIMULATIONS = flags.DEFINE_integer(
-    "simulations", 0, "AlphaZero's bots search this much for a move. Default: 0."
-)
+_SECONDS = flags.DEFINE_float("seconds", 0.0, "Trained bots search this long for a move. Default: 0.")
+_SIMULATIONS = flags.DEFINE_integer("simulations", 0, "Or they search this much, repeatably. Default: 0.")
 _CHANGES = flags.DEFINE_bool(
     "allow_changes", False, "Bots play on, although their game's rules have changed."
 )
@@ -22,6 +21,7 @@ def options() -> dict[str, Any]:
         "game": _GAME.value,
         "game_arguments": game_arguments.read(),
         "greedy": _GREEDY.value,
+        "seconds": _SECONDS.value,
         "simulations": _SIMULATIONS.value,
         "allow_changes": _CHANGES.value,
     }

@@ -79,6 +79,9 @@ class Encoding:
     to_moves: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda states, actions: actions
     action_names: Sequence[str] | None = None  # What each action means, whatever the state.
     symmetries: Sequence[Symmetry] = ()  # Besides leaving all as it is.
+    legal: Callable[[np.ndarray], np.ndarray] | None = (
+        None  # states -> the (R, A) mask, if that alone is quicker
+    )
 
 
 class Origin(NamedTuple):

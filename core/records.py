@@ -113,6 +113,9 @@ class Outcome(NamedTuple):
     score: np.ndarray | None = None  # (T, S): points in the game's own units, if the reward is something else
     goes_on: np.ndarray | None = None  # (T,) bool: terminated only for learning, as at a lost life
     out: np.ndarray | None = None  # (T, S) bool: the game has ended by its rules for these seats alone
+    drew: np.ndarray | None = (
+        None  # (T,) bool: the move drew chance. None: any may have, if the game has any.
+    )
 
 
 class View(NamedTuple):
@@ -150,6 +153,10 @@ class Decision(NamedTuple):
     mean: np.ndarray | None = None  # (R, ...) of each Gaussian, in the game's own form
     scale: np.ndarray | None = None  # (R, ...) its standard deviation
     key: np.ndarray | None = None  # (R,) int64, random: by it a replay knows a row that comes again
+    move_values: np.ndarray | None = (
+        None  # (R, A) float32: a search's, and NaN for a move that it did not try
+    )
+    line: np.ndarray | None = None  # (R,) lists: the names of the moves that a search expects
 
 
 class Rollout(NamedTuple):

@@ -32,7 +32,7 @@ def binary_encoding(
         ArraySpec(each(*sample).shape[1:], "uint8", binary=True) for each in (features, hidden)
     )
     spec = EncodingSpec(name, 1, {"observation": observation}, Discrete(len(action_names)), True, critic_view)
-    return Encoding(spec, observe, hidden, action_names=action_names)
+    return Encoding(spec, observe, hidden, action_names=action_names, legal=masks)
 
 
 def card_scene(

@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import pickle
 import random
 from types import FunctionType, ModuleType
 from typing import Any, Self
@@ -49,6 +50,12 @@ def with_fresh_chance(rules: Any, rng: random.Random) -> Any:
         return _deep_copy(rules, fresh)
     attributes.update({name: fresh[id(each)] for name, each in own.items()})
     return rules
+
+
+def chance_of(rules: Any) -> list[Any]:
+    """The states of the sources of chance among its own attributes."""
+    sources = [each for each in getattr(rules, "__dict__", {}).values() if isinstance(each, _SOURCES)]
+    return [each.getstate() if isinstance(each, random.Random) else pickle.dumps(each) for each in sources]
 
 
 def _sources_in(pending: list[Any]) -> list[Any]:

@@ -56,6 +56,7 @@ class Position(Protocol):
     def copy(self) -> Self: ...
 
     paid: Sequence[float]  # The part of the scores that has been given as rewards.
+    drew: bool | None  # Whether its last move drew chance, if that is known.
 
 
 class ObjectGame(Game):
@@ -87,7 +88,13 @@ class ObjectGame(Game):
         view = ArraySpec(self._critic_view(states, seat).shape[1:], "float32") if has_critic_view else None
         spec = EncodingSpec("default", 1, observation, Discrete(num_moves), True, view)
         self.encodings = [
-            Encoding(spec, self._observe, self._critic_view if has_critic_view else None, action_names=names)
+            Encoding(
+                spec,
+                self._observe,
+                self._critic_view if has_critic_view else None,
+                action_names=names,
+                legal=self._legal,
+            )
         ]
 
     def start(self, seeds: np.ndarray) -> np.ndarray:
@@ -119,7 +126,13 @@ class ObjectGame(Game):
         reward = scores - np.array([each.paid for each in positions])
         for row in np.flatnonzero(reward.any(axis=1)).tolist():
             positions[row].paid = scores[row].tolist()
-        return Outcome(reward.astype(np.float32), over, np.zeros_like(over))
+        drew = [each.drew for each in positions]
+        return Outcome(
+            reward.astype(np.float32),
+            over,
+            np.zeros_like(over),
+            drew=None if None in drew else np.array(drew),
+        )
 
     def move_name(self, state: Any, move: int) -> str:
         return state.move_name(int(move))
@@ -136,9 +149,7 @@ class ObjectGame(Game):
     def _observe(self, states: np.ndarray, seats: np.ndarray) -> Arrays:
         positions = states.tolist()
         seen = [each.observe(seat) for each, seat in zip(positions, seats.tolist(), strict=True)]
-        legal = [each.legal_moves() for each in positions]
-        mask = np.zeros((len(legal), self._num_moves), bool)
-        mask[np.arange(len(legal)).repeat([*map(len, legal)]), np.fromiter(chain(*legal), int)] = True
+        mask = self._legal(states)
         observations = self._numbers("observe", seen)
         if observations.size == len(seen) * math.prod(self._shape):
             observations = observations.reshape(-1, *self._shape)
@@ -147,6 +158,12 @@ class ObjectGame(Game):
             *([self._move_features(positions, mask, self._described)] if self._described else []),
         ]
         return dict(zip(self.encodings[0].spec.inputs, [*parts, mask], strict=True))
+
+    def _legal(self, states: np.ndarray) -> np.ndarray:
+        legal = [each.legal_moves() for each in states.tolist()]
+        mask = np.zeros((len(legal), self._num_moves), bool)
+        mask[np.arange(len(legal)).repeat([*map(len, legal)]), np.fromiter(chain(*legal), int)] = True
+        return mask
 
     def _move_features(self, positions: list[Any], mask: np.ndarray, spec: ArraySpec) -> np.ndarray:
         (row, move), features = np.nonzero(mask), spec.zeros(len(mask))

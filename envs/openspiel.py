@@ -13,6 +13,7 @@ from .object_game import ObjectGame
 from .requests import find_move, read_moves
 
 MOST_HISTORIES = 1_000_000  # In a game that is solved exactly.
+_PROBED_DEALS = 32
 _spiel: Any = pyspiel  # It ships no types.
 _TYPE = _spiel.GameType
 
@@ -29,9 +30,8 @@ class OpenSpielGame(ObjectGame):
         if not (kind.provides_observation_tensor or kind.provides_information_state_tensor):
             raise SparringError(f"{self.name} has no observation or information-state tensor to learn from.")
         self.num_seats = rules.num_players()
-        self.hidden_information = (
-            self.num_seats > 1 and kind.information != _TYPE.Information.PERFECT_INFORMATION
-        )
+        self.hides_cards = kind.information != _TYPE.Information.PERFECT_INFORMATION  # Or anything else.
+        self.hidden_information = self.num_seats > 1 and self.hides_cards
         if kind.reward_model == _TYPE.RewardModel.TERMINAL:
             self.score_range = rules.min_utility(), rules.max_utility()
         self.shows_history = kind.provides_information_state_tensor and (
@@ -62,6 +62,30 @@ class OpenSpielGame(ObjectGame):
 
     def has_chance(self) -> bool:
         return self.rules.get_type().chance_mode != _TYPE.ChanceMode.DETERMINISTIC
+
+    def check_redeal(self) -> None:
+        if self.rules.get_type().chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC:
+            raise SparringError(
+                f"{self.name} draws chance from a generator of its own, which cannot be reseeded."
+            )
+        if not self.hides_cards:
+            return
+        problem = (
+            f"{self.name} hides information, and cannot be dealt anew: OpenSpiel's resample_from_infostate"
+        )
+        try:
+            with held_stderr(shown_on_failure=False):
+                peeks = any(_resampling_peeks(self.position(seed).state) for seed in range(_PROBED_DEALS))
+        except _spiel.SpielError:
+            raise SparringError(f"{problem} is not written for it.") from None
+        if peeks:
+            raise SparringError(f"{problem} depends on its hidden cards.")
+
+    def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
+        for position, seat, seed in zip(states.tolist(), seats.tolist(), seeds.tolist(), strict=True):
+            position.seed = seed
+            if self.hides_cards:
+                position.state = _resampled(position.state, seat, seed)
 
     def observation_spec(self, shape: tuple[int, ...]) -> ArraySpec:
         if not self._board:
@@ -111,10 +135,11 @@ class OpenSpielGame(ObjectGame):
 
 
 class _Position:
-    __slots__ = ("_game", "_seed", "paid", "state")
+    __slots__ = ("_game", "drew", "paid", "seed", "state")
 
     def __init__(self, game: OpenSpielGame, state: Any, seed: int, paid: Sequence[float]) -> None:
-        self._game, self.state, self._seed, self.paid = game, state, seed, paid
+        self._game, self.state, self.seed, self.paid = game, state, seed, paid
+        self.drew: bool | None = None
 
     def settle(self) -> bool:
         """Lets chance move, and returns whether the game is over."""
@@ -135,6 +160,7 @@ class _Position:
 
     def play(self, move: int) -> bool:
         self.state.apply_action(move)
+        self.drew = None if self._game.hides_cards else self.state.is_chance_node()
         return self.settle()
 
     def scores(self) -> list[float]:
@@ -164,14 +190,27 @@ class _Position:
         return self.state.observation_string() if kind.provides_observation_string else "(no text form)"
 
     def copy(self) -> Self:
-        return type(self)(self._game, self.state.clone(), self._seed, self.paid)
+        return type(self)(self._game, self.state.clone(), self.seed, self.paid)
 
     def _draw(self) -> float:
         """SplitMix64 in Python's integers: a call into numba would cost more."""
-        self._seed = mixed = (self._seed + 0x9E3779B97F4A7C15) % 2**64
+        self.seed = mixed = (self.seed + 0x9E3779B97F4A7C15) % 2**64
         mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 % 2**64
         mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB % 2**64
         return (mixed >> 11) / 2**53
+
+
+def _resampled(state: Any, seat: int, seed: int) -> Any:
+    return state.resample_from_infostate(seat, _spiel.UniformProbabilitySampler(seed % 2**31, 0.0, 1.0))
+
+
+def _resampling_peeks(state: Any) -> bool:
+    """Whether a seed that repeats its deal gives another once the hidden cards have changed."""
+    seat = state.current_player()
+    first, again, other = (
+        str(_resampled(each, seat, 0)) for each in (state, state, _resampled(state, seat, 1))
+    )
+    return first == again != other
 
 
 def _load(name: str, arguments: Mapping[str, Any]) -> Any:

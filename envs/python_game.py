@@ -12,7 +12,7 @@ from ..core.protocols import Fault, Game, Origin
 from ..core.records import copied
 from ..core.specs import MOST_CATEGORIES, ArraySpec, array_spec
 from ..core.user_code import describe_error, load_class
-from .copies import Chance, copy_of, with_fresh_chance
+from .copies import Chance, chance_of, copy_of, with_fresh_chance
 from .object_game import MOST_SEATS, ObjectGame, checked_score_range, most_legal_moves
 from .requests import play_request
 
@@ -96,9 +96,15 @@ class PythonGame(ObjectGame):
 
     def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
         for state, seat, seed in zip(states.tolist(), seats.tolist(), seeds.tolist(), strict=True):
-            state.rules = with_fresh_chance(state.rules, rng := Chance(seed))
+            rules, rng = state.rules, Chance(seed)
+            state.rules = with_fresh_chance(rules, rng)
             if hasattr(self._class, "redeal"):
-                state.rules.redeal(seat, rng)
+                try:
+                    state.rules.redeal(seat, rng)
+                except Exception as error:
+                    raise SparringError(f"{self.name}: redeal() raises:\n{describe_error(error)}") from error
+            elif state.rules is rules:  # All its chance is in its own attributes.
+                state.drew = False
 
     def chooser(self, player: Any) -> Callable[[np.ndarray], np.ndarray]:
         def number(move: Any) -> int:
@@ -135,6 +141,7 @@ class PythonGame(ObjectGame):
                 raise SparringError(f"{self.name} refuses the request: {error!r}") from None
             if states[0].rules.is_over() or not states[0].legal_moves():
                 raise SparringError("The game is over.")
+            states[0].paid = list(states[0].scores())  # Points from before this position are not to come.
             return states
         if self.hidden_information or any(self._probe_chance()):
             return super().read_request(request)
@@ -178,10 +185,10 @@ class PythonGame(ObjectGame):
 
 
 class _Position:
-    __slots__ = ("_game", "paid", "rules")
+    __slots__ = ("_game", "drew", "paid", "rules")
 
-    def __init__(self, game: PythonGame, rules: Any, paid: Sequence[float]) -> None:
-        self._game, self.rules, self.paid = game, rules, paid
+    def __init__(self, game: PythonGame, rules: Any, paid: Sequence[float], drew: bool | None = None) -> None:
+        self._game, self.rules, self.paid, self.drew = game, rules, paid, drew
 
     def mover(self) -> int:
         return self.rules.mover()
@@ -197,7 +204,9 @@ class _Position:
             ) from None
 
     def play(self, move: int) -> bool:
+        before = self.drew is None or chance_of(self.rules)  # Only a search's copies are watched.
         self.rules.play(self._game.moves[move])
+        self.drew = None if self.drew is None else chance_of(self.rules) != before
         return self.rules.is_over()
 
     def scores(self) -> Sequence[float]:
@@ -222,4 +231,4 @@ class _Position:
         return f"Seat {seat} sees {np.asarray(self.observe(seat))}"
 
     def copy(self) -> Self:
-        return type(self)(self._game, copy_of(self.rules), self.paid)
+        return type(self)(self._game, copy_of(self.rules), self.paid, self.drew)

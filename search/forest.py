@@ -12,9 +12,13 @@ from ..core.compiling import njit
 from ..envs.chance import followed_by
 
 NONE = -1
+_TRUSTED_VISITS, _TRUSTED_SHARE = 16, 0.25
 NODE = np.dtype(
     [
         ("line", np.uint64),  # A hash of the moves that lead here, by which the next search finds its root.
+        # In a game with chance, `line` is a hash of what the node shows, by which an outcome is known again.
+        ("sibling", np.int32),  # The next outcome of the same move.
+        ("draws", np.int32),  # How often chance gave this one.
         ("parent", np.int32),
         ("edge", np.int32),  # From the parent.
         ("first", np.int32),  # Of its own edges.
@@ -32,6 +36,7 @@ EDGE = np.dtype(
         ("visits", np.int32),
         ("prior", np.float32),
         ("value", np.float32),  # For the seat that takes it: the reward, and the child's value.
+        ("draws", np.int32),  # Of chance, for a move that has several outcomes. Otherwise 0.
         ("virtual_visits", np.int16),  # Virtual loss: leaves below it that the model has yet to value.
         ("exact", np.bool_),
     ],
@@ -55,6 +60,7 @@ class Proof(NamedTuple):
     enabled: bool
     worst: float
     best: float
+    has_chance: bool = False
 
 
 def empty_forest(trees: int, nodes: int, edges: int, seats: int) -> Forest:
@@ -112,18 +118,59 @@ def _compact(forest: Forest, tree: int, origins: np.ndarray, places: np.ndarray)
 def start_node(nodes: Records, index: int, parent: int, edge: int) -> None:
     node = nodes[index]
     node.parent, node.edge, node.count, node.visits, node.plies = parent, edge, 0, 0, NONE
+    node.sibling, node.draws = NONE, 1
+
+
+@njit(cache=True, nogil=True)
+def place_outcomes(
+    forest: Forest,
+    leaves: np.ndarray,
+    parents: np.ndarray,
+    places: np.ndarray,
+    keys: np.ndarray,
+    drew: np.ndarray,
+) -> None:
+    """Notes what L moves of a game with chance showed. One that was drawn again comes with no leaf, and gets
+    one only if its outcome is new."""
+    for row in range(len(leaves)):
+        tree, parent = divmod(parents[row], forest.nodes.shape[1])
+        nodes, edge, info = forest.nodes[tree], forest.edges[tree, places[row]], forest.trees[tree]
+        if leaves[row] != NONE:
+            nodes[edge.child].line, edge.draws = keys[row], drew[row]
+            continue
+        child = edge.child
+        while nodes[child].line != keys[row] and nodes[child].sibling != NONE:
+            child = nodes[child].sibling
+        if nodes[child].line == keys[row]:
+            nodes[child].draws += 1
+        elif info.nodes < len(nodes):
+            new, info.nodes = info.nodes, info.nodes + 1
+            start_node(nodes, new, parent, places[row])
+            nodes[child].sibling, nodes[new].line, leaves[row] = new, keys[row], tree * len(nodes) + new
+            add_virtual_visit(forest, tree, new)
+
+
+@njit(cache=True, inline="always")
+def add_virtual_visit(forest: Forest, tree: int, index: int, count: int = 1) -> None:
+    while index:
+        forest.edges[tree, forest.nodes[tree, index].edge].virtual_visits += count
+        index = forest.nodes[tree, index].parent
 
 
 @njit(cache=True, nogil=True)
 def record_moves(
     forest: Forest, leaves: np.ndarray, moves: np.ndarray, reward: np.ndarray, over: np.ndarray, proof: Proof
 ) -> None:
-    """Notes what the moves into (L,) new leaves gave, and backs up those that ended the game."""
+    """Notes what the moves into (L,) new leaves gave, and backs up those that ended the game.
+
+    `moves` is empty where `place_outcomes` has set their lines.
+    """
     returns = np.empty(reward.shape[1], np.float32)
     for row, leaf in enumerate(leaves):
         tree, index = divmod(leaf, forest.nodes.shape[1])
         node = forest.nodes[tree, index]
-        node.line = followed_by(forest.nodes[tree, node.parent].line, moves[row])
+        if len(moves):
+            node.line = followed_by(forest.nodes[tree, node.parent].line, moves[row])
         for seat in range(len(returns)):
             forest.reward[tree, index, seat], forest.value[tree, index, seat] = reward[row, seat], 0
         if over[row]:
@@ -158,6 +205,7 @@ def expand(
         for offset in range(node.count):
             edge, action = forest.edges[tree, node.first + offset], legal[start + offset, 1]
             edge.action, edge.child, edge.visits, edge.virtual_visits, edge.exact = action, NONE, 0, 0, False
+            edge.draws = 0
             gap = logits[row, action] - top
             edge.prior = np.exp(gap if gap > -60 else np.float32(-60))  # Never 0, and never NaN.
             total += edge.prior
@@ -182,12 +230,9 @@ def back_up(
     while index:
         node = nodes[tree, index]
         parent, edge = nodes[tree, node.parent], edges[tree, node.edge]
-        edge.visits, edge.virtual_visits, edge.exact = (
-            edge.visits + 1,
-            edge.virtual_visits - was_virtual,
-            node.plies != NONE,
-        )
-        edge.value = reward[tree, index, parent.mover] + value[tree, index, parent.mover]
+        edge.visits, edge.virtual_visits = edge.visits + 1, edge.virtual_visits - was_virtual
+        edge.exact = node.plies != NONE and not edge.draws
+        edge.value = expected(forest, tree, node.edge, parent.mover)
         forest.trees[tree].scale = max(forest.trees[tree].scale, abs(edge.value))
         parent.visits += 1
         if proof.enabled and edge.exact and parent.plies == NONE:
@@ -200,7 +245,40 @@ def back_up(
                 ) / parent.visits
             else:
                 returns[seat] = value[tree, node.parent, seat]
+        if proof.has_chance and parent.plies == NONE and parent.visits > _TRUSTED_VISITS:
+            # With chance little can be proven, and a mean would count every poor move that was tried.
+            best = best_trusted_edge(nodes[tree], edges[tree], node.parent)
+            for seat in range(len(returns)):
+                value[tree, node.parent, seat] = expected(forest, tree, best, seat)
         index = node.parent
+
+
+@njit(cache=True)
+def best_trusted_edge(nodes: Records, edges: Records, index: int) -> int:
+    """The move of greatest value, of those that are exact or nearly as well tried as any."""
+    first, last = nodes[index].first, nodes[index].first + nodes[index].count
+    most, chosen = 1, NONE
+    for place in range(first, last):
+        most = max(most, edges[place].visits)
+    for place in range(first, last):
+        is_trusted = edges[place].exact or edges[place].visits >= _TRUSTED_SHARE * most
+        if is_trusted and (chosen == NONE or edges[place].value > edges[chosen].value):
+            chosen = place
+    return chosen
+
+
+@njit(cache=True, inline="always")
+def expected(forest: Forest, tree: int, place: int, seat: int) -> np.floating:
+    """A move's worth to a seat: the mean over its outcomes that have a value, by how often each was drawn."""
+    child = forest.edges[tree, place].child
+    if not forest.edges[tree, place].draws:
+        return forest.reward[tree, child, seat] + forest.value[tree, child, seat]
+    total, draws = np.float32(0), np.float32(0)
+    while child != NONE:
+        weight = np.float32(forest.nodes[tree, child].draws * (forest.nodes[tree, child].visits > 0))
+        total += weight * (forest.reward[tree, child, seat] + forest.value[tree, child, seat])
+        child, draws = forest.nodes[tree, child].sibling, draws + weight
+    return total / draws
 
 
 @njit(cache=True)

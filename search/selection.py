@@ -5,7 +5,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.compiling import njit
-from .forest import NONE, Forest, Proof, back_up, best_exact_edge, start_node
+from .forest import (
+    NONE,
+    Forest,
+    Proof,
+    Records,
+    add_virtual_visit,
+    back_up,
+    best_exact_edge,
+    best_trusted_edge,
+    expected,
+    start_node,
+)
+
+_DRAWS_FOR_EACH_LEAF, _MOST_DRAWS_AT_ONCE, _SPARE_DRAWS = 16, 8, 16
+_MOST_WITHOUT_A_LEAF = 256  # Simulations in one round, for each leaf: the clock is read between rounds.
 
 
 class Rule(NamedTuple):
@@ -35,43 +49,83 @@ def select(
     leaves_each: int,
     rule: Rule,
     proof: Proof,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Adds up to `leaves_each` leaves to each unfinished tree. Returns them, their parents and actions.
+) -> np.ndarray:
+    """Adds up to `leaves_each` leaves to each unfinished tree. Gives (5, L) moves to make: each one's leaf,
+    parent, edge, action and number of draws so far.
 
-    Leaves and parents are numbered through the whole forest. An exact value is backed up on the spot.
+    Leaves and parents are numbered through the whole forest. An exact value is backed up on the spot. A move
+    with chance on the way down may be drawn again, which gives it no leaf yet.
     """
-    nodes, edges = forest.nodes, forest.edges
-    found, count = np.empty((3, len(trees) * leaves_each), np.int32), 0
-    returns = np.empty(forest.value.shape[2], np.float32)
+    nodes, edges, size = forest.nodes, forest.edges, forest.nodes.shape[1]
+    found, count = np.empty((5, len(trees) * leaves_each * (1 + _DRAWS_FOR_EACH_LEAF)), np.int32), 0
+    returns, clashed = np.empty(forest.value.shape[2], np.float32), np.empty(leaves_each, np.int32)
     for tree in trees:
-        info, enough = forest.trees[tree], count + leaves_each
-        while count < enough and info.spent < simulations and nodes[tree, 0].plies == NONE:
-            scale = np.float32(rule.scale if rule.scale else max(info.scale, 1e-3))
+        info, leaves, clashes, draws_left = forest.trees[tree], 0, 0, leaves_each * _DRAWS_FOR_EACH_LEAF
+        root, last = tree * size, min(simulations, info.spent + _MOST_WITHOUT_A_LEAF * leaves_each)
+        listed, patience = count, info.spent + 8 + leaves_each
+        while leaves < leaves_each and draws_left and info.spent < last and info.nodes < size:
+            # Until its moves are made, virtual losses and old values would send visits the wrong way.
+            if nodes[tree, 0].plies != NONE or (count > listed and info.spent >= patience):
+                break
+            scale: Any = np.float32(rule.scale if rule.scale else max(info.scale, 1e-3))
             if len(rule.schedule):
-                due = rule.schedule[min(nodes[tree, 0].count, len(rule.schedule) - 1), info.spent]
+                due = int(rule.schedule[min(nodes[tree, 0].count, len(rule.schedule) - 1), info.spent])
                 first = _gumbel_edge(forest, roots, tree, due, scale, rule)
             else:
                 first = _puct_edge(forest, roots, tree, 0, scale, rule, proof)
-            parent, place, child = 0, first, edges[tree, first].child
-            while child != NONE and nodes[tree, child].visits and nodes[tree, child].plies == NONE:
+            parent, place = 0, first
+            while True:
+                edge = edges[tree, place]
+                child = edge.child
+                if edge.draws:
+                    child, wanted = _outcome(nodes[tree], edge, parent)
+                    for _ in range(min(wanted, draws_left)):
+                        count = _listed(found, count, NONE, root + parent, place, edge.action, edge.draws)
+                        edge.draws, draws_left = edge.draws + 1, draws_left - 1
+                if child == NONE or not nodes[tree, child].count or nodes[tree, child].plies != NONE:
+                    break
                 parent, place = child, _puct_edge(forest, roots, tree, child, scale, rule, proof)
-                child = edges[tree, place].child
             if child != NONE and not nodes[tree, child].visits:
-                break  # That leaf is in this batch already.
+                # That leaf is in this batch already. One more virtual loss steers the next try elsewhere.
+                if clashes == leaves_each:
+                    break
+                add_virtual_visit(forest, tree, child)
+                clashed[clashes], clashes = child, clashes + 1
+                continue
             info.spent += 1
             roots.visits[tree, first] += 1
             if child != NONE:
                 back_up(forest, tree, child, 0, proof, returns)
                 continue
             child = edges[tree, place].child = info.nodes
-            info.nodes += 1
+            info.nodes, leaves = info.nodes + 1, leaves + 1
             start_node(nodes[tree], child, parent, place)
-            found[0, count], found[1, count] = tree * nodes.shape[1] + child, tree * nodes.shape[1] + parent
-            found[2, count], count = edges[tree, place].action, count + 1
-            while child:
-                edges[tree, nodes[tree, child].edge].virtual_visits += 1
-                child = nodes[tree, child].parent
-    return found[0, :count], found[1, :count], found[2, :count]
+            count = _listed(found, count, root + child, root + parent, place, edges[tree, place].action, 0)
+            add_virtual_visit(forest, tree, child)
+        for child in clashed[:clashes]:
+            add_virtual_visit(forest, tree, child, -1)
+    return found[:, :count].copy()
+
+
+@njit(cache=True, inline="always")
+def _listed(found: np.ndarray, at: int, leaf: int, parent: int, place: int, action: int, draw: int) -> int:
+    found[0, at], found[1, at], found[2, at], found[3, at], found[4, at] = leaf, parent, place, action, draw
+    return at + 1
+
+
+@njit(cache=True, inline="always")
+def _outcome(nodes: Records, edge: Records, parent: int) -> tuple[int, int]:
+    """The move's outcome whose visits lag most behind its draws, and how many more draws to make."""
+    child, chosen, most, outcomes, repeats = edge.child, edge.child, 0.0, 0, 0
+    while child != NONE:
+        if nodes[child].draws / (nodes[child].visits + 0.5) > most:
+            chosen, most = child, nodes[child].draws / (nodes[child].visits + 0.5)
+        child, outcomes, repeats = nodes[child].sibling, outcomes + 1, repeats + nodes[child].draws - 1
+    if outcomes**2 > 4 * edge.visits:  # Progressive widening (Couetoux et al. 2011).
+        return chosen, 0
+    # A known outcome costs no model call. So a move whose outcomes repeat is drawn about as often as its
+    # position is visited, and a few unlucky draws do not bury it.
+    return chosen, min(_MOST_DRAWS_AT_ONCE, 1 + repeats, _SPARE_DRAWS + nodes[parent].visits - edge.draws)
 
 
 @njit(cache=True, inline="always")
@@ -90,10 +144,11 @@ def _puct_edge(
         prior, tries = edge.prior, np.float32(1 + edge.visits + edge.virtual_visits)
         if index == 0:
             prior += np.float32(rule.noise_share) * (roots.noise[tree, place] - prior)
-        score = (edge.value if edge.visits else unvisited) + (
-            weight * prior - scale * edge.virtual_visits
-        ) / tries
-        if score > best and not (edge.exact and proof.enabled and edge.value <= proof.worst):
+        bonus = (weight * prior - scale * edge.virtual_visits) / tries
+        score = (edge.value if edge.visits else unvisited) + bonus
+        # With chance, a move that is known exactly would starve the open ones, whose first values are low.
+        is_settled = edge.exact and proof.enabled and (proof.has_chance or edge.value <= proof.worst)
+        if score > best and not is_settled:
             chosen, best = place, score
     return chosen
 
@@ -122,9 +177,8 @@ def _gumbel_terms(forest: Forest, tree: int, scale: float, rule: Rule) -> tuple[
         if edge.visits:
             most, visits = max(most, edge.visits), visits + edge.visits
             mass, mean = mass + edge.prior, mean + edge.prior * edge.value
-    return (root.model_value + visits * mean / mass) / (1 + visits), (50 + most) * rule.value_scale / (
-        2 * scale
-    )
+    slope = (50 + most) * rule.value_scale / (2 * scale)
+    return (root.model_value + visits * mean / mass) / (1 + visits), slope
 
 
 @njit(cache=True, nogil=True)
@@ -162,7 +216,12 @@ def _root_policy(forest: Forest, roots: Roots, tree: int, rule: Rule, proof: Pro
         if not visits.any():
             visits = np.where(lost, 0.0, np.array([edge.prior for edge in edges]))
         worth = np.array([edge.value if edge.visits else 0 for edge in edges])
-        return np.where(visits == visits.max(), worth, -np.inf).argmax(), visits
+        chosen = np.where(visits == visits.max(), worth, -np.inf).argmax()
+        if proof.has_chance and forest.nodes[tree, 0].visits > 1:  # Visits lag behind what the draws show.
+            best = best_trusted_edge(forest.nodes[tree], edges, 0)
+            if not lost[best]:
+                visits[best], visits[chosen], chosen = visits[chosen], visits[best], best
+        return chosen, visits
     scale = rule.scale if rule.scale else max(forest.trees[tree].scale, 1e-3)
     unvisited, weight = _gumbel_terms(forest, tree, scale, rule)
     logits = np.array(
@@ -178,9 +237,8 @@ def _root_values(forest: Forest, tree: int, policy: np.ndarray) -> np.ndarray:
     """(S,) values under the policy. The root's own mean would count the poor moves that were tried."""
     total, mass = 1e-9 * forest.value[tree, 0], 1e-9
     for place, share in enumerate(policy):
-        child = forest.edges[tree, place].child
-        if child != NONE:
+        if forest.edges[tree, place].visits:
             for seat in range(len(total)):
-                total[seat] += share * (forest.reward[tree, child, seat] + forest.value[tree, child, seat])
+                total[seat] += share * expected(forest, tree, place, seat)
             mass += share
     return total / mass

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.actions import Discrete, Functions, MultiDiscrete
 from ..core.errors import SparringError
 from ..core.protocols import Game, Policy, encoding_of
-from ..core.records import Arrays, Decision, Rows
+from ..core.records import Arrays, Decision, Rows, copied
 from ..core.specs import MASK_KEY, ArraySpec, EncodingSpec
 from .arrays import read_array, read_batch
 
@@ -111,6 +111,9 @@ class Bot:
         encoding = encoding_of(game, self._spec.name)
         rows = encoding.observe(states, game.mover(states))
         if self._policy.view.game_state:
+            game.redeal(
+                copied(states), game.mover(states), np.zeros(1, np.uint64)
+            )  # It may find that no deal fits.
             moves = request.get("moves")
             rows |= {
                 "game_state": states,
@@ -169,6 +172,11 @@ def describe(encoding: EncodingSpec, question: Question, decision: Decision, row
         ]
     if own.q_values is not None:
         answer["q_values"] = _values_by_name(question.name, spec, legal, own.q_values)
+    if own.move_values is not None:
+        tried = legal & ~np.isnan(own.move_values)
+        answer["values"] = _values_by_name(question.name, spec, tried, own.move_values)
+    if own.line is not None:
+        answer["line"] = own.line
     if own.mean is not None and own.scale is not None:
         answer |= {"mean": own.mean.tolist(), "scale": own.scale.tolist()}
     answer["value"] = float(own.value) if own.value is not None and np.isfinite(own.value) else None

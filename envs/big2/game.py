@@ -50,6 +50,9 @@ class Big2(Game):
         scores, over = rules.play(states, moves)
         return Outcome(scores, over, np.zeros_like(over))
 
+    def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
+        rules.redeal(states, seats, seeds)
+
     def move_name(self, state: Any, move: int) -> str:
         return notation.write_cards(cards_of(state["hand"][state["mover"]], move))
 

@@ -7,8 +7,9 @@ import numpy as np
 from ...core.compiling import njit
 from ..bits import count, lowest
 from ..chance import shuffled
+from ..dealing import as_bits, deal_bits
 from .actions import NUM_ACTIONS, PASS, action_of, cards_of
-from .cards import KIND_STEP, of_rank, of_suit, straight_starts, strength
+from .cards import DECK, KIND_STEP, of_rank, of_suit, straight_starts, strength
 
 SEATS = 4
 STATE = np.dtype(
@@ -41,6 +42,19 @@ def start(hands: np.ndarray) -> np.ndarray:
     states["mover"] = np.argmax(hands & 1, axis=1)
     play(states, np.zeros(len(hands), np.int32))
     return states
+
+
+@njit(cache=True)
+def redeal(states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
+    """A pass is always allowed, so the play shows only how many cards each seat holds."""
+    for row in range(len(states)):
+        state, unseen, room = states[row], DECK, np.zeros(SEATS, np.int64)
+        for seat in range(SEATS):
+            unseen &= ~(state.played[seat] | state.hand[seat] * (seat == seats[row]))
+            room[seat] = count(state.hand[seat]) * (seat != seats[row])
+        cards = deal_bits(seeds[row], unseen, room, np.full(SEATS, DECK))
+        for seat in np.flatnonzero(room):
+            state.hand[seat], cards = as_bits(cards[: room[seat]]), cards[room[seat] :]
 
 
 @njit(cache=True)

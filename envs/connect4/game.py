@@ -69,4 +69,4 @@ def _encoding(name: str, planes: int) -> Encoding:
         np.arange(COLUMNS)[::-1],
     )
     spec = EncodingSpec(name, 1, {"observation": board}, Discrete(COLUMNS), masked=True)
-    return Encoding(spec, observe, action_names=_NAMES, symmetries=[mirror])
+    return Encoding(spec, observe, action_names=_NAMES, symmetries=[mirror], legal=rules.legal_masks)

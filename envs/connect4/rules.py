@@ -64,3 +64,12 @@ def observe(states: np.ndarray, seats: np.ndarray, num_planes: int) -> tuple[np.
         for column in range(COLUMNS):
             legal[row, column] = landing(taken, column) != 0
     return planes, legal
+
+
+@njit(cache=True, nogil=True)
+def legal_masks(states: np.ndarray) -> np.ndarray:
+    masks = np.empty((len(states), COLUMNS), np.bool_)
+    for row in range(len(states)):
+        for column in range(COLUMNS):
+            masks[row, column] = landing(states[row].stones[0] | states[row].stones[1], column) != 0
+    return masks

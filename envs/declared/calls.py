@@ -36,7 +36,7 @@ NUMBERS = {
     OBSERVE: "observe",
     CRITIC_VIEW: "critic_view",
 }
-RAISED, ENDLESS, NO_MOVE, NO_DEAL, TOO_MANY_DEALS, TOO_MANY_MOVES, OVER_AT_START = range(-100, -107, -1)
+RAISED, ENDLESS, NO_MOVE, TOO_MANY_MOVES, OVER_AT_START = range(-200, -205, -1)  # `dealing.py` has two more.
 MOST_LOOPS = 1_000_000  # Rounds of one `while`, in one call of its function.
 
 # A context is int64: the addresses of `ask` and of `deals.deal_anew`, the numbers of seats, cells, moves

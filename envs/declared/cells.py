@@ -8,6 +8,8 @@ from typing import Any
 
 from numba.extending import register_jitable
 
+from ..chance import Cells, random_below
+
 MOST_SEATS = 16
 MOST_HELD = 32  # Cards among which a move may choose a set.
 # The header: four cells of chance, the seat to move, and whether no move has been made.
@@ -19,33 +21,6 @@ CARD = (1 << KNOWN_SHIFT) - 1
 # viewers (as bits), size, whether it keeps its order, and the seat that `could_hold` speaks of (or -1).
 FIRST, PILES, TOTAL, FACES, PLAN_HEADER = range(5)
 VIEWERS, SIZE, ORDERED, HOLDER, PILE_ENTRIES = range(5)
-_MASK, _SIGN = 0xFFFFFFFF, 0x80000000
-Cells = Any  # An array, a memoryview or a pointer.
-
-
-@register_jitable
-def random_bits(cells: Cells) -> int:
-    """32 bits of xoshiro128++ (Blackman and Vigna 2019)."""
-    a, b, c, d = cells[0] & _MASK, cells[1] & _MASK, cells[2] & _MASK, cells[3] & _MASK
-    total = (a + d) & _MASK
-    result = ((total << 7 | total >> 25) + a) & _MASK
-    c, d = c ^ a, d ^ b
-    a, b, c, d = a ^ d, b ^ c, (c ^ b << 9) & _MASK, (d << 11 | d >> 21) & _MASK
-    cells[0], cells[1] = (a ^ _SIGN) - _SIGN, (b ^ _SIGN) - _SIGN
-    cells[2], cells[3] = (c ^ _SIGN) - _SIGN, (d ^ _SIGN) - _SIGN
-    return result
-
-
-@register_jitable
-def random_below(cells: Cells, bound: int) -> int:
-    if not 0 < bound < _SIGN:
-        raise ValueError("There is nothing to draw from, or more than 2**31 things.")
-    return random_bits(cells) * bound >> 32
-
-
-@register_jitable
-def random_share(cells: Cells) -> float:
-    return (random_bits(cells) + random_bits(cells) / 2.0**32) / 2.0**32 % 1.0
 
 
 @register_jitable

@@ -1,8 +1,4 @@
-"""Deals anew what a seat does not know. The result depends on nothing that is hidden from that seat.
-
-Every deal that `could_hold` allows is equally likely. If a few plain shuffles do not fit, each card is placed
-in proportion to the deals that can follow. Those are counted by dynamic programming.
-"""
+"""Deals anew what a seat does not know. The result depends on nothing that is hidden from that seat."""
 
 import functools
 from typing import Any
@@ -12,6 +8,8 @@ from numba import cfunc, types
 from numba.np.numpy_support import carray
 
 from ...core.compiling import njit
+from ..chance import random_below, seed_chance
+from ..dealing import arrange
 from . import calls
 from .calls import ASK, SEATS, call
 from .cells import (
@@ -26,15 +24,10 @@ from .cells import (
     VIEWERS,
     about,
     bounds,
-    random_below,
-    random_share,
     sort,
 )
-from .driver import Failure, room_for_moves, seed_chance
+from .driver import Failure, room_for_moves
 from .fields import EVERYONE, NOBODY
-
-MOST_COUNTS = 4_000_000  # Entries in the table of counts: about the product of the hands' sizes.
-_SHUFFLES, _SHUFFLES_IF_TOO_MANY = 4, 20_000  # Plain shuffles are tried first.
 
 
 @njit(cache=True, nogil=True)
@@ -100,7 +93,7 @@ def _deal_cards(context: np.ndarray, cells: np.ndarray, plan: np.ndarray, seat: 
     for card in range(len(unknown)):
         for _ in range(unknown[card]):
             cards[count], count = card, count + 1
-    code = _arrange(cells, cards[:count], room, allowed)
+    code = arrange(cells, cards[:count], room, allowed)
     if code:
         return code
 
@@ -116,66 +109,3 @@ def _deal_cards(context: np.ndarray, cells: np.ndarray, plan: np.ndarray, seat: 
                 taken[own] += 1
         sort(cells, plan, pile)
     return 0
-
-
-@njit(cache=True, nogil=True)
-def _arrange(cells: np.ndarray, cards: np.ndarray, room: np.ndarray, allowed: np.ndarray) -> int:
-    """Puts the cards in order, bin after bin."""
-    strides, size = np.empty(len(room), np.int64), 1
-    for each in range(len(room)):
-        strides[each], size = size, min(size * (room[each] + 1), MOST_COUNTS + 1)
-    for _ in range(_SHUFFLES if size <= MOST_COUNTS else _SHUFFLES_IF_TOO_MANY):
-        if _shuffle_fits(cells, cards, room, allowed):
-            return 0
-    if size > MOST_COUNTS:
-        return calls.TOO_MANY_DEALS
-    ways = _count_deals(cards, room, allowed, strides, size)
-    if not ways[-1]:
-        return calls.NO_DEAL
-    order, left, state, ends = cards.copy(), room.copy(), size - 1, np.cumsum(room)
-    for index in range(len(cards) - 1, -1, -1):
-        draw, chosen = random_share(cells) * ways[state], 0
-        for each in range(len(room)):
-            if left[each] and allowed[each, order[index]] and ways[state - strides[each]] and draw >= 0:
-                draw, chosen = draw - ways[state - strides[each]], each
-        cards[ends[chosen] - left[chosen]] = order[index]
-        left[chosen], state = left[chosen] - 1, state - strides[chosen]
-    first = 0
-    for end in ends:
-        for index in range(first, end):
-            other = first + random_below(cells, index - first + 1)
-            cards[index], cards[other] = cards[other], cards[index]
-        first = end
-    return 0
-
-
-@njit(cache=True, nogil=True)
-def _shuffle_fits(cells: np.ndarray, cards: np.ndarray, room: np.ndarray, allowed: np.ndarray) -> bool:
-    index = 0
-    for each in range(len(room)):
-        for _ in range(room[each]):
-            other = index + random_below(cells, len(cards) - index)
-            cards[index], cards[other] = cards[other], cards[index]
-            if not allowed[each, cards[index]]:
-                return False
-            index += 1
-    return True
-
-
-@njit(cache=True, nogil=True)
-def _count_deals(
-    cards: np.ndarray, room: np.ndarray, allowed: np.ndarray, strides: np.ndarray, size: int
-) -> np.ndarray:
-    """For each count of cards in each bin: the ways to deal that many of the first cards so."""
-    ways, held, dealt = np.zeros(size), np.zeros(len(room), np.int64), 0
-    ways[0] = 1
-    for state in range(1, size):
-        for each in range(len(room)):  # An odometer.
-            if held[each] < room[each]:
-                held[each], dealt = held[each] + 1, dealt + 1
-                break
-            held[each], dealt = 0, dealt - held[each]
-        for each in range(len(room)):
-            if held[each] and allowed[each, cards[dealt - 1]]:
-                ways[state] += ways[state - strides[each]]
-    return ways

@@ -6,7 +6,7 @@ States are (R, C) int32. A kernel answers (row, code) for the first row that fai
 import numpy as np
 
 from ...core.compiling import njit
-from ..chance import scramble
+from ..chance import seed_chance
 from . import calls
 from .calls import ASK, MOVES, SEATS, call
 from .cells import HEADER, IS_FRESH, OVER, TURN
@@ -20,13 +20,6 @@ Failure = tuple[int, int]
 def room_for_moves(moves: int) -> int:
     """Legal moves may be listed more than once."""
     return 2 * moves + 1024
-
-
-@njit(cache=True, nogil=True)
-def seed_chance(cells: np.ndarray, seed: np.uint64) -> None:
-    for index in range(4):
-        seed = scramble(seed)
-        cells[index] = np.int32(seed >> np.uint64(32)) | (index == 0)  # They must not all be 0.
 
 
 @njit(cache=True, nogil=True)

@@ -11,9 +11,9 @@ import numpy as np
 
 from ...core.errors import RulesError, SparringError
 from ...core.masks import random_legal
-from ..chance import next_seeds
+from ..chance import next_seeds, random_bits
 from . import calls, deals, driver
-from .cells import OVER, TURN, random_bits
+from .cells import OVER, TURN
 from .compiler.answers import compile_player, compile_rules
 from .compiler.syntax import Refusal
 from .failures import explained, impatiently

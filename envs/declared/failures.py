@@ -11,8 +11,8 @@ import numpy as np
 
 from ...core.errors import RulesError, SparringError
 from ...core.user_code import describe_error
+from ..dealing import MOST_COUNTS, NO_DEAL, TOO_MANY_DEALS
 from . import calls
-from .deals import MOST_COUNTS
 from .driver import MOST_CHANCE_STEPS
 from .plain import MethodError
 from .schema import Schema
@@ -25,8 +25,8 @@ _PROBLEMS = {
     calls.ENDLESS: ("mover", f"gives CHANCE {MOST_CHANCE_STEPS:,} times in a row"),
     calls.NO_MOVE: ("legal_moves", "gives no move, yet the game is not over"),
     calls.OVER_AT_START: ("is_over", "is true before the first move"),
-    calls.NO_DEAL: ("could_hold", "allows no deal of the unseen cards"),
-    calls.TOO_MANY_DEALS: (
+    NO_DEAL: ("could_hold", "allows no deal of the unseen cards"),
+    TOO_MANY_DEALS: (
         "could_hold",
         f"allows few deals, and counting them would take more than {MOST_COUNTS:,} steps",
     ),

@@ -81,9 +81,13 @@ class DeclaredGame(Game):
 
     def has_chance(self) -> bool:
         """A shuffled stock is chance too."""
+        return self.survey.chance_later or self._has_unseen_chance
+
+    @functools.cached_property
+    def _has_unseen_chance(self) -> bool:
         unseen = [each for each in self.schema.places.values() if each.declared.seen_by != EVERYONE]
         is_unseen = self.schema.hidden_slots or any(self.survey.largest[each.name] for each in unseen)
-        return self.survey.chance_later or bool(self.survey.chance_at_start and is_unseen)
+        return bool(is_unseen and (self.survey.chance_at_start or self.survey.chance_later))
 
     def start(self, seeds: np.ndarray) -> np.ndarray:
         return self.states(self.engine.start(seeds))
@@ -93,8 +97,9 @@ class DeclaredGame(Game):
 
     def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
         cells = self.cells(states)
-        reward = self.engine.play(cells, moves)
-        return Outcome(reward, cells[:, TURN] == OVER, np.zeros(len(cells), bool))
+        chance, reward = cells[:, 0].copy(), self.engine.play(cells, moves)
+        drew = None if self._has_unseen_chance else cells[:, 0] != chance
+        return Outcome(reward, cells[:, TURN] == OVER, np.zeros(len(cells), bool), drew=drew)
 
     def check_redeal(self) -> None:
         for slot in self.schema.hidden_slots * ("redeal" not in self.schema.methods):
@@ -214,7 +219,9 @@ class DeclaredGame(Game):
                     for turn in self.turns
                 ]
         spec = EncodingSpec("default", 1, observation, Discrete(len(names)), True, view, layout)
-        return Encoding(spec, self._observe, view and self._critic_view, self._to_moves, names, symmetries)
+        return Encoding(
+            spec, self._observe, view and self._critic_view, self._to_moves, names, symmetries, self._legal
+        )
 
     def _observe(self, states: np.ndarray, seats: np.ndarray) -> Arrays:
         cells, engine = self.cells(states), self.engine
@@ -229,6 +236,9 @@ class DeclaredGame(Game):
         if MOVE_FEATURES in self._names:
             parts[MOVE_FEATURES] = engine.move_features(cells, mask, self._moves)
         return {name: parts[part] for part, name in self._names.items()} | {"legal_mask": mask}
+
+    def _legal(self, states: np.ndarray) -> np.ndarray:
+        return self.engine.legal(self.cells(states), self._actions)
 
     def _critic_view(self, states: np.ndarray, seats: np.ndarray) -> np.ndarray:
         if self._secrets:

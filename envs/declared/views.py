@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import chance
 from . import cells as ops
 from .cells import CARD, KNOWN_SHIFT, Cells
 from .fields import EVERYONE, Flag
@@ -258,11 +259,11 @@ class Chance:
         self._cells = cells
 
     def random(self) -> float:
-        return ops.random_share(self._cells)
+        return chance.random_share(self._cells)
 
     def randrange(self, start: int, stop: int | None = None) -> int:
         low, high = (0, start) if stop is None else (start, stop)
-        return low + ops.random_below(self._cells, high - low)
+        return low + chance.random_below(self._cells, high - low)
 
     def randint(self, low: int, high: int) -> int:
         return self.randrange(low, high + 1)

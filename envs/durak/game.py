@@ -61,6 +61,9 @@ class Durak(Game):
     def score_at_cut(self, states: np.ndarray) -> np.ndarray:
         return np.where(states["hand"][:, : self.num_seats] != 0, np.float32(-1), np.float32(0))
 
+    def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
+        rules.redeal(states, seats, seeds)
+
     def move_name(self, state: Any, move: int) -> str:
         if move == NO_CARD:
             return "pass" if state["to_beat"] == NO_CARD else "take"

@@ -7,6 +7,7 @@ import numpy as np
 from ...core.compiling import njit
 from ..bits import count, lowest
 from ..chance import scramble, shuffled
+from ..dealing import as_bits, deal_bits
 
 CARDS, HAND_SIZE, MOST_SEATS = 36, 6, 6
 NO_CARD = CARDS  # As an action: pass when attacking, take when defending.
@@ -50,6 +51,22 @@ def deal(states: np.ndarray, seeds: np.ndarray, seats: int, turned_up: bool) -> 
             if trumps and lowest(trumps) < lowest_trump:
                 first, lowest_trump = seat, lowest(trumps)
         start_round(state, first)
+
+
+@njit(cache=True)
+def redeal(states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
+    """Cards that all have seen stay where they are: in a hand that took them, or under the stock."""
+    for row in range(len(states)):
+        state, room = states[row], np.zeros(MOST_SEATS + 1, np.int64)
+        for seat in range(state.seats):
+            room[seat] = count(state.hand[seat] & ~state.shown) * (seat != seats[row])
+        low = state.shown >> np.int64(state.stock[0]) & 1 if state.stock_size else 0
+        room[-1], unseen = state.stock_size - low, DECK & ~state.shown & ~state.hand[seats[row]]
+        cards = deal_bits(seeds[row], unseen, room, np.full(len(room), DECK))
+        for seat in np.flatnonzero(room[:-1]):
+            state.hand[seat] = state.hand[seat] & state.shown | as_bits(cards[: room[seat]])
+            cards = cards[room[seat] :]
+        state.stock[low : state.stock_size], state.stock[state.stock_size :] = cards, 0
 
 
 @njit(cache=True)

@@ -62,7 +62,11 @@ class Snake(Game):
         return np.zeros(len(states), np.int64)
 
     def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
-        return Outcome(*rules.play(states, moves, self._patience))
+        reward, over, cut = rules.play(states, moves, self._patience)
+        return Outcome(reward, over, cut, drew=reward[:, 0] > 0)
+
+    def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
+        states["seed"] = seeds
 
     def move_name(self, state: Any, move: int) -> str:
         return rules.MOVES[move]

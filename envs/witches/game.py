@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...core.compiling import njit
-from ...core.errors import check_type
+from ...core.errors import SparringError, check_type
 from ...core.protocols import Encoding, Game, Policy
 from ...core.records import Outcome
 from ..bits import count
 from ..card_games import binary_encoding, card_scene
 from ..scripted import Scripted
-from . import encodings, notation, rules
+from . import deals, encodings, notation, rules
 from .notation import DECK
 from .rules import CARDS, COLOUR_SIZE, JOKERS, NO_COLOUR, SEATS, legal_cards, points, would_take
 
@@ -47,6 +47,10 @@ class Witches(Game):
     def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
         gains, trick_points, over = rules.play(states, moves)
         return Outcome(trick_points if self._original_reward else gains, over, np.zeros_like(over), gains)
+
+    def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
+        if not deals.redeal(states, seats, seeds):
+            raise SparringError("No deal of the unseen cards fits this play.")
 
     def move_name(self, state: Any, move: int) -> str:
         return DECK.names[move]

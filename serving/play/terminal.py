@@ -62,6 +62,13 @@ def _take_turn(sitting: Sitting, lines: TextIO, say: Any) -> bool:
             likeliest = list(hint.get("q_values", hint["probabilities"]).items())[:_HINTS]
             form = "{}: {:+.2f}" if "q_values" in hint else "{}: {:.0%}"
             say(", ".join(form.format(*each) for each in likeliest))
+            if values := hint.get("values"):
+                say(
+                    "Values: "
+                    + ", ".join(f"{move}: {value:+.2f}" for move, value in [*values.items()][:_HINTS])
+                )
+            if len(hint.get("line", ())) > 1:
+                say("Likely line: " + ", ".join(hint["line"]))
             say("" if hint["value"] is None else f"The bot expects {hint['value']:+.2f} from here.")
         elif command == "moves":
             say("\n".join(_entry(each, sitting.seat) for each in sitting.moves) or "None yet.")

@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from functools import cache, partial
-from itertools import chain, islice
+from itertools import islice
 from typing import Annotated, Any
 
 import prometheus_client as prometheus
@@ -16,6 +16,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...core.errors import SparringError
+from ...search.budget import Budget, abandoned_when
 from ..web import error_response, json_response, new_app, read_json
 from . import schemas
 from .batching import Batcher
@@ -24,8 +25,10 @@ from .predict import check_rows, predict_all, read_prediction
 
 MOST_SIMULATIONS = 10_000  # For one position,
 MOST_SEARCH = 100_000  # and for all of a request's.
+MOST_SECONDS = 10  # Likewise.
 _SECONDS_BETWEEN_LOOKS = 1.0
 _Simulations = Annotated[int | None, Query(ge=0, le=MOST_SIMULATIONS)]
+_Seconds = Annotated[float | None, Query(ge=0, le=MOST_SECONDS)]
 
 
 class _Service:
@@ -72,22 +75,44 @@ class _Service:
         return await batcher.submit(version, partial(predict_all, version.model), read, read.size, read.size)
 
     async def move(
-        self, request: Request, name: str, number: int | None, greedy: bool, simulations: int
+        self,
+        request: Request,
+        name: str,
+        number: int | None,
+        greedy: bool | None,
+        seconds: float | None,
+        simulations: int | None,
     ) -> Any:
         version, batcher = self.version(name, number), self._batchers[name, "move"]
         batcher.check_room()
         body = await read_json(request)
         requests = body if isinstance(body, list) else [body]
         check_rows(count := len(requests))
-        if count * simulations > MOST_SEARCH:
-            raise HTTPException(413, f"A request may take at most {MOST_SEARCH:,} simulations in all.")
+        is_greedy = version.usual[0] if greedy is None else greedy
+        budget = (
+            version.usual[1] if seconds is simulations is None else Budget(seconds or 0.0, simulations or 0)
+        )
+        if count * budget.simulations > MOST_SEARCH or count * budget.seconds > MOST_SECONDS:
+            raise HTTPException(
+                413,
+                f"A request may take at most {MOST_SEARCH:,} simulations, or {MOST_SECONDS} seconds, in all.",
+            )
 
-        def move_all(waiting: list[list[Any]]) -> list[Any]:
-            answers = iter(version.bot(greedy, simulations).moves([*chain.from_iterable(waiting)]))
-            return [[*islice(answers, len(each))] for each in waiting]
+        def move_all(waiting: list[tuple[list[Any], asyncio.Future[Any]]]) -> list[Any]:
+            with abandoned_when(lambda: all(has_left.done() for _, has_left in waiting)):
+                answers = iter(
+                    version.bot(is_greedy, budget).moves([one for each, _ in waiting for one in each])
+                )
+            return [[*islice(answers, len(each))] for each, _ in waiting]
 
-        key, cost = (version, greedy, simulations), count * (1 + simulations)
-        answers = await batcher.submit(key, move_all, requests, count, cost)
+        work = max(budget.simulations, round(budget.seconds * MOST_SEARCH / MOST_SECONDS))
+        # Once the body is read, the only message left to come is that the client has gone.
+        has_left = asyncio.ensure_future(request.receive())
+        try:
+            key, cost = (version, is_greedy, budget), count * (1 + work)
+            answers = await batcher.submit(key, move_all, (requests, has_left), count, cost)
+        finally:
+            has_left.cancel()
         if body is not requests and "error" in answers[0]:
             raise SparringError(answers[0]["error"])
         return answers if body is requests else answers[0]
@@ -134,8 +159,7 @@ def _predict_first(app: ASGIApp, service: _Service) -> ASGIApp:
     return answer
 
 
-def service_app(models: Sequence[Model], greedy: bool, simulations: int) -> FastAPI:
-    """`greedy` and `simulations` hold for a `:move` that does not say otherwise."""
+def service_app(models: Sequence[Model]) -> FastAPI:
     service = _Service(models)
     app = new_app("Sparring", lifespan=service.following_versions)
     app.add_middleware(_predict_first, service)
@@ -148,23 +172,30 @@ def service_app(models: Sequence[Model], greedy: bool, simulations: int) -> Fast
     async def predict_with_version(request: Request, name: str, version: int) -> Response:
         return await service.counted(name, "predict", service.predict(request, name, version))
 
-    def searched(name: str, asked: int | None) -> int:
-        manifest = name in service.models and service.models[name].current.manifest
-        return simulations * bool(manifest and manifest.search) if asked is None else asked
-
     @app.post("/v1/models/{name}:move", **schemas.MOVE)
     async def move(
-        request: Request, name: str, greedy: bool = greedy, simulations: _Simulations = None
+        request: Request,
+        name: str,
+        greedy: bool | None = None,
+        seconds: _Seconds = None,
+        simulations: _Simulations = None,
     ) -> Response:
-        answer = service.move(request, name, None, greedy, searched(name, simulations))
-        return await service.counted(name, "move", answer)
+        return await service.counted(
+            name, "move", service.move(request, name, None, greedy, seconds, simulations)
+        )
 
     @app.post("/v1/models/{name}/versions/{version}:move", **schemas.MOVE)
     async def move_with_version(
-        request: Request, name: str, version: int, greedy: bool = greedy, simulations: _Simulations = None
+        request: Request,
+        name: str,
+        version: int,
+        greedy: bool | None = None,
+        seconds: _Seconds = None,
+        simulations: _Simulations = None,
     ) -> Response:
-        answer = service.move(request, name, version, greedy, searched(name, simulations))
-        return await service.counted(name, "move", answer)
+        return await service.counted(
+            name, "move", service.move(request, name, version, greedy, seconds, simulations)
+        )
 
     @app.get("/v1/models/{name}", **schemas.STATUS)
     async def status(name: str) -> Response:

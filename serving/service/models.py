@@ -8,6 +8,7 @@ from typing import Any
 
 from ...core import files
 from ...core.errors import SparringError
+from ...search.budget import Budget
 from ..bot import Bot
 from ..manifest import Manifest, Signature
 
@@ -16,16 +17,20 @@ _HISTORY = 20
 
 
 class Version:
-    """`new_bot` takes `greedy` and `simulations`. A player that was not trained has no model or manifest."""
+    """`new_bot` takes `greedy` and a budget, which are as `usual` unless a request says otherwise.
+
+    A player that was not trained has no model or manifest.
+    """
 
     def __init__(
         self,
         number: int,
-        new_bot: Callable[[bool, int], Bot],
+        new_bot: Callable[[bool, Budget], Bot],
+        usual: tuple[bool, Budget],
         model: Signature | None,
         manifest: Manifest | None,
     ) -> None:
-        self.number, self.model, self.manifest = number, model, manifest
+        self.number, self.usual, self.model, self.manifest = number, usual, model, manifest
         self.bot = functools.lru_cache(_BOTS_KEPT)(new_bot)
 
 

@@ -291,7 +291,7 @@ def test_an_export_is_the_best_network_and_can_search(gated_run, tmp_path):
     assert "game's own form" in answers[2]["error"]
     alone, searching = (api.evaluate(model, "random", games=60, simulations=count) for count in (0, 100))
     assert alone["players"][0]["mean"] < 0.7 < searching["players"][0]["mean"]
-    with pytest.raises(SparringError, match="AlphaZero trained"):
+    with pytest.raises(SparringError, match="need a trained bot"):
         api.evaluate("minimax", game="connect4", simulations=5)
 
 

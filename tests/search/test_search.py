@@ -230,7 +230,7 @@ def test_a_shuffled_start_is_searched_only_if_it_is_in_plain_view():
         def __init__(self, rng):
             super().__init__(rng, stones=rng.randint(5, 9))
 
-    with pytest.raises(SparringError, match="chance"):
+    with pytest.raises(SparringError, match="start_is_visible"):
         SearchPolicy(game := game_of_class(Shuffled, {}), Blank(game), PUCT())
     Shuffled.start_is_visible = True
     SearchPolicy(game := game_of_class(Shuffled, {}), Blank(game), PUCT())
@@ -241,8 +241,6 @@ def test_a_shuffled_start_is_searched_only_if_it_is_in_plain_view():
     [
         ("big2", "search would peek"),
         (WHIST, "search would peek"),
-        ("openspiel:pig", "chance"),
-        ("snake", "chance"),
         ("gymnasium:CartPole-v1", "needs the game's rules"),
     ],
 )

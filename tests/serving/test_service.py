@@ -114,7 +114,7 @@ def test_bad_requests_get_a_4xx_that_names_the_cause(client, samples):
         (move, json.dumps([{}] * 1025), 413, "1,024 positions"),
         (f"{move}?simulations=10001", "{}", 400, "simulations"),
         (f"{move}?simulations=10000", json.dumps([{}] * 11), 413, "100,000 simulations"),
-        ("/v1/models/big2:move?simulations=5", json.dumps(REQUEST), 400, "AlphaZero"),
+        ("/v1/models/big2:move?seconds=6", json.dumps([REQUEST] * 2), 413, "10 seconds"),
         ("/v1/models/big3:predict", "{}", 404, "big2, four"),
         ("/v1/models/four/versions/7:predict", "{}", 404, "version 128"),
     ]:
@@ -203,7 +203,7 @@ def test_a_failing_request_does_not_spoil_its_batch():
 
 def test_a_version_that_is_written_anew_or_removed_is_followed(tmp_path):
     def load(folder):
-        return Version(int(folder.name), print, (folder / "weights").read_text(), None)
+        return Version(int(folder.name), print, (False, None), (folder / "weights").read_text(), None)
 
     def write(number, weights):
         (tmp_path / number).mkdir(exist_ok=True)

@@ -26,7 +26,8 @@ _LOADED: dict[str, tuple[Any, int]] = {}  # A library must outlive all use of it
 @functools.cache
 def compiler_digest() -> str:
     """Of the compiler, and of the machine that it compiles for. So the files need no version of their own."""
-    sources = [each.read_bytes() for each in sorted(Path(__file__).parent.parent.rglob("*.py"))]
+    package = Path(__file__).parent.parent
+    sources = [each.read_bytes() for each in [*sorted(package.rglob("*.py")), package.parent / "chance.py"]]
     machine = numba.__version__, sys.version, _TARGET.target_context.codegen().magic_tuple()
     return hashlib.sha256(repr((sources, machine)).encode()).hexdigest()
 

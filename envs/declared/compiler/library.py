@@ -6,6 +6,7 @@ from typing import Any
 from numba import types
 from numba.core.errors import TypingError
 
+from ... import chance
 from .. import cells as ops
 from ..fields import EVERYONE
 from .code import calling, primitive
@@ -344,7 +345,7 @@ def to_move(game: Any) -> int:
 def _redealt(game: Any, seat: int) -> Any:
     twin = copy_game(game)
     for cell in range(4):
-        cells_of(twin)[cell] = ops.random_bits(cells_of(game)) >> 1 | 1
+        cells_of(twin)[cell] = chance.random_bits(cells_of(game)) >> 1 | 1
     deal_anew(twin, seat)
     return twin
 
@@ -354,30 +355,30 @@ def _redealt(game: Any, seat: int) -> Any:
 
 @_method_of(ChanceType)
 def _random(rng: Any) -> float:
-    return ops.random_share(cells_of(rng))
+    return chance.random_share(cells_of(rng))
 
 
 @_method_of(ChanceType)
 def _randrange(rng: Any, start: int, stop: Any = None) -> int:
     if stop is None:
-        return ops.random_below(cells_of(rng), start + 0)
-    return start + ops.random_below(cells_of(rng), stop - start)
+        return chance.random_below(cells_of(rng), start + 0)
+    return start + chance.random_below(cells_of(rng), stop - start)
 
 
 @_method_of(ChanceType)
 def _randint(rng: Any, low: int, high: int) -> int:
-    return low + ops.random_below(cells_of(rng), high + 1 - low)
+    return low + chance.random_below(cells_of(rng), high + 1 - low)
 
 
 @_method_of(ChanceType)
 def _choice(rng: Any, options: Any) -> Any:
-    return list(options)[ops.random_below(cells_of(rng), len(options))]
+    return list(options)[chance.random_below(cells_of(rng), len(options))]
 
 
 @_method_of(ChanceType, name="shuffle")
 def _shuffle_list(rng: Any, items: Any) -> None:
     for last in range(len(items)):
-        other = ops.random_below(cells_of(rng), last + 1)
+        other = chance.random_below(cells_of(rng), last + 1)
         first, second = get(items, other), get(items, last)
         put(items, last, first)
         put(items, other, second)
@@ -386,7 +387,7 @@ def _shuffle_list(rng: Any, items: Any) -> None:
 @_method_of(ChanceType)
 def _sample(rng: Any, options: Any, k: int) -> Any:
     left = list(options)
-    return [left.pop(ops.random_below(cells_of(rng), len(left))) for _ in range(k)]
+    return [left.pop(chance.random_below(cells_of(rng), len(left))) for _ in range(k)]
 
 
 @_method_of(ChanceType)
@@ -399,7 +400,7 @@ def _choices(rng: Any, options: Any, weights: Any = None, k: int = 1) -> Any:
         raise ValueError
     drawn = listed[:0]
     for _ in range(k):
-        index, draw = 0, ops.random_share(cells_of(rng)) * shares[-1]
+        index, draw = 0, chance.random_share(cells_of(rng)) * shares[-1]
         while shares[index] <= draw:
             index += 1
         drawn.append(listed[index])

@@ -112,10 +112,12 @@ async function askForHint() {
   const rows = likely.slice(0, HINTS).map(([move, amount]) => {
     const bar = Object.assign(element("progress"), { value: hint.probabilities[move] });
     const figure = hint.q_values ? signed(amount) : `${Math.round(100 * amount)}%`;
-    return element("div", "", element("span", "", move), bar, element("span", "", figure));
+    const worth = hint.values?.[move] === undefined ? "" : ` (${signed(hint.values[move])})`;
+    return element("div", "", element("span", "", move), bar, element("span", "", figure + worth));
   });
   const value = hint.value === null ? "" : `It expects ${signed(hint.value)} from here.`;
-  $("hint").replaceChildren(...rows, element("p", "", value));
+  const line = hint.line?.length > 1 ? ` Likely line: ${hint.line.join(", ")}.` : "";
+  $("hint").replaceChildren(...rows, element("p", "", value + line));
 }
 
 // Left and right go through the choices in order. Up and down go to the nearest one that way.
