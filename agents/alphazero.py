@@ -22,7 +22,7 @@ from ..search.search import searchable
 from .learning import LearningAgent, explained_variance
 from .minibatches import Minibatches
 from .optimizers import ClippedOptimizer, copy_variables
-from .replay import Replay, row_bytes
+from .replay import Replay, row_bytes, turn_at_random
 from .returns import GAE
 
 _USUAL_MOVES = 64  # For the replay's size: the most that a position is expected to have.
@@ -118,12 +118,9 @@ class AlphaZero(LearningAgent):
 
     def _batch(self, index: np.ndarray) -> Arrays:
         rows = self.replay.take(self.replay.oldest + index)
-        views = self._rng.integers(-1, len(self._symmetries), len(index))
+        views = turn_at_random(rows, self._symmetries, self._rng)
         for number, symmetry in enumerate(self._symmetries):
             turned = np.flatnonzero(views == number)
-            for name, order in symmetry.observation.items():
-                flat = rows[name].reshape(len(index), -1)
-                flat[turned] = flat[turned].take(order, axis=1)
             rows["moves"][turned] = np.append(0, symmetry.action + 1)[rows["moves"][turned]]
         return {**rows, "policy": rows["policy"].astype(np.float32)}
 

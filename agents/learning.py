@@ -15,6 +15,7 @@ from ..core.records import Arrays, Progress, State, Weights
 from ..core.specs import EncodingSpec
 from ..networks.graphs import Batch
 from ..networks.model import KerasModel, assign_all
+from ..networks.value_model import KerasValueModel
 from .optimizers import ClipGradients, ClippedOptimizer, Rollback, adam
 from .schedules import CLOCKS, Scheduled, read_clocks, value_at
 from .seeding import seeded
@@ -42,7 +43,7 @@ class LearningAgent:
     def __post_init__(self) -> None:
         self._rng = np.random.default_rng(self.seed)
         self._gradient_steps = 0
-        self._models: list[KerasModel] = []  # Every copy of its network.
+        self._models: list[KerasModel | KerasValueModel] = []  # Every copy of its network.
         self.explorer: LivePlayer
         self.bot: LivePlayer
         with seeded(self.seed):

@@ -2,10 +2,11 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from ..core.protocols import Symmetry
 from ..core.records import Arrays, State
 from ..core.specs import ArraySpec
 
@@ -85,6 +86,17 @@ class Replay:
         old = self.columns[name]
         self.columns[name] = np.zeros((self.capacity, width), old.dtype)
         self.columns[name][: self.written, : old.shape[1]] = old[: self.written]
+
+
+def turn_at_random(rows: Arrays, symmetries: Sequence[Symmetry], rng: np.random.Generator) -> np.ndarray:
+    """Shows each row's observation in one of the symmetries, in place. Gives which, or -1 for none."""
+    views = rng.integers(-1, len(symmetries), len(next(iter(rows.values()))))
+    for number, symmetry in enumerate(symmetries):
+        turned = np.flatnonzero(views == number)
+        for name, order in symmetry.observation.items():
+            flat = rows[name].reshape(len(views), -1)
+            flat[turned] = flat[turned].take(order, axis=1)
+    return views
 
 
 def row_bytes(parts: Mapping[str, ArraySpec]) -> int:

@@ -20,7 +20,9 @@ class StepLoop:
     `step` must weigh each row by the batch's "share": 1 / the number of real rows, or 0 for padding.
     """
 
-    def __init__(self, step: Callable[[Batch], Batch], num_weights: int) -> None:
+    def __init__(self, step: Callable[[Batch], Batch], num_weights: int, pads: bool = True) -> None:
+        """Minibatches that never vary in size need no padding."""
+        self._pads = pads
         self._step, self._num_weights, self._compiles = step, num_weights, True
         self._graph = Graph(self._run)
 
@@ -29,7 +31,8 @@ class StepLoop:
 
         If the minibatches are too large, or XLA refuses the step, it takes none and gives nothing.
         """
-        size = _padded_size(max(map(len, minibatches), default=1))
+        size = max(map(len, minibatches), default=1)
+        size = _padded_size(size) if self._pads else size
         if not self._compiles or size * self._num_weights > MOST_PRODUCTS:
             return []
         results = []

@@ -45,14 +45,11 @@ def new_bot(
     seed: int | None,
 ) -> Bot:
     (named,) = with_budgets([named], *budget)
-    own_game = named.manifest.game.name if named.manifest and game is None and not named.budget else None
-    if named.manifest and own_game and not (has_rules(own_game) and named.may_load_its_game):
-        return Bot(
-            named.saved_policy(greedy if named.greedy is None else named.greedy),
-            named.manifest.encoding,
-            None,
-            seed,
-        )
+    stored = named.manifest
+    may_do_without = stored and game is None and not (named.budget or stored.values_only)
+    if stored and may_do_without and not (has_rules(stored.game.name) and named.may_load_its_game):
+        policy = named.saved_policy(greedy if named.greedy is None else named.greedy)
+        return Bot(policy, stored.encoding, None, seed)
     with closing(make_env(choose_game(game, game_arguments, [named]), 1)) as env:
         policy = named.policy(env, greedy)
         return Bot(policy, env.spec.encoding(policy.view.encoding), env.game, seed)

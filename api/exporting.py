@@ -66,6 +66,7 @@ def export(
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(named.folder / name, folder / name)
         saved = open_saved_model(folder)  # It refuses what is unsafe, before the converter reads it.
+        from ..serving.stored_values import StoredValues
         from ..serving.tflite import write_runtime, write_tflite
 
         inputs, lite = manifest.read_samples(folder, named.manifest), None
@@ -82,7 +83,8 @@ def export(
         signatures = saved.signatures if write_runtime(folder, named.manifest, saved, inputs) else None
         public = dataclasses.replace(_without_paths(named.manifest), runtime_signatures=signatures)
         public.write(folder)  # Before the card, which its owner may edit.
-        text = card.card(models.resolve().name, public, inputs, outputs, strength, lite)
+        stops = public.values_only and StoredValues(folder, public).sparse().traits.stops_before_chance
+        text = card.card(models.resolve().name, public, inputs, outputs, strength, lite, stops)
         (folder / card.FILE_NAME).write_text(text, encoding="utf-8")
     return target
 
@@ -133,7 +135,9 @@ def _positions(bot: Player, game: object, count: int) -> Arrays:
         _game_at_hand(bot, game) as (make, env),
         closing(make(min(_TABLES, env.spec.match_tables))) as tables,
     ):
-        return positions_met(tables, bot.policy(env), count, np.random.default_rng(_SEED))
+        rows = positions_met(tables, bot.policy(env), count, np.random.default_rng(_SEED))
+    assert bot.manifest
+    return bot.manifest.inputs_of(rows)
 
 
 @contextlib.contextmanager

@@ -57,7 +57,10 @@ def train(
     folder, gin_bindings = files.user_path(run_dir), as_lines(gin_bindings)
     if game is None:
         _require_no_object(folder)
-    settings_in_use = open_config(config, game, steps, minutes, gin_files, gin_bindings, threads, start_from)
+    stored = run_folder.stored_choice(folder)
+    settings_in_use = open_config(
+        config, game, steps, minutes, gin_files, gin_bindings, threads, start_from, stored
+    )
     device = use_device(device)
     with settings_in_use as settings:
         from ..assembly.learner import assemble, training_env
@@ -96,7 +99,7 @@ def train(
                 _log("%s has no checkpoint yet, so the run starts from step 0.", folder)
             for change in changes:
                 _log("Changed %s", change)
-            run_folder.write_record(folder, now, settings.text)
+            run_folder.write_record(folder, now | {"chosen": settings.chosen or stored}, settings.text)
             _log("Training %s on %s, on the %s.", settings.name, env.spec.name, device)
             signal = learner.learn(folder, show_progress)
 

@@ -34,12 +34,14 @@ class Recorder:
         """Closes these seats' open transitions and, unless the rows are `final`, opens new ones."""
         inputs = {name: array for name, array in rows.items() if name not in POSITION}
         outputs = {name: array for name in _RECORDED if (array := getattr(decision, name)) is not None}
-        fields = {**inputs, **outputs, "table": turns.table}
+        fields = {**inputs, **outputs, **(decision.position or {}), "table": turns.table}
         if not self._everyone_learns:
             kept = np.flatnonzero(self._learning[turns])
             if not len(kept):
                 return
             turns, fields = turns.take(kept), take(fields, kept)
+        if decision.position:
+            turns = Turns(turns.table, np.zeros_like(turns.seat))
         first = self._append(fields, len(turns.table))
         self._columns["version"][first : self._size] = self.version
         _link(*turns, first, final, *self._links())

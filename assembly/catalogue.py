@@ -15,6 +15,7 @@ from ..agents import (
     returns,
     schedules,
     soap,
+    td,
 )
 from ..networks import (
     actor_critic,
@@ -30,6 +31,7 @@ from ..networks import (
     recurrent,
     residual,
     starcraft,
+    value_network,
 )
 from ..search import methods
 from ..training import gate, placement, pool, ray_placement, run
@@ -37,7 +39,7 @@ from ..training import gate, placement, pool, ray_placement, run
 PARTS = (
     *(run.Run, gate.Gate, placement.Processes, ray_placement.Ray),
     *(pool.Pool, pool.uniform, pool.newest_or_any, pool.hardest),
-    *(ppo.PPO, a2c.A2C, a2c.SplitA2C, dqn.DQN, alphazero.AlphaZero),
+    *(ppo.PPO, a2c.A2C, a2c.SplitA2C, dqn.DQN, alphazero.AlphaZero, td.TD),
     *(losses.squared_error, losses.clipped_squared_error, losses.huber_error),
     *(losses.huber_penalty, losses.squared_penalty, losses.exact_entropy, losses.sampled_entropy),
     *(losses.standardized, losses.unscaled, magnets.UniformMagnet, magnets.MovingMagnet),
@@ -47,7 +49,7 @@ PARTS = (
     *(returns.GAE, returns.VTrace, returns.NStep, returns.reward_ahead),
     *(schedules.Linear, schedules.Exponential, schedules.Cosine, schedules.Reciprocal),
     *(methods.PUCT, methods.Gumbel),
-    *(actor_critic.ActorCritic, policy_value.PolicyValue, q_network.QNetwork),
+    *(actor_critic.ActorCritic, policy_value.PolicyValue, q_network.QNetwork, value_network.ValueNetwork),
     *(layers.Chain, layers.MLP, layers.CNN, residual.ResidualMLP, residual.ResidualCNN),
     *(recurrent.LSTM, recurrent.GRU, observations.ObservationReader),
     *(heads.DensePolicy, heads.TowerForEachHead, move_scorer.MoveScorer, points.ConvolutionalPoints),

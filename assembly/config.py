@@ -15,6 +15,7 @@ from ..agents.seeding import seeded
 from ..core.errors import SparringError, check_type, unknown
 from ..core.protocols import Agent, Env
 from ..core.specs import EncodingSpec, EnvSpec, GameId
+from ..core.workers import usable_cores
 from ..envs.registry import game_id, make_env, opened
 from ..training.run import Run
 from . import catalogue, gin_internals  # noqa: F401 (importing the catalogue registers its names)
@@ -37,9 +38,9 @@ class Config:
     # For the user's own `gin.configurable` functions, which their code calls without a reference.
     global_bindings: Mapping[Key, Any]
     command: str | None = None  # That trains it, for a bot's card.
-    layouts: Mapping[str, str] = dataclasses.field(
-        default_factory=dict
-    )  # Channel axes that are not the game's.
+    # Channel axes that are not the game's.
+    layouts: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    chosen: str = ""  # The bindings that the config `auto` stands for, if it is in use.
 
     def make_env(self, num_tables: int) -> Env:
         return make_env(self.game, num_tables, workers=self.run.workers or 0, threads=self.threads)
@@ -69,13 +70,17 @@ def configured(
     gin_bindings: Sequence[str],
     run_overrides: Mapping[str, Any],
     threads: int | None = None,
+    stored_choice: str | None = None,
 ) -> Iterator[Config]:
-    """Later sources override earlier ones. The override "game" may be an object."""
+    """Later sources override earlier ones. The override "game" may be an object.
+
+    The config `auto` stands for `stored_choice`, if that is given, and otherwise chooses now.
+    """
     path, overrides = find_config(os.fspath(config)), dict(run_overrides)
     run_key = ("", gin_internals.find("Run").selector)
 
-    def read(game: EnvSpec | None) -> tuple[Reader, set[Key]]:
-        reader = Reader(game)
+    def read(game: EnvSpec | None, chosen: str) -> tuple[Reader, set[Key]]:
+        reader = Reader(game, chosen)
         reader.read_file(path)
         in_use_before = Tree(reader.bound, strict=False).used
         reader.read_overrides(gin_files, gin_bindings)
@@ -83,16 +88,20 @@ def configured(
         return reader, in_use_before
 
     given = overrides.pop("game", None)
-    reader, in_use_before = read(None)
+    reader, in_use_before = read(None, stored_choice or "")
     draft = Tree(reader.bound, strict=False)
     name, tables = (built(draft.resolved(reader.bound[run_key].get(each))) for each in ("game", "tables"))
     game = dataclasses.replace(game_id(_named(name) if given is None else given), arguments=draft.game())
     with opened(game, one_table=tables == 1) as game:
         if given is not None:
             reader.bound[run_key]["game"] = overrides["game"] = game.name if game.source else given
-        if reader.met_conditions:
+        chosen = stored_choice or ""
+        if reader.met_auto and not chosen:
+            budget = (built(draft.resolved(reader.bound[run_key].get(each))) for each in ("minutes", "steps"))
+            chosen = _chosen(game, *budget, threads)
+        if reader.met_conditions or reader.met_auto:
             with contextlib.closing(make_env(game, 1)) as env:
-                reader, in_use_here = read(env.spec)
+                reader, in_use_here = read(env.spec, chosen)
             in_use_before |= in_use_here  # What a condition replaces is no mistake either.
         tree = Tree(reader.bound, strict=True)
         _report_unused(reader.origins, tree, in_use_before)
@@ -106,7 +115,9 @@ def configured(
         texts, defaults = dict(tree.texts), dict(tree.defaults)
         unreferenced = _users_unreferenced(reader, tree)
         with bound_globally(unreferenced):
-            yield Config(path.stem, run, game, texts, defaults, reader.imports, threads, unreferenced)
+            yield Config(
+                path.stem, run, game, texts, defaults, reader.imports, threads, unreferenced, chosen=chosen
+            )
 
 
 @contextlib.contextmanager
@@ -119,6 +130,17 @@ def bound_globally(bindings: Mapping[Key, Any]) -> Iterator[None]:
         for key, value in bindings.items():
             gin.bind_parameter(key, built(value))
         yield
+
+
+def _chosen(game: GameId, minutes: Any, steps: Any, threads: int | None) -> str:
+    from .auto import choose
+
+    minutes, steps = (
+        each if isinstance(each, int | float) and each > 0 else None for each in (minutes, steps)
+    )
+    choice = choose(game, minutes, steps, threads or usable_cores())
+    logging.getLogger("sparring").info("auto chose %s.\n%s", choice.what, choice.why)
+    return f"{choice.bindings}Run.steps = None\nRun.minutes = {minutes or 10}\n"
 
 
 def _named(game: object) -> object:

@@ -98,8 +98,9 @@ class Reader:
     """Gathers bindings, and leaves gin's global config alone. Unlike gin's own reader, it finds an `include`
     or `import` beside the file that asks for it. Without a `game`, conditional bindings are left out."""
 
-    def __init__(self, game: EnvSpec | None = None) -> None:
-        self._game, self.met_conditions = game, False
+    def __init__(self, game: EnvSpec | None = None, chosen: str = "") -> None:
+        """`chosen` has the bindings that the config `auto` stands for."""
+        self._game, self._chosen, self.met_conditions, self.met_auto = game, chosen, False, False
         self.bound: Bound = {}
         self.imports: list[str] = []
         self.origins: dict[Key, str] = {}  # Where each was bound.
@@ -110,6 +111,9 @@ class Reader:
             raise SparringError(f"{path} includes itself.")
         self._open_files.append(path.resolve())
         self.read_text(_decode(path), str(path), path.parent)
+        if path.resolve() == shipped_configs()["auto"].resolve():
+            self.met_auto = True
+            self.read_text(self._chosen, str(path), path.parent)
         self._open_files.pop()
 
     def read_overrides(

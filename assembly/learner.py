@@ -15,7 +15,7 @@ from ..arena.fingerprint import fingerprint_of
 from ..arena.match import Standing
 from ..core import files
 from ..core.memory import check_memory
-from ..core.protocols import Env, Model, Policy
+from ..core.protocols import Env, Policy, ValueModel
 from ..core.records import Arrays, View, Weights
 from ..core.specs import EncodingSpec
 from ..core.workers import usable_cores
@@ -73,9 +73,10 @@ def assemble(
         agent.search_settings(),
         fingerprint=fingerprint_of(env.game, agent.spec.name),
         labels=labels_of(agent.spec),
+        values_only=isinstance(bot.model, ValueModel),
     )
     checkpoints = Checkpoints(
-        run_dir, BotWriter(bot.model, _samples(env, bot.model)), manifest, run.checkpoints_kept
+        run_dir, BotWriter(bot.model, _samples(env, manifest)), manifest, run.checkpoints_kept
     )
     snapshots = run.pool and Snapshots(
         run.pool, explorer.model.weights(), np.random.SeedSequence([seed, DRAWING])
@@ -156,11 +157,8 @@ def _check_memory(run: Run, spec: EncodingSpec) -> None:
     check_memory("A rollout", needed, "Run.tables or Run.rollout_length")
 
 
-def _samples(env: Env, model: Model) -> Arrays:
+def _samples(env: Env, manifest: Manifest) -> Arrays:
     """A few real inputs, for an app to test its own encoder against."""
     env.reset(np.arange(env.num_tables, dtype=np.uint64))
-    count = min(_SAMPLES, len(env.turns.table))
-    rows = env.observe(View(model.spec.name), env.turns.take(np.arange(count)))
-    if model.memory_size:
-        rows["state"] = np.zeros((count, model.memory_size), np.float32)
-    return rows
+    turns = env.turns.take(np.arange(min(_SAMPLES, len(env.turns.table))))
+    return manifest.inputs_of(env.observe(View(manifest.encoding.name), turns) | {"seat": turns.seat})

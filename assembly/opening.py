@@ -33,6 +33,7 @@ def open_config(
     gin_bindings: Sequence[str],
     threads: int | None = None,
     start_from: Name | None = None,
+    stored_choice: str | None = None,
 ) -> AbstractContextManager["Config"]:
     overrides: dict[str, Any] = (
         {} if game is None else {"game": canonical_name(game) if isinstance(game, str) else game}
@@ -50,4 +51,4 @@ def open_config(
     start_tensorflow_for(config, gin_files, gin_bindings, threads)
     from .config import configured
 
-    return configured(config, gin_files, gin_bindings, overrides, threads)
+    return configured(config, gin_files, gin_bindings, overrides, threads, stored_choice)

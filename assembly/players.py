@@ -13,7 +13,7 @@ from ..arena.players import ChoosingPlayer, PythonPlayer, RandomPlayer
 from ..core import files
 from ..core.errors import SparringError, check_count, check_number, unknown
 from ..core.policies import ModelPolicy
-from ..core.protocols import Env, Model, Policy
+from ..core.protocols import Env, Model, Policy, ValueModel, encoding_of
 from ..core.specs import GameId
 from ..core.user_code import load_class
 from ..envs.registry import game_for, game_id, imports_user_code, is_object, opened, share_bots
@@ -24,7 +24,7 @@ from ..serving.stored_model import StoredModel
 from .fit import check_fit
 from .shipped import shipped_bots
 from .stored import open_signature
-from .transfer import Adapted
+from .transfer import Adapted, AdaptedValues
 
 Name = str | os.PathLike[str]
 MCTS = "mcts"  # The player that searches with no training.
@@ -106,6 +106,12 @@ class Player:
     def policy(self, env: Env, greedy: bool = False, go_on: Callable[[int], bool] | None = None) -> Policy:
         """A tree search tells `go_on` of its simulations so far, and ends when that gives False."""
         greedy, model, kind = greedy if self.greedy is None else self.greedy, None, self._kind
+        if self.manifest and self.manifest.values_only:
+            from ..search.players import looking_player
+
+            return looking_player(
+                env.game, self._values_for(env, self.manifest), self.budget or Budget(), go_on
+            )
         if self.manifest:
             model = self._model_for(env, self.manifest)
             if not self.budget:
@@ -130,6 +136,17 @@ class Player:
             raise unknown("player", kind, [*built_in, *[MCTS] * bool(env.game)])
         return built_in[kind.strip().lower()]
 
+    def quick_policy(self, env: Env) -> Policy:
+        """A weaker self that has no search to compile, for a game of two rivals with no chance."""
+        if self.manifest and self.manifest.values_only and env.game:
+            from ..search.shallow import ShallowPolicy
+
+            model = self._values_for(env, self.manifest)
+            return ShallowPolicy(env.game, encoding_of(env.game, model.spec.name), model)
+        if self.can_search and not self.manifest:
+            return RandomPlayer(env.spec.encoding())
+        return dataclasses.replace(self, budget=None).policy(env, greedy=True)
+
     def _model_for(self, env: Env, manifest: Manifest) -> Model:
         fits = check_fit(self.name, manifest, env, self.allow_changes)
         assert self.folder
@@ -140,6 +157,18 @@ class Player:
             model
             if fits
             else Adapted(model, manifest.labels or {}, env.spec.encoding(manifest.encoding.name))
+        )
+
+    def _values_for(self, env: Env, manifest: Manifest) -> ValueModel:
+        from ..serving.stored_values import StoredValues
+
+        assert self.folder
+        fits, model = (
+            check_fit(self.name, manifest, env, self.allow_changes),
+            StoredValues(self.folder, manifest),
+        )
+        return (
+            model if fits else AdaptedValues(model, manifest.labels or {}, env.spec.encoding(model.spec.name))
         )
 
     def saved_policy(self, greedy: bool) -> Policy:

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.protocols import Model
+from ..core.protocols import Model, ValueModel
 from ..core.records import Arrays, Output, Weights
 from ..core.sampling import ILLEGAL
 from ..core.specs import EncodingSpec
+
+if TYPE_CHECKING:
+    from ..core.sparse import SparseNetwork
 
 Labels = Mapping[str, Sequence[str]]  # By input's name, and by the names below.
 ACTIONS, MOVE_FEATURES, IDENTITIES = "(actions)", "(features of moves)", "(moves with weights)"
@@ -123,3 +127,27 @@ class Adapted:
         return output._replace(
             scores=np.ascontiguousarray(np.where(mask, scores, ILLEGAL), np.float32), best=None
         )
+
+
+class AdaptedValues:
+    """A stored value network in a changed game. An entry that it did not know counts for nothing."""
+
+    version = 0
+
+    def __init__(self, model: ValueModel, then: Labels, spec: EncodingSpec) -> None:
+        from ..core.stepper import Packing
+
+        old, now, network = Packing(model.spec), input_labels(spec), model.sparse()
+        places = _places(
+            [label for name in old.parts for label in then[name]],
+            [label for name in Packing(spec).parts for label in now[name]],
+        )
+        kept = [np.arange(*network.firsts[at : at + 2]) if at >= 0 else np.arange(0) for at in places]
+        order, firsts = np.concatenate(kept), np.cumsum([0, *map(len, kept)])
+        self.spec = spec
+        self._network = network._replace(
+            firsts=firsts, features=network.features[order], kernel=network.kernel[:, order]
+        )
+
+    def sparse(self) -> "SparseNetwork":
+        return self._network

@@ -14,7 +14,8 @@ import pyspiel
 
 from sparring.arena.match import interval
 from sparring.assembly.players import Player, choose_game, with_budgets
-from sparring.core.records import Rows, View
+from sparring.core.protocols import encoding_of
+from sparring.core.records import Rows
 from sparring.envs.registry import make_env
 
 spiel: Any = pyspiel
@@ -22,18 +23,8 @@ spiel: Any = pyspiel
 
 def their_bot(rules: Any, simulations: int, seconds: float) -> Any:
     evaluator, policy = spiel.RandomRolloutEvaluator(1, 0), spiel.ChildSelectionPolicy.UCT
-    return spiel.MCTSBot(
-        rules,
-        evaluator,
-        2,
-        simulations or 10**9,
-        1000,
-        True,
-        0,
-        False,
-        policy,
-        -1 if simulations else seconds,
-    )
+    most, most_seconds = simulations or 10**9, -1 if simulations else seconds
+    return spiel.MCTSBot(rules, evaluator, 2, most, 1000, True, 0, False, policy, most_seconds)
 
 
 def match(
@@ -49,14 +40,7 @@ def match(
     )
     bot, spent, shares = their_bot(rules, simulations, seconds), np.zeros((2, 2)), np.zeros(games)
     states, twins = game.start(np.zeros(games, np.uint64)), [rules.new_initial_state() for _ in range(games)]
-    live, encoding = (
-        np.arange(games),
-        next(
-            each
-            for each in game.encodings
-            if View(each.spec.name, False, True) == policy.view._replace(game_state=True)
-        ),
-    )
+    live, encoding = np.arange(games), encoding_of(game, policy.view.encoding)
     for ply in range(rules.max_game_length()):
         seats, moves = game.mover(states), np.zeros(len(live), np.int32)
         is_ours = seats == live % 2

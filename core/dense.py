@@ -53,14 +53,14 @@ def forward_row(
     for index in range(len(layers)):
         inputs, width = layers[index, 0], layers[index, 1]
         result = scratch[index % 2, :width]
-        _affine(weights[start : start + (inputs + 1) * width], features, result, places)
+        affine(weights[start : start + (inputs + 1) * width], features, result, places)
         _activate(result, layers[index, 2])
         features, start = result, start + (inputs + 1) * width
     return features
 
 
 @njit(cache=True, nogil=True, fastmath=_FUSED)
-def _affine(weights: np.ndarray, features: np.ndarray, result: np.ndarray, places: np.ndarray) -> None:
+def affine(weights: np.ndarray, features: np.ndarray, result: np.ndarray, places: np.ndarray) -> None:
     """Skips inputs that are 0, as most flags and ReLU outputs are, and takes the rest four at a time."""
     width, count = len(result), 0
     for place in range(len(features)):

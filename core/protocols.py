@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -24,6 +24,10 @@ from .records import (
 )
 from .specs import EncodingSpec, EnvSpec
 
+if TYPE_CHECKING:
+    from .sparse import SparseNetwork
+    from .stepper import Stepper
+
 
 class Model(Protocol):
     """Rows in, an `Output` out: in Keras, in numba or from an export. It knows nothing of its training."""
@@ -37,9 +41,11 @@ class Model(Protocol):
     def __call__(self, rows: Arrays) -> Output: ...
 
 
-class LiveModel(Model, Protocol):
-    """A model in a run, whose weights can be copied, replaced and exported."""
+class LiveModel(Protocol):
+    """A `Model` or a `ValueModel` in a run, whose weights can be copied, replaced and exported."""
 
+    spec: EncodingSpec
+    memory_size: int
     variables: list[Any]  # TensorFlow's, always in one order.
     stored_variables: list[Any]  # Those that an export keeps, for a run that starts from it.
 
@@ -49,6 +55,18 @@ class LiveModel(Model, Protocol):
 
     def serve(self, inputs: dict[str, Any]) -> dict[str, Any]:
         """An export's signature, in plain TensorFlow ops."""
+        ...
+
+
+@runtime_checkable
+class ValueModel(Protocol):
+    """A model that scores no moves. It only values positions, so it plays by looking ahead."""
+
+    spec: EncodingSpec
+    version: int
+
+    def sparse(self) -> "SparseNetwork":
+        """Its weights of the moment, for compiled code."""
         ...
 
 
@@ -141,6 +159,10 @@ class Game(Protocol):
 
     def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
         """In place, gives each state fresh chance, and draws anew all that its seat does not know."""
+
+    def stepper(self, encoding: Encoding) -> "Stepper | None":
+        """Its rules for a look-ahead, if it has a quicker form of them than its batched methods."""
+        return None
 
     def chooser(self, player: Any) -> Callable[[np.ndarray], np.ndarray]:
         """A function from states to the first encoding's actions that `player.choose(game)` picks."""

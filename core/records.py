@@ -153,10 +153,11 @@ class Decision(NamedTuple):
     mean: np.ndarray | None = None  # (R, ...) of each Gaussian, in the game's own form
     scale: np.ndarray | None = None  # (R, ...) its standard deviation
     key: np.ndarray | None = None  # (R,) int64, random: by it a replay knows a row that comes again
-    move_values: np.ndarray | None = (
-        None  # (R, A) float32: a search's, and NaN for a move that it did not try
-    )
+    move_values: np.ndarray | None = None  # (R, A) float32: a search's, or NaN for a move that it did not try
     line: np.ndarray | None = None  # (R,) lists: the names of the moves that a search expects
+    # More to record, for a learner of positions. Its rows are linked table by table, whoever moves, and their
+    # "seat_rewards" start at seat 0.
+    position: Arrays | None = None
 
 
 class Rollout(NamedTuple):

@@ -22,6 +22,14 @@ def scramble(seed: np.uint64) -> np.uint64:
     return mixed ^ (mixed >> np.uint64(31))
 
 
+def next_share(seed: int) -> tuple[int, float]:
+    """The next seed and a uniform share, in Python's integers: a call into numba would cost more."""
+    seed = mixed = (seed + 0x9E3779B97F4A7C15) % 2**64
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB % 2**64
+    return seed, (mixed >> 11) / 2**53
+
+
 @njit(cache=True)
 def below(seed: np.uint64, bound: int) -> int:
     """A uniform number in [0, bound) from a scrambled seed, for bounds far below 2**32."""

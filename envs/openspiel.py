@@ -7,10 +7,14 @@ import numpy as np
 import pyspiel
 
 from ..core.errors import SparringError, unknown
+from ..core.protocols import Encoding
 from ..core.quiet import held_stderr
 from ..core.specs import ArraySpec
+from ..core.stepper import Stepper
 from .object_game import ObjectGame
+from .openspiel_stepper import OpenSpielStepper, settle
 from .requests import find_move, read_moves
+from .steppers import ObjectStepper
 
 MOST_HISTORIES = 1_000_000  # In a game that is solved exactly.
 _PROBED_DEALS = 32
@@ -87,6 +91,9 @@ class OpenSpielGame(ObjectGame):
             if self.hides_cards:
                 position.state = _resampled(position.state, seat, seed)
 
+    def stepper(self, encoding: Encoding) -> Stepper:
+        return (ObjectStepper if self.hides_cards or self.shows_history else OpenSpielStepper)(self, encoding)
+
     def observation_spec(self, shape: tuple[int, ...]) -> ArraySpec:
         if not self._board:
             return ArraySpec(shape, "float32")
@@ -143,14 +150,8 @@ class _Position:
 
     def settle(self) -> bool:
         """Lets chance move, and returns whether the game is over."""
-        state = self.state
-        while state.is_chance_node():
-            draw = self._draw()
-            for action, probability in state.chance_outcomes():  # noqa: B007
-                if (draw := draw - probability) < 0:
-                    break
-            state.apply_action(action)  # type: ignore[possibly-unbound]
-        return state.is_terminal()
+        self.seed = settle(self.state, self.seed)
+        return self.state.is_terminal()
 
     def mover(self) -> int:
         return self.state.current_player()
@@ -191,13 +192,6 @@ class _Position:
 
     def copy(self) -> Self:
         return type(self)(self._game, self.state.clone(), self.seed, self.paid)
-
-    def _draw(self) -> float:
-        """SplitMix64 in Python's integers: a call into numba would cost more."""
-        self.seed = mixed = (self.seed + 0x9E3779B97F4A7C15) % 2**64
-        mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 % 2**64
-        mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB % 2**64
-        return (mixed >> 11) / 2**53
 
 
 def _resampled(state: Any, seat: int, seed: int) -> Any:

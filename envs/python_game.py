@@ -3,18 +3,21 @@
 import inspect
 import random
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ..core.errors import SparringError, check_arguments, check_count, check_type
-from ..core.protocols import Fault, Game, Origin
+from ..core.protocols import Encoding, Fault, Game, Origin
 from ..core.records import copied
 from ..core.specs import MOST_CATEGORIES, ArraySpec, array_spec
 from ..core.user_code import describe_error, load_class
 from .copies import Chance, chance_of, copy_of, with_fresh_chance
 from .object_game import MOST_SEATS, ObjectGame, checked_score_range, most_legal_moves
 from .requests import play_request
+
+if TYPE_CHECKING:
+    from ..core.stepper import Stepper
 
 METHODS = ("mover", "legal_moves", "play", "observe", "scores", "is_over")
 _ATTRIBUTES = {"num_seats": "2", "moves": '["left", "right"]', "hidden_information": "False"}
@@ -105,6 +108,11 @@ class PythonGame(ObjectGame):
                     raise SparringError(f"{self.name}: redeal() raises:\n{describe_error(error)}") from error
             elif state.rules is rules:  # All its chance is in its own attributes.
                 state.drew = False
+
+    def stepper(self, encoding: Encoding) -> "Stepper":
+        from .steppers import ObjectStepper
+
+        return ObjectStepper(self, encoding, callable(getattr(self._class, "is_forcing", None)))
 
     def chooser(self, player: Any) -> Callable[[np.ndarray], np.ndarray]:
         def number(move: Any) -> int:
@@ -220,6 +228,9 @@ class _Position:
 
     def move_features(self, move: int) -> Any:
         return self.rules.move_features(self._game.moves[move])
+
+    def is_forcing(self, move: int) -> bool:
+        return self.rules.is_forcing(self._game.moves[move])
 
     def move_name(self, move: int) -> str:
         return str(self._game.moves[move])

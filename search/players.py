@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..core.protocols import Encoding, Game, Model, Policy
+from ..core.protocols import Encoding, Game, Model, Policy, ValueModel
 from ..core.records import Rows
 from .budget import Budget
+from .deepening import Limits
+from .lookahead_policy import LookaheadPolicy
 from .methods import MOST_SIMULATIONS, PUCT, Method, method_from_json
 from .models import AllSeats, RandomPlayouts
 from .policy import SearchPolicy
@@ -56,7 +58,21 @@ def searching_player(
     return player(budget, go_on)
 
 
+def looking_player(
+    game: Game | None, model: ValueModel, budget: Budget, go_on: Callable[[int], bool] | None = None
+) -> Policy:
+    """For a model that only values positions. It, too, has searched once."""
+    game, encoding = searchable(game, model.spec.name)
+    warm_up_lookahead(game, encoding, model)
+    return LookaheadPolicy(game, encoding, model, Limits(), budget, go_on=go_on)
+
+
+def warm_up_lookahead(game: Game, encoding: Encoding, model: ValueModel) -> None:
+    _warm_up(LookaheadPolicy(game, encoding, model, Limits(moves=4, draws=1, turn_width=0)), game, encoding)
+
+
 def _warm_up(player: Policy, game: Game, encoding: Encoding) -> None:
+    """Makes a few moves, so that all its code is compiled."""
     seeds = np.arange(4, dtype=np.uint64)
     states, rng = game.start(seeds), np.random.default_rng(0)
     for _ in range(2):  # The first move may be forced.

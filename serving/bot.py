@@ -111,9 +111,8 @@ class Bot:
         encoding = encoding_of(game, self._spec.name)
         rows = encoding.observe(states, game.mover(states))
         if self._policy.view.game_state:
-            game.redeal(
-                copied(states), game.mover(states), np.zeros(1, np.uint64)
-            )  # It may find that no deal fits.
+            # This may find that no deal fits.
+            game.redeal(copied(states), game.mover(states), np.zeros(1, np.uint64))
             moves = request.get("moves")
             rows |= {
                 "game_state": states,
@@ -127,7 +126,10 @@ class Bot:
 
     def _read_observation(self, request: Mapping[str, Any]) -> Question:
         if self._policy.view.game_state:
-            raise SparringError("This player needs the game's own form of request, not an observation.")
+            raise SparringError(
+                "This player looks ahead with the rules, so it needs the game's own form of request (such as "
+                'its "state" or its "moves"), not an observation.'
+            )
         rows, mask_path = {}, ("legal_mask",)
         if "legal_mask" not in request and _follow(request, own := ("observation", MASK_KEY)) is not None:
             mask_path = own

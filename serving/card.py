@@ -5,7 +5,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from ..core.records import Arrays
-from .manifest import RUNTIME_FILE, Manifest
+from .manifest import RUNTIME_FILE, VALUES_FILE, Manifest
 
 if TYPE_CHECKING:
     from .tflite import Conversion
@@ -20,9 +20,12 @@ _MEANINGS = {
     "probabilities": "of each action, to sample from; several heads lie end to end",
     "q_values": "of each action, and -1e30 for an illegal one; several heads lie end to end",
     "observation_move_features": "row k has the game's own features of the k-th legal action; the rest are 0",
+    "seat": "the seat whose view this is, from 0",
+    "before_chance": "true if that seat has just moved, and a step of chance is next",
     "mean": "of each Gaussian",
     "scale": "of each Gaussian",
 }
+_OUTPUT = "OUTPUT"  # In the example: the one that it prints.
 _EXAMPLE = """\
 import json
 import numpy as np
@@ -31,7 +34,7 @@ with open("samples.json") as file:
     sample = json.load(file)["inputs"]
 types = {types}
 inputs = {{name: np.array(sample[name], types[name]{dtype}) for name in sample}}
-print(np.asarray(serve(**inputs)["action"]))"""
+print(np.asarray(serve(**inputs)["OUTPUT"]))"""
 _WITH_TENSORFLOW = _EXAMPLE.format(
     load='import tensorflow as tf\nmodel = tf.saved_model.load(".")\n'
     'serve = model.signatures["serving_default"]',
@@ -47,10 +50,17 @@ _WITH_LITERT = _EXAMPLE.format(
 
 
 def card(
-    name: str, manifest: Manifest, inputs: Arrays, outputs: Arrays, strength: str, lite: "Conversion | None"
+    name: str,
+    manifest: Manifest,
+    inputs: Arrays,
+    outputs: Arrays,
+    strength: str,
+    lite: "Conversion | None",
+    stops_before_chance: bool = False,
 ) -> str:
     """Markdown. `inputs` and `outputs` are any batch, and `strength` is a paragraph."""
     training, spec = manifest.training, manifest.encoding
+    shown = "value" if manifest.values_only else "action"
     parts = [
         f"# {quoted(name)}",
         f"A bot for {quoted(manifest.game)}, made with Sparring. The config {quoted(training['config'])} "
@@ -64,27 +74,49 @@ def card(
         "## Inputs and outputs",
         _table("input", inputs),
         _table("output", outputs),
+        *(["## Picking a move", _picking(stops_before_chance)] if manifest.values_only else []),
         "## Example",
-        f"Run it in this folder. It needs only TensorFlow.\n\n```python\n{_WITH_TENSORFLOW}\n```",
+        "Run it in this folder. It needs only TensorFlow.",
+        f"```python\n{_WITH_TENSORFLOW.replace(_OUTPUT, shown)}\n```",
         "## TensorFlow Serving",
         "In this folder:\n\n```sh\ntensorflow_model_server --rest_api_port=8501 "
         f'--model_name={shlex.quote(_line(name))} --model_base_path="$(dirname "$PWD")"\n```',
     ]
-    if manifest.runtime_signatures is not None:
+    if manifest.runtime_signatures is not None and not manifest.values_only:
         parts += [
             "## In Sparring",
             f"Sparring's commands run `{RUNTIME_FILE}`, a float32 copy of the model that starts without "
             "TensorFlow. It was checked against the SavedModel.",
         ]
     if lite:
+        best = f"made the SavedModel's best move {lite.agreement:.1%} of the time, and its other"
         parts += [
             "## TFLite",
             f"`model.tflite` has {lite.weights} weights, in {lite.size:,} bytes. In {lite.positions:,} "
-            f"positions it made the SavedModel's best move {lite.agreement:.1%} of the time, and its other "
+            f"positions {'its' if manifest.values_only else f'it {best}'} "
             f"outputs differed by at most {lite.error:.2g}. This needs only `pip install ai-edge-litert`:",
-            f"```python\n{_WITH_LITERT}\n```",
+            f"```python\n{_WITH_LITERT.replace(_OUTPUT, shown)}\n```",
         ]
     return "\n\n".join(parts) + "\n"
+
+
+def _picking(stops_before_chance: bool) -> str:
+    stopped = (
+        " If a step of chance is next, leave it undone: show the position as your own seat sees it, with "
+        "`before_chance` true."
+    )
+    return f"""\
+This model values positions, and scores no moves. So your app needs the rules. For each legal move:
+
+1. Make it on a copy of the game, and note the points that it gains you.
+2. If the game is over, the move is worth those points.
+3. Otherwise show the model the new position, as the seat that is to move sees it, with `before_chance` \
+false.{stopped * stops_before_chance}
+4. Add your entry of `seat_values`: number (your seat - `seat`) modulo the number of seats.
+
+If making a move draws chance, take the mean of several draws, the same for each move. Play the move that is
+worth most. Sparring does this with `{VALUES_FILE}`. It also looks to the end of a turn of several actions,
+follows forcing moves, and with `--seconds` looks further."""
 
 
 def quoted(text: object) -> str:

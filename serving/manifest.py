@@ -20,6 +20,7 @@ CHECKPOINTS, SNAPSHOTS = "checkpoints", "snapshots"  # Where a run keeps its new
 RUNTIME_FILE = "runtime.tflite"
 _RUNTIME_VERSION = 1  # A bot whose runtime file has another version runs as a SavedModel.
 _LABELS_VERSION = 1
+VALUES_FILE, _VALUES_VERSION = "values.npz", 1  # A value network, as the look-ahead runs it.
 
 RECORD = "run.json"  # It marks a run's folder.
 _T = TypeVar("_T")
@@ -48,12 +49,24 @@ class Manifest:
     runtime_signatures: Mapping[str, Any] | None = None  # The SavedModel's, if there is a runtime file.
     fingerprint: Mapping[str, Any] | None = None  # Of a user's game: see `arena/fingerprint.py`.
     labels: Mapping[str, list[str]] | None = None  # Of a declared game: what each entry of each input means.
+    values_only: bool = False  # It scores no moves, and so plays by looking ahead.
 
     @property
     def inputs(self) -> dict[str, ArraySpec]:
         """All that the model takes."""
+        if self.values_only:
+            parts = {name: part for name, part in self.encoding.observation.items() if part.layout != "moves"}
+            return parts | {"seat": ArraySpec((), "int32"), "before_chance": ArraySpec((), "bool")}
         memory = {"state": ArraySpec((self.state_size,), "float32")} if self.state_size else {}
         return self.encoding.inputs | memory
+
+    def inputs_of(self, rows: Arrays) -> Arrays:
+        """The model's inputs among a player's rows. The others are 0, as at a game's start."""
+        count = len(next(iter(rows.values())))
+        return {
+            name: rows[name].astype(spec.dtype, copy=False) if name in rows else spec.zeros(count)
+            for name, spec in self.inputs.items()
+        }
 
     def write(self, folder: Path) -> None:
         """Describes the files that are in `folder` now."""
@@ -72,6 +85,7 @@ class Manifest:
             data["runtime"] = {"version": _RUNTIME_VERSION, "signature_def": self.runtime_signatures}
         data |= {"fingerprint": self.fingerprint} if self.fingerprint else {}
         data |= {"labels": {"version": _LABELS_VERSION, "of": self.labels}} if self.labels else {}
+        data |= {"values": {"version": _VALUES_VERSION}} if self.values_only else {}
         files.write_json(folder / FILE_NAME, data)
 
 
@@ -94,6 +108,7 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
             _runtime_signatures(data.get("runtime"), checksums),
             data.get("fingerprint"),
             data["labels"]["of"] if data.get("labels", {}).get("version") == _LABELS_VERSION else None,
+            _values_only(folder, data.get("values"), checksums),
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise files.DamagedError(f"{folder / FILE_NAME} is damaged: {error!r}.") from None
@@ -107,6 +122,14 @@ def _runtime_signatures(entry: Any, checksums: Mapping[str, str]) -> dict[str, A
     if RUNTIME_FILE not in checksums:
         raise ValueError(f"{RUNTIME_FILE} has no checksum")
     return dict(entry["signature_def"])
+
+
+def _values_only(folder: Path, entry: Any, checksums: Mapping[str, str]) -> bool:
+    if entry and entry["version"] != _VALUES_VERSION:
+        raise SparringError(f"{folder} holds a value network from a newer Sparring: upgrade to use it.")
+    if entry and VALUES_FILE not in checksums:
+        raise ValueError(f"{VALUES_FILE} has no checksum")
+    return bool(entry)
 
 
 def holds_bot(path: Path) -> bool:

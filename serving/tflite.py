@@ -19,6 +19,7 @@ from .manifest import RUNTIME_FILE, Manifest, Signature
 
 FILE_NAME = "model.tflite"
 TOLERANCE, LEAST_AGREEMENT = 1e-4, 0.98
+_MOST_VALUE_ERROR = 0.005  # For a quantised model that only values positions, and so has no best move.
 _CLOSE_ENOUGH = 0.05  # Two real actions count as one if they differ by this share of half their range.
 
 
@@ -34,14 +35,15 @@ def write_tflite(
     folder: Path, spec: ActionSpec, inputs: Arrays, expected: Arrays, quantize: bool
 ) -> Conversion:
     """Adds the model to a SavedModel's folder. Quantised weights get 8 bits or, if those change moves, 16."""
+    most_error = TOLERANCE if not quantize else np.inf if "action" in expected else _MOST_VALUE_ERROR
     for weights in ("int8", "float16") if quantize else ("float32",):
         with held_stderr(shown_on_failure=False), warnings.catch_warnings(action="ignore"):
             model = _convert(folder, weights)
             outputs = Interpreter(model_content=model).get_signature_runner()(**inputs)
         agreement, error = _compare(spec, outputs, expected)
-        if agreement >= LEAST_AGREEMENT and (quantize or error <= TOLERANCE):
+        if agreement >= LEAST_AGREEMENT and error <= most_error:
             (folder / FILE_NAME).write_bytes(model)
-            return Conversion(weights, len(model), len(expected["action"]), agreement, error)
+            return Conversion(weights, len(model), len(expected["value"]), agreement, error)
         problem = (
             f"With {weights} weights, {agreement:.1%} of best moves stay, and outputs differ by {error:.1e}."
         )
@@ -81,7 +83,8 @@ def _require_alike(spec: ActionSpec, outputs: Arrays, expected: Arrays) -> None:
 def _compare(spec: ActionSpec, outputs: Arrays, expected: Arrays) -> tuple[float, float]:
     """A `Conversion`'s agreement and error."""
     errors = [_error(outputs[name], array) for name, array in expected.items() if name != "action"]
-    return _agreement(spec, outputs["action"], expected["action"]), float(np.max(errors))  # It keeps a NaN.
+    agreement = _agreement(spec, outputs["action"], expected["action"]) if "action" in expected else 1.0
+    return agreement, float(np.max(errors))  # It keeps a NaN.
 
 
 def _convert(folder: Path, weights: str) -> bytes:

@@ -2,10 +2,13 @@
 
 import itertools
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, TextIO
 
 import numpy as np
@@ -17,88 +20,134 @@ from ..envs.chance import extend_lines
 from ..envs.chess import notation
 from ..envs.chess.game import Chess
 from ..envs.requests import read_moves
+from ..search.deepening import MOST_DEPTH
+from ..search.lookahead_policy import TABLE_BYTES, LookaheadPolicy, plies_to_end
+from .uci_limits import OVERHEAD, Limits, read_limits
 
-MOST_NODES = 100_000  # For one move.
-_NODES_FOR_EACH_DEPTH = 100  # This search has no depth, so "go depth" and "go mate" are read as nodes.
-_NUMBERS = ("wtime", "btime", "winc", "binc", "movestogo", "depth", "nodes", "mate", "movetime")
-_GO_WORDS = (*_NUMBERS, "searchmoves", "ponder", "infinite")
-_OVERHEAD = 0.05  # Seconds kept back for each move's way to the other program.
+MOST_NODES = 100_000  # Of a tree, for one move.
+_NODES_FOR_EACH_DEPTH = 100  # A tree has no depth, so there "go depth" and "go mate" are read as nodes.
+# Seconds that these commands wait for the player to load. Programs such as python-chess give up after 10.
+_UCI_PATIENCE, _READY_PATIENCE = 3.0, 7.0
+_OVERTAKEN_SECONDS = 1.0  # What is left to a search once another "go" has come.
+_SWITCH_SECONDS = 2e-4  # While one thread compiles, another waits so long for each turn to run.
+_SPINS = {
+    "Hash": (TABLE_BYTES >> 20, 1, 4096),
+    "Threads": (1, 1, 1),
+    "Move Overhead": (round(1000 * OVERHEAD), 0, 5000),
+}
 
-
-class Limits(NamedTuple):
-    seconds: float = math.inf
-    nodes: float = math.inf
-    waits: bool = False  # For "stop" or "ponderhit", before any limit counts or a move is given.
-    moves: tuple[str, ...] = ()  # To choose among; none means all.
-
-
-def read_limits(words: list[str], side: int) -> Limits:
-    """The words after "go". With no limit at all, it searches until "stop"."""
-    given = {}
-    for name, value in itertools.pairwise(words):
-        if name in _NUMBERS and value.removeprefix("-").isdecimal() and len(value) < 20:
-            given[name] = max(int(value), 0)
-    seconds = given.get("movetime", math.inf) / 1000 - _OVERHEAD / 5
-    if (clock := given.get("wb"[side] + "time")) is not None:
-        share = clock / (given.get("movestogo") or 30) + 0.7 * given.get("wb"[side] + "inc", 0)
-        seconds = min(seconds, min(share, clock / 2) / 1000 - _OVERHEAD)
-    depth = min(given.get("depth", math.inf), 20 * given.get("mate", math.inf))
-    nodes = min(given.get("nodes", math.inf), _NODES_FOR_EACH_DEPTH * depth)
-    listed = words[words.index("searchmoves") + 1 :] if "searchmoves" in words else []
-    moves = tuple(itertools.takewhile(lambda word: word not in _GO_WORDS, listed))
-    if "infinite" in words or seconds == nodes == math.inf:
-        return Limits(waits=True, moves=moves)
-    return Limits(seconds, nodes, "ponder" in words, moves)
-
-
-# Makes the player. If that searches, it asks the given function whether to go on, as `Search.run` does.
+# Makes a player. If that searches, it asks the given function whether to go on, as `Search.run` does.
 Load = Callable[[Callable[[int], bool]], Policy]
 
 
-class Engine:
-    """Loads its player and thinks in a second thread, so that it always hears the next command."""
+class _Position(NamedTuple):
+    states: np.ndarray  # (1,)
+    line: np.ndarray  # (1,) uint64
 
-    def __init__(self, name: str, load: Load, answers: TextIO, seed: int | None) -> None:
-        self._go_on: Callable[[int], bool]  # For the move that is being chosen.
+
+@dataclass
+class _Task:
+    """One "go"."""
+
+    position: Future[_Position | None]
+    words: list[str]
+    overhead: float
+    since: float = field(default_factory=time.monotonic)  # When its clock started.
+    stopped: threading.Event = field(default_factory=threading.Event)
+    released: threading.Event = field(default_factory=threading.Event)  # Its limits count, and it may answer.
+    overtaken: float = math.inf  # When the next one came.
+
+    def limits(self, side: int = 0) -> Limits:
+        return read_limits(self.words, side, self.overhead)
+
+    def stop(self) -> None:
+        self.stopped.set()
+        self.released.set()
+
+
+class Engine:
+    """Loads and thinks in other threads, so that it always hears the next command.
+
+    The `quick` player has little to compile. It moves while the `full` one is not ready, if a clock runs.
+    """
+
+    def __init__(self, name: str, quick: Load, full: Load, answers: TextIO, seed: int | None) -> None:
         self._name, self._answers, self._rng = " ".join(name.split()), answers, np.random.default_rng(seed)
-        self._game, self._lock = Chess(), threading.Lock()
-        self._stop, self._released = threading.Event(), threading.Event()
-        self._since, self._waits = 0.0, False
+        self._lock, self._tasks, self._own = threading.Lock(), list[_Task](), threading.local()
+        self._options = {name.lower(): usual for name, (usual, _, _) in _SPINS.items()}
+        self._table_is_stale = False
+        self._thread, self._full, self._thoughts = (
+            ThreadPoolExecutor(1),
+            Future[Policy](),
+            list[Future[None]](),
+        )
+        self._quick = self._thread.submit(self._warmed_up, quick)
         self._set_position(["startpos"])
-        self._thread = ThreadPoolExecutor(1)
-        self._policy = self._thinking = self._thread.submit(self._warmed_up, load)
+        threading.Thread(target=self._load, args=(full,), daemon=True).start()  # "quit" does not wait for it.
 
     def run(self, lines: Iterable[str]) -> None:
         """Obeys commands until "quit" or their end. As the protocol asks, unknown words are skipped."""
         commands: dict[str, Callable[[list[str]], object]] = {
-            "uci": lambda _: self._say(
-                f"id name Sparring {self._name}", "id author Sparring's developers", "uciok"
-            ),
-            "isready": lambda _: (self._policy.result(), self._say("readyok")),
-            "ucinewgame": lambda _: self._set_position(["startpos"]),
+            "uci": lambda _: self._introduce(),
+            "isready": lambda _: (self._await_player(_READY_PATIENCE), self._say("readyok")),
+            "setoption": self._set_option,
+            "ucinewgame": lambda _: self._new_game(),
             "position": self._set_position,
             "go": self._go,
-            "stop": lambda _: self._halt(),
+            "stop": lambda _: [task.stop() for task in self._tasks],
             "ponderhit": lambda _: self._release(),
-            **dict.fromkeys(["setoption", "debug", "register", "quit"], lambda _: None),
+            **dict.fromkeys(["debug", "register", "quit"], lambda _: None),
         }
         try:
             for line in lines:
-                words = list(
-                    itertools.dropwhile(
-                        lambda word: word.lower() not in commands, line.lstrip("\ufeff").split()
-                    )
-                )
+                words = line.lstrip("\ufeff").split()
+                words = list(itertools.dropwhile(lambda word: word.lower() not in commands, words))
                 if words and words[0].lower() == "quit":
                     return
                 if words:
                     commands[words[0].lower()](words[1:])
-            self._finish()
+            self._overtake(math.inf)
+            for thought in self._thoughts:
+                thought.result()
         finally:
-            self._halt()
+            commands["stop"]([])
             self._thread.shutdown()
 
+    @cached_property
+    def _game(self) -> Chess:
+        return Chess()
+
+    def _introduce(self) -> None:
+        self._await_player(_UCI_PATIENCE)
+        spins = [
+            f"option name {name} type spin default {a} min {b} max {c}" for name, (a, b, c) in _SPINS.items()
+        ]
+        ponder = "option name Ponder type check default false"
+        self._say(
+            f"id name Sparring {self._name}", "id author Sparring's developers", *spins, ponder, "uciok"
+        )
+
+    def _await_player(self, seconds: float) -> None:
+        """Raises if it failed to load. Once a game is under way, it does not wait."""
+        if wait([self._full], 0 if self._tasks else seconds).done:
+            self._full.result()
+
+    def _set_option(self, words: list[str]) -> None:
+        name, _, value = " ".join(words).lower().removeprefix("name ").partition(" value ")
+        for known, (_, least, most) in _SPINS.items():
+            if name == known.lower() and value.isdecimal() and len(value) < 20:
+                self._options[name] = min(max(int(value), least), most)
+                self._table_is_stale |= known == "Hash"
+
+    def _new_game(self) -> None:
+        self._table_is_stale = True
+        self._set_position(["startpos"])
+
     def _set_position(self, words: list[str]) -> None:
+        self._position = self._thread.submit(self._read_position, words)  # The rules may not be compiled yet.
+
+    def _read_position(self, words: list[str]) -> _Position | None:
+        """None if it has no move, or is impossible: a move for the one before would be worse than none."""
         lower = [word.lower() for word in words]
         end = lower.index("moves") if "moves" in lower else len(words)
         fen = " ".join(words[lower.index("fen") + 1 : end]) if "fen" in lower else notation.START
@@ -107,96 +156,133 @@ class Engine:
             line = states["seen"].max(axis=1) + states["clock"].astype(np.uint64)  # It has seen one position.
             moves = notation.play_named(states[0], read_moves({"moves": words[end + 1 :]}))
         except SparringError as error:
-            self._position = None  # A move for the position before would be worse than none.
             self._say(f"info string {error.message}")
-            return
+            return None
         extend_lines(line, np.zeros(len(moves), np.int64), np.array(moves, np.int32))
-        self._position = (states, line) if notation.legal_moves(states[0]) else None
+        return _Position(states, line) if notation.legal_moves(states[0]) else None
 
     def _go(self, words: list[str]) -> None:
-        self._finish()
-        side = int(self._game.mover(self._position[0])[0]) if self._position else 0
-        limits = read_limits([word.lower() for word in words], side)
-        self._stop.clear()
-        self._released.clear()
-        self._waits = limits.waits
-        if not limits.waits:
-            self._release()
-        self._thinking = self._thread.submit(self._think, self._position, limits)
+        task = _Task(self._position, [word.lower() for word in words], self._options["move overhead"] / 1000)
+        has_clock = min(task.limits(0).seconds, task.limits(1).seconds) < math.inf
+        self._overtake(-math.inf if has_clock else task.since)
+        if not all(task.limits(side).waits for side in (0, 1)):
+            task.released.set()
+        while self._thoughts and self._thoughts[0].done():
+            self._tasks.pop(0)
+            self._thoughts.pop(0).result()
+        self._tasks.append(task)
+        self._thoughts.append(self._thread.submit(self._think, task))
+
+    def _overtake(self, when: float) -> None:
+        """Stops the searches that only "stop" would end, and hurries the others."""
+        for task in self._tasks:
+            task.overtaken = min(task.overtaken, when)
+            if when == -math.inf or not task.released.is_set():
+                task.stop()
 
     def _release(self) -> None:
-        self._since = time.monotonic()
-        self._released.set()
+        for task in self._tasks[-1:]:
+            task.since = time.monotonic()
+            task.released.set()
 
-    def _halt(self) -> None:
-        self._stop.set()
-        self._released.set()
-
-    def _finish(self) -> None:
-        """Lets a search with a limit end by itself, and stops any other."""
-        if self._waits:
-            self._halt()
-        self._thinking.result()
-
-    def _think(self, position: tuple[np.ndarray, np.ndarray] | None, limits: Limits) -> None:
-        start, spent, name = time.monotonic(), 0, "0000"
-
-        def go_on(simulations: int) -> bool:
-            nonlocal spent
-            spent = simulations
-            has_time = not self._released.is_set() or time.monotonic() - self._since < limits.seconds
-            return has_time and spent < limits.nodes and not self._stop.is_set()
-
+    def _think(self, task: _Task) -> None:
+        line = ["0000"]
         try:
-            if position:
-                name, decision = self._decide(self._policy.result(), position, limits.moves, go_on)
-                value = np.clip(
-                    0 if decision.value is None else np.nan_to_num(decision.value[0]), -0.999, 0.999
-                )
-                seconds = max(time.monotonic() - start, 1e-3)
-                effort = f"nodes {spent} time {1000 * seconds:.0f} nps {spent / seconds:.0f}"
-                self._say(f"info depth 1 {effort} score cp {round(400 * math.atanh(value))} pv {name}")
-            self._released.wait()
+            if position := task.position.result():
+                line = self._search(task, position)
+            task.released.wait()
         finally:
-            self._say(f"bestmove {name}")
+            self._say(f"bestmove {line[0]}" + "".join(f" ponder {move}" for move in line[1:2]))
+
+    def _search(self, task: _Task, position: _Position) -> list[str]:
+        limits = task.limits(int(self._game.mover(position.states)[0]))
+        while not (self._full.done() or task.stopped.is_set() or limits.seconds < math.inf):
+            wait([self._full], 0.01)
+        policy, start, spent, depth = (
+            (self._full if self._full.done() else self._quick).result(),
+            time.monotonic(),
+            0,
+            1,
+        )
+        most_nodes = limits.nodes
+
+        def go_on(nodes: int) -> bool:
+            nonlocal spent
+            spent, now = nodes, time.monotonic()
+            has_time = not task.released.is_set() or now - task.since < limits.seconds
+            is_overtaken = now > max(task.overtaken, start) + _OVERTAKEN_SECONDS
+            return has_time and nodes < most_nodes and not (task.stopped.is_set() or is_overtaken)
+
+        def report(reached: int, nodes: int, value: float, line: list[str]) -> None:
+            nonlocal depth
+            depth, seconds = reached, max(time.monotonic() - start, 1e-3)
+            effort = f"nodes {nodes} time {1000 * seconds:.0f} nps {nodes / seconds:.0f}"
+            score = self._score(policy, position, value, line)
+            self._say(f"info depth {depth} {effort} score {score} pv {' '.join(line)}")
+
+        if isinstance(policy, LookaheadPolicy):
+            if self._table_is_stale:
+                self._table_is_stale = False
+                policy.resize_table(self._options["hash"] << 20)
+            deepest, nodes = max(1, int(min(limits.depth, MOST_DEPTH))), int(min(limits.nodes, 1 << 60))
+            policy.limits, policy.on_depth = policy.limits._replace(depth=deepest, nodes=nodes), report
+        else:
+            most_nodes = min(most_nodes, _NODES_FOR_EACH_DEPTH * limits.depth)
+        line, decision = self._decide(policy, position, limits.moves, go_on)
+        report(depth, spent, 0.0 if decision.value is None else float(np.nan_to_num(decision.value[0])), line)
+        return line
+
+    def _score(self, policy: Policy, position: _Position, value: float, line: list[str]) -> str:
+        plies = plies_to_end(value) if isinstance(policy, LookaheadPolicy) else None
+        if plies is None and abs(value) == 1:
+            end = position.states.copy()
+            notation.play_named(end[0], line)
+            plies = None if notation.legal_moves(end[0]) else len(line)
+        if plies is None:
+            return f"cp {round(400 * math.atanh(min(max(value, -0.999), 0.999)))}"
+        return f"mate {int(math.copysign((plies + 1) // 2, value))}"
 
     def _decide(
-        self,
-        policy: Policy,
-        position: tuple[np.ndarray, np.ndarray],
-        among: tuple[str, ...],
-        go_on: Callable[[int], bool],
-    ) -> tuple[str, Decision]:
-        states, line = position
-        encoding = encoding_of(self._game, policy.view.encoding)
+        self, policy: Policy, position: _Position, among: tuple[str, ...], go_on: Callable[[int], bool]
+    ) -> tuple[list[str], Decision]:
+        """The line that it expects, and its decision."""
+        states, encoding = position.states, encoding_of(self._game, policy.view.encoding)
         seat = self._game.mover(states)
         rows = Rows(encoding.observe(states, seat))
-        actions = np.flatnonzero(rows["legal_mask"][0]).astype(np.int32)
+        actions = np.flatnonzero(rows.legal_mask[0]).astype(np.int32)
         moves = encoding.to_moves(states.repeat(len(actions)), actions).tolist()
         names = dict(zip(actions.tolist(), map(notation.uci, moves), strict=True))
         if wanted := [action for action, name in names.items() if name in among]:
-            rows["legal_mask"] = np.isin(np.arange(rows["legal_mask"].shape[1]), wanted)[None]
+            rows.legal_mask = np.isin(np.arange(rows.legal_mask.shape[1]), wanted)[None]
         if policy.view.game_state:
-            rows |= {
-                "game_state": states,
-                "line": line,
-                "ply": states["ply"],
-                "seat": seat,
-                "table": seat * 0,
-            }
-            rows |= {"allowed_mask": rows["legal_mask"]} if wanted else {}
+            rows |= {"game_state": states, "line": position.line, "ply": states["ply"]}
+            rows |= {"seat": seat, "table": seat * 0} | ({"allowed_mask": rows.legal_mask} if wanted else {})
         if policy.memory_size:
-            rows["state"] = np.zeros((1, policy.memory_size), np.float32)
-        self._go_on = go_on
+            rows.memory = np.zeros((1, policy.memory_size), np.float32)
+        self._own.go_on = go_on
         decision = policy.act(rows, self._rng)
         action = int(decision.action[0])
-        return names[action if not wanted or action in wanted else wanted[0]], decision
+        name = names[action if not wanted or action in wanted else wanted[0]]
+        return decision.line[0] if decision.line is not None and decision.line[0][0] == name else [
+            name
+        ], decision
+
+    def _load(self, load: Load) -> None:
+        usual = sys.getswitchinterval()
+        try:
+            self._quick.result()
+            sys.setswitchinterval(_SWITCH_SECONDS)
+            self._full.set_result(self._warmed_up(load))
+        except BaseException as error:
+            self._full.set_exception(error)
+        finally:
+            sys.setswitchinterval(usual)
 
     def _warmed_up(self, load: Load) -> Policy:
         """Compiling takes seconds, which must not come off a clock."""
-        policy, line = load(lambda simulations: self._go_on(simulations)), np.zeros(1, np.uint64)
-        position = self._game.start(line), line
-        self._decide(policy, position, (), lambda simulations: simulations < 32)
+        policy, position = load(lambda nodes: self._own.go_on(nodes)), self._read_position(["moves", "e2e4"])
+        assert position
+        self._decide(policy, position, (), lambda nodes: nodes < 32)
         return policy
 
     def _say(self, *lines: str) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from ..core.protocols import LiveModel
+from ..core.protocols import LiveModel, ValueModel
 from ..core.records import Arrays
-from .manifest import SAMPLES, Manifest
+from .manifest import SAMPLES, VALUES_FILE, Manifest
 
 _GRAPH = "saved_model.pb"
 
@@ -21,7 +21,7 @@ class BotWriter:
             name: tf.TensorSpec((None, *array.shape[1:]), array.dtype, name)
             for name, array in samples.items()
         }
-        self._samples = samples
+        self._model, self._samples = model, samples
         self._serve = tf.function(
             lambda **inputs: model.serve(inputs), autograph=False
         ).get_concrete_function(**specs)
@@ -41,6 +41,8 @@ class BotWriter:
             "outputs": {name: tensor.numpy().tolist() for name, tensor in outputs.items()},
         }
         (folder / SAMPLES).write_text(json.dumps(samples), encoding="utf-8")
+        if isinstance(self._model, ValueModel):
+            (folder / VALUES_FILE).write_bytes(self._model.sparse().to_bytes())
         manifest.write(folder)
 
     def _save(self, folder: Path) -> None:

@@ -37,7 +37,7 @@ def game_arguments(**arguments: Any) -> dict[str, Any]:
 class Run:
     """The root of every config. Its budget is one of `steps`, `minutes` and `games`."""
 
-    # @PPO, @A2C, @SplitA2C, @DQN, @AlphaZero or your own.
+    # @PPO, @A2C, @SplitA2C, @DQN, @AlphaZero, @TD or your own.
     agent: Annotated[Callable[..., Agent], Like("@PPO")]
     game: _Game | None = None  # As for --game.
     # What the learner sees of the game. None: the game's first.

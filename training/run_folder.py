@@ -109,6 +109,14 @@ def write_record(run_dir: Path, record: Mapping[str, Any], text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
+def stored_choice(run_dir: Path) -> str | None:
+    """The bindings that the config `auto` chose for the run in this folder."""
+    with contextlib.suppress(files.DamagedError):
+        if (run_dir / RECORD).is_file():
+            return read_record(run_dir / RECORD).get("chosen")
+    return None
+
+
 def read_record(path: Path) -> dict[str, Any]:
     return files.read_json(path, FORMAT_VERSION)
 

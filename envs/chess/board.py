@@ -12,7 +12,7 @@ PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING = range(1, 7)  # 0 is an empty square.
 WHITE, BLACK = 0, 1
 NONE, ONE = np.uint64(0), np.uint64(1)  # numba turns a mix of signed and unsigned into floats.
 BIT = ONE << np.arange(64, dtype=np.uint64)
-LIGHT = np.uint64(0x55AA55AA55AA55AA)
+LIGHT, LAST_RANKS = np.uint64(0x55AA55AA55AA55AA), np.uint64(0xFF000000000000FF)
 
 
 def _reach(steps: Sequence[tuple[int, int]], farthest: int = 1) -> np.ndarray:

@@ -1,12 +1,14 @@
 """What a network sees of a chess position, and how it numbers the moves."""
 
+from typing import Any
+
 import numpy as np
 
 from ...core.compiling import njit
 from .board import BIT, BLACK, KNIGHT, KNIGHT_JUMPS, NONE, ONE, PAWN, QUEEN, QUEEN_LINES, attacks, first
 from .rules import FIFTY_MOVES, MOST_MOVES, legal_moves, repetitions
 
-FULL_PLANES = 16
+FULL_PLANES, PIECE_PLANES = 16, 12
 _TURNED = 56 + 64 * 56  # Mirrors both ranks of a move, so that Black plays up the board.
 _PAIRS = [s + 64 * t for s in range(64) for t in range(64) if (QUEEN_LINES[s] | KNIGHT_JUMPS[s]) & BIT[t]]
 _PROMOTING = [
@@ -44,18 +46,58 @@ def full(states: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]
         planes[row, : min(state.clock, FIFTY_MOVES) // 2, 15] = 1
         planes[row, 55, 15] = state.clock & 1
         planes[row, 56:, 15] = repetitions(state) > 0
-        turned = _TURNED if state.ply & 1 else 0
         for index in range(legal_moves(state, moves, MOST_MOVES)):
-            mask[row, _FULL_ACTIONS[moves[index] ^ turned]] = True
+            mask[row, action_of(state, moves[index])] = True
     return planes.reshape(len(states), 8, 8, FULL_PLANES), mask
+
+
+@njit(cache=True, nogil=True)
+def pieces(states: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(R, 8, 8, 12) planes as in `full`, the (R, 1) clock, and (R, 1858) masks."""
+    planes, clocks = (
+        np.zeros((len(states), 64 * PIECE_PLANES), np.uint8),
+        np.zeros((len(states), 1), np.uint8),
+    )
+    mask, moves = np.zeros((len(states), len(FULL_MOVES)), np.bool_), np.empty(MOST_MOVES, np.int32)
+    for row in range(len(states)):
+        clocks[row] = mark_pieces(states[row], seats[row], planes[row])
+        for index in range(legal_moves(states[row], moves, MOST_MOVES)):
+            mask[row, action_of(states[row], moves[index])] = True
+    return planes.reshape(len(states), 8, 8, PIECE_PLANES), clocks, mask
+
+
+@njit(cache=True, inline="always")
+def mark_pieces(state: Any, seat: int, entries: Any) -> int:
+    """Gives the fifty-move clock, in tens of plies."""
+    for side in range(2):
+        squares = state.sides[side]
+        while squares:
+            square, squares = first(squares), squares & (squares - ONE)
+            entries[(square ^ 56 * seat) * PIECE_PLANES + 6 * (side ^ seat) + state.kinds[square] - 1] = 1
+    return min(state.clock, FIFTY_MOVES) // 10
+
+
+@njit(cache=True, inline="always")
+def action_of(state: Any, move: int) -> int:
+    return _FULL_ACTIONS[move ^ _TURNED * (state.ply & 1)]
+
+
+@njit(cache=True, inline="always")
+def move_of(state: Any, action: int) -> int:
+    return _queened(state, FULL_MOVES[action] ^ _TURNED * (state.ply & 1))
+
+
+def mirrored_actions() -> np.ndarray:
+    """(1858,) each action with its files reversed."""
+    return _FULL_ACTIONS[FULL_MOVES ^ (7 + 64 * 7)].astype(np.int64)
 
 
 @njit(cache=True)
 def full_moves(states: np.ndarray, actions: np.ndarray) -> np.ndarray:
     moves = np.empty(len(actions), np.int32)
     for row, action in enumerate(actions):
-        moves[row] = FULL_MOVES[action] ^ (_TURNED if states[row].ply & 1 else 0)
-    return _queening(states, moves)
+        moves[row] = move_of(states[row], action)
+    return moves
 
 
 def full_actions(states: np.ndarray, moves: np.ndarray) -> np.ndarray:
@@ -86,11 +128,15 @@ def basic_moves(states: np.ndarray, actions: np.ndarray) -> np.ndarray:
 
 @njit(cache=True)
 def _queening(states: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """Makes a queen of each pawn that reaches the last rank with no other wish."""
     for row, move in enumerate(moves):
-        if move < 4096 and states[row].kinds[move & 63] == PAWN and not 8 <= move >> 6 < 56:
-            moves[row] += 4096 * QUEEN
+        moves[row] = _queened(states[row], move)
     return moves
+
+
+@njit(cache=True, inline="always")
+def _queened(state: Any, move: int) -> int:
+    """Makes a queen of a pawn that reaches the last rank with no other wish."""
+    return move + 4096 * QUEEN * (move < 4096 and state.kinds[move & 63] == PAWN and not 8 <= move >> 6 < 56)
 
 
 @njit(cache=True, inline="always")

@@ -13,6 +13,7 @@ from .board import (
     KING_STEPS,
     KNIGHT,
     KNIGHT_JUMPS,
+    LAST_RANKS,
     LIGHT,
     NONE,
     ONE,
@@ -46,6 +47,12 @@ GOES_ON, CHECKMATE, STALEMATE, DEAD, FIFTY, REPETITION = range(6)
 @njit(cache=True)
 def legal_moves(state: Any, moves: np.ndarray, enough: int) -> int:
     """Lists the legal moves in `moves`, and returns their number. It may stop once it has `enough`."""
+    return legal_moves_to(state, moves, enough, ~NONE)
+
+
+@njit(cache=True)
+def legal_moves_to(state: Any, moves: np.ndarray, enough: int, wanted: np.uint64) -> int:
+    """Only those to the `wanted` squares, and any promotion or capture en passant."""
     side, count = state.ply & 1, 0
     own, other = state.sides[side], state.sides[1 - side]
     occupied, king = own | other, first(own & state.pieces[KING])
@@ -62,8 +69,11 @@ def legal_moves(state: Any, moves: np.ndarray, enough: int) -> int:
                 count += 1
         elif kind == KING and state.castling & own and not checked:
             targets |= _castlings(state, side, king)
+        targets &= wanted | LAST_RANKS if kind == PAWN else wanted
         # Only a move that could leave the king attacked is tried out.
-        risky = checked or kind == KING or attackers(state, king, 1 - side, occupied ^ BIT[source]) != NONE
+        risky = checked or kind == KING
+        if targets and not risky and QUEEN_LINES[king] & BIT[source]:
+            risky = attackers(state, king, 1 - side, occupied ^ BIT[source]) != NONE
         while targets:
             target, targets = first(targets), targets & (targets - ONE)
             after = occupied ^ BIT[source] | BIT[target]

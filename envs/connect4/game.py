@@ -9,11 +9,13 @@ from ...core.actions import Discrete
 from ...core.protocols import Encoding, Game, Symmetry
 from ...core.records import Arrays, Outcome
 from ...core.specs import ArraySpec, EncodingSpec
+from ...core.stepper import Stepper
 from ..requests import play_request
 from ..scripted import Scripted
 from . import rules
 from .minimax import best_columns
 from .rules import COLUMNS, ROWS
+from .stepper import step_in_c
 
 _NAMES = [str(column + 1) for column in range(COLUMNS)]
 _MINIMAX_DEPTH = 5
@@ -42,6 +44,11 @@ class ConnectFour(Game):
     def play(self, states: np.ndarray, moves: np.ndarray) -> Outcome:
         reward, over = rules.play(states, moves)
         return Outcome(reward, over, np.zeros_like(over))
+
+    def stepper(self, encoding: Encoding) -> Stepper:
+        stepper = Stepper(encoding.spec, self.num_seats, step_in_c().address, rules.STATE.itemsize)
+        stepper.port["own"] = encoding.spec.observation["observation"].shape[2]
+        return stepper
 
     def move_name(self, state: Any, move: int) -> str:
         return _NAMES[move]

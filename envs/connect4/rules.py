@@ -1,5 +1,7 @@
 """Connect Four on bitboards. Column c, row r (from the bottom) is bit 7c + r. Bit 7c + 6 stays 0."""
 
+from typing import Any
+
 import numpy as np
 
 from ...core.compiling import njit
@@ -33,37 +35,41 @@ def play(states: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     """(R, 2) rewards, and (R,) whether each game is over."""
     reward, over = np.zeros((len(states), 2), np.float32), np.zeros(len(states), np.bool_)
     for row in range(len(states)):
-        state = states[row]
-        seat, taken = state.moves & 1, state.stones[0] | state.stones[1]
-        cell = landing(taken, moves[row])
-        won = cell & winning_cells(state.stones[seat], taken) != 0
-        state.stones[seat] |= cell
-        state.moves += 1
-        if won:
-            reward[row, seat], reward[row, 1 - seat] = 1, -1
-        over[row] = won or state.moves == COLUMNS * ROWS
+        over[row] = drop(states[row], moves[row], reward[row])
     return reward, over
+
+
+@njit(cache=True, inline="always")
+def drop(state: Any, column: int, reward: Any) -> bool:
+    """Writes both seats' rewards, and gives whether the game is over."""
+    seat, taken = state.moves & 1, state.stones[0] | state.stones[1]
+    cell = landing(taken, column)
+    won = np.int64(cell & winning_cells(state.stones[seat], taken) != 0)
+    state.stones[seat] |= cell
+    state.moves += 1
+    reward[seat], reward[1 - seat] = won, -won
+    return won == 1 or state.moves == COLUMNS * ROWS
 
 
 @njit(cache=True, nogil=True)
 def observe(states: np.ndarray, seats: np.ndarray, num_planes: int) -> tuple[np.ndarray, np.ndarray]:
     """(R, 6, 7, planes): the seat's stones, the other's, then their winning cells; and (R, 7) masks."""
-    planes = np.zeros((len(states), ROWS, COLUMNS, num_planes), np.uint8)
-    legal = np.empty((len(states), COLUMNS), np.bool_)
+    planes = np.zeros((len(states), ROWS * COLUMNS * num_planes), np.uint8)
     for row in range(len(states)):
-        stones = states[row].stones
-        taken = stones[0] | stones[1]
-        for plane in range(num_planes):
-            cells = stones[(seats[row] + plane) & 1]
-            if plane >= 2:
-                cells = winning_cells(cells, taken)
-            while cells:
-                cell = lowest(cells)
-                planes[row, ROWS - 1 - cell % 7, cell // 7, plane] = 1
-                cells &= cells - 1
-        for column in range(COLUMNS):
-            legal[row, column] = landing(taken, column) != 0
-    return planes, legal
+        mark(states[row], seats[row], num_planes, planes[row])
+    return planes.reshape(len(states), ROWS, COLUMNS, num_planes), legal_masks(states)
+
+
+@njit(cache=True, inline="always")
+def mark(state: Any, seat: int, num_planes: int, entries: Any) -> None:
+    for plane in range(num_planes):
+        cells = state.stones[(seat + plane) & 1]
+        if plane >= 2:
+            cells = winning_cells(cells, state.stones[0] | state.stones[1])
+        while cells:
+            cell = lowest(cells)
+            entries[((ROWS - 1 - cell % 7) * COLUMNS + cell // 7) * num_planes + plane] = 1
+            cells &= cells - 1
 
 
 @njit(cache=True, nogil=True)

@@ -28,7 +28,8 @@ from numba.extending import intrinsic
     OBSERVE,
     CRITIC_VIEW,
     CHOOSE,  # Of a player, not of the rules: it answers a move's position.
-) = range(14)
+    IS_FORCING,  # The argument is a move's position.
+) = range(15)
 NUMBERS = {
     SCORES: "scores",
     FEATURES: "features",

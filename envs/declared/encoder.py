@@ -148,10 +148,13 @@ class Encoder:
         )
         self.size = ends[-1]
 
+    def new_scratch(self) -> np.ndarray:
+        return np.zeros((3, self._count + 1), np.int64)
+
     def __call__(self, states: np.ndarray, seats: np.ndarray) -> Arrays:
         """(R, C) states and (R,) seats -> each part, as (R, ...) uint8."""
         out = np.zeros((len(states), self.size), np.uint8)
-        encode(states, np.ascontiguousarray(seats, np.int64), out, *self.tables)
+        encode(states, np.ascontiguousarray(seats, np.int64), out, self.tables, self.new_scratch())
         return {
             part: np.ascontiguousarray(out[:, slice(*span)]).reshape(len(out), *self.shapes[part])
             for part, span in self._spans.items()
@@ -165,65 +168,59 @@ def _joined(by_seat: list[list[tuple[int, ...]]], width: int) -> tuple[np.ndarra
 
 
 @njit(cache=True, nogil=True)
-def encode(
-    states: np.ndarray,
-    seats: np.ndarray,
-    out: np.ndarray,
-    starts: np.ndarray,
-    start_bounds: np.ndarray,
-    fields: np.ndarray,
-    field_bounds: np.ndarray,
-    piles: np.ndarray,
-    pile_bounds: np.ndarray,
-    tables: np.ndarray,
-    spellings: np.ndarray,
-    knots: np.ndarray,
-) -> None:
-    """Most values are 0, so it lists those that are not. Unsigned indices spare numba a test for each."""
-    values, listed = np.zeros(len(spellings), np.int64), np.empty(len(spellings) + 1, np.uint64)
-    is_listed = np.zeros(len(spellings), np.uint8)
+def encode(states: np.ndarray, seats: np.ndarray, out: np.ndarray, tables: Any, scratch: np.ndarray) -> None:
     for row in range(len(states)):
-        seat, cells, count = seats[row], states[row], np.uint64(0)
-        for at in range(start_bounds[seat], start_bounds[seat + 1]):
-            count = _add(values, listed, is_listed, count, starts[at, 0], starts[at, 1])
-        for reading in fields[field_bounds[seat] : field_bounds[seat + 1]]:
-            number = np.int64(cells[np.uint64(reading[1])])
-            if reading[3]:
-                number = -1 if number < 0 else number - seat + (len(field_bounds) - 1) * (number < seat)
-            listed[count], values[np.uint64(reading[0])] = reading[0], number + reading[2]
-            count += np.uint64(number + reading[2] > 0)
-        for at in range(pile_bounds[seat], pile_bounds[seat + 1]):
-            value, ends, first, pile = piles[at, 0], piles[at, 1], piles[at, 2], piles[at, 3]
-            how, which, table, place = piles[at, 4], piles[at, 5], piles[at, 6], piles[at, 7]
-            low, high = first + (cells[ends + pile - 1] if pile else 0), first + cells[ends + pile]
-            if how == SIZE:
-                count = _add(values, listed, is_listed, count, value, high - low)
-                continue
-            if how == PLACE:
-                cell = low + place if place >= 0 else high + place
-                low, high = max(low, cell), min(high, cell + 1)
-            for cell in range(low, high):
-                held = cells[np.uint64(cell)]
-                if which == ALL or held >> KNOWN_SHIFT + seat & 1 == which:
-                    number = tables[np.uint64(table + (held & CARD))]
-                    if how != TALLY:
-                        count = _add(values, listed, is_listed, count, value, number)
-                    elif number >= 0:
-                        count = _add(values, listed, is_listed, count, value + number, 1)
-        entries = out[row]
-        for value in listed[:count]:
-            number, values[value], is_listed[value] = values[value], 0, 0
-            column, knot, width = spellings[value, 0], spellings[value, 1], spellings[value, 2]
-            if spellings[value, 3]:  # One flag, or one level.
-                entries[np.uint64(column + max(number - 1, 0) * (width == 0))] = FULL * (number > 0)
-                continue
-            for level in range(width - 1):
-                low, high = knots[np.uint64(knot + level)], knots[np.uint64(knot + level + 1)]
-                if number < high:
-                    if number > low:
-                        entries[column + level] = (FULL * (number - low) + high - low - 1) // (high - low)
-                    break
-                entries[np.uint64(column + level)] = FULL
+        encode_row(states[row], seats[row], out[row], tables, scratch)
+
+
+@njit(cache=True, inline="always")
+def encode_row(cells: Any, seat: int, entries: Any, all_tables: Any, scratch: np.ndarray) -> None:
+    """Sets entries that are 0 so far. Most values are 0, so it lists those that are not.
+
+    Unsigned indices spare numba a test for each.
+    """
+    starts, start_bounds, fields, field_bounds, piles, pile_bounds, tables, spellings, knots = all_tables
+    values, listed, is_listed, count = scratch[0], scratch[1], scratch[2], np.uint64(0)
+    for at in range(start_bounds[seat], start_bounds[seat + 1]):
+        count = _add(values, listed, is_listed, count, starts[at, 0], starts[at, 1])
+    for reading in fields[field_bounds[seat] : field_bounds[seat + 1]]:
+        number = np.int64(cells[np.uint64(reading[1])])
+        if reading[3]:
+            number = -1 if number < 0 else number - seat + (len(field_bounds) - 1) * (number < seat)
+        listed[count], values[np.uint64(reading[0])] = reading[0], number + reading[2]
+        count += np.uint64(number + reading[2] > 0)
+    for at in range(pile_bounds[seat], pile_bounds[seat + 1]):
+        value, ends, first, pile = piles[at, 0], piles[at, 1], piles[at, 2], piles[at, 3]
+        how, which, table, place = piles[at, 4], piles[at, 5], piles[at, 6], piles[at, 7]
+        low, high = first + (cells[ends + pile - 1] if pile else 0), first + cells[ends + pile]
+        if how == SIZE:
+            count = _add(values, listed, is_listed, count, value, high - low)
+            continue
+        if how == PLACE:
+            cell = low + place if place >= 0 else high + place
+            low, high = max(low, cell), min(high, cell + 1)
+        for cell in range(low, high):
+            held = cells[np.uint64(cell)]
+            if which == ALL or held >> KNOWN_SHIFT + seat & 1 == which:
+                number = tables[np.uint64(table + (held & CARD))]
+                if how != TALLY:
+                    count = _add(values, listed, is_listed, count, value, number)
+                elif number >= 0:
+                    count = _add(values, listed, is_listed, count, value + number, 1)
+    for index in range(count):
+        value = np.uint64(listed[index])
+        number, values[value], is_listed[value] = values[value], 0, 0
+        column, knot, width = spellings[value, 0], spellings[value, 1], spellings[value, 2]
+        if spellings[value, 3]:  # One flag, or one level.
+            entries[np.uint64(column + max(number - 1, 0) * (width == 0))] = FULL * (number > 0)
+            continue
+        for level in range(width - 1):
+            low, high = knots[np.uint64(knot + level)], knots[np.uint64(knot + level + 1)]
+            if number < high:
+                if number > low:
+                    entries[column + level] = (FULL * (number - low) + high - low - 1) // (high - low)
+                break
+            entries[np.uint64(column + level)] = FULL
 
 
 @njit(cache=True, inline="always")

@@ -1,6 +1,5 @@
 """Runs a declared game's kernels over (R, C) int32 states: compiled where the rules allow, else in Python."""
 
-import ctypes
 import logging
 import os
 import time
@@ -11,6 +10,7 @@ import numpy as np
 
 from ...core.errors import RulesError, SparringError
 from ...core.masks import random_legal
+from ...core.pointers import address_of
 from ..chance import next_seeds, random_bits
 from . import calls, deals, driver
 from .cells import OVER, TURN
@@ -36,8 +36,8 @@ class Engine:
         self.schema, self.plain = schema, PlainRules(schema)
         self.plain.engine = self
         self.unturned = np.tile(np.arange(len(schema.moves), dtype=np.int32), (schema.num_seats, 1))
-        self._in_python = self._context(_address(self.plain.callback))
-        self.context = self._in_python if address is None else self._context(address)
+        self.in_python = self._context(address_of(self.plain.callback))
+        self.context = self.in_python if address is None else self._context(address)
         self.seconds = 0.0  # Spent in the rules.
         self.refusal: str | None = f"{PLAIN_SWITCH} is set."
 
@@ -135,25 +135,25 @@ class Engine:
         def compare(address: int) -> None:
             deadline = time.monotonic() + _COMPARED_SECONDS
             for _, states in self.walk(1, _COMPARED_STEPS):
-                ours, theirs = chosen(self.context, states, address), chosen(self._in_python, states, plain)
+                ours, theirs = chosen(self.context, states, address), chosen(self.in_python, states, plain)
                 if take_raised() is None and ours[0] != theirs[0]:
                     raise Refusal(_DIFFERS)
                 if time.monotonic() > deadline:
                     return
 
         def choose(states: np.ndarray) -> np.ndarray:
-            plain = _address(callback)  # By naming it, this function keeps it alive.
+            plain = address_of(callback)  # By naming it, this function keeps it alive.
             moves, row, code = chosen(self.context, states, compiled)
             if code and compiled != plain:
                 with impatiently():
-                    code = chosen(self._in_python, states[row : row + 1], plain)[2]
+                    code = chosen(self.in_python, states[row : row + 1], plain)[2]
                 if not code:
-                    moves, row, code = chosen(self._in_python, states, plain)
+                    moves, row, code = chosen(self.in_python, states, plain)
             if code:
-                raise self._error(code, states[row], row)
+                raise self.error(code, states[row], row)
             return moves
 
-        compiled = plain = _address(callback := as_callback(in_python))
+        compiled = plain = address_of(callback := as_callback(in_python))
         if self.refusal is None:
             try:
                 compiled = compile_player(self.schema, player, compare)
@@ -186,7 +186,7 @@ class Engine:
             for moves, states in self.walk(_COMPARED_TABLES, _COMPARED_STEPS):
                 if not agree(self.answers(states, moves), compiled.answers(states, moves)):
                     raise Refusal(_DIFFERS)
-                if compiled.context is compiled._in_python:
+                if compiled.context is compiled.in_python:
                     raise Refusal(compiled.refusal or _DIFFERS)
                 if time.monotonic() > deadline:
                     return
@@ -198,20 +198,20 @@ class Engine:
         first, context, start = 0, self.context, time.perf_counter()
         row, code = kernel(context, *rows, *shared)
         self.seconds += time.perf_counter() - start
-        if code == calls.RAISED and context is not self._in_python:
+        if code == calls.RAISED and context is not self.in_python:
             with impatiently():
-                code = kernel(self._in_python, *(each[row : row + 1] for each in rows), *shared)[1]
+                code = kernel(self.in_python, *(each[row : row + 1] for each in rows), *shared)[1]
             if not code:
-                self.context, first = self._in_python, row + 1
+                self.context, first = self.in_python, row + 1
                 self.refusal = "Compiled, it fails in a position where Python does not."
                 logging.getLogger("sparring").warning(
                     "%s goes on in Python. %s", self.schema.name, self.refusal
                 )
                 row, code = kernel(self.context, *(each[first:] for each in rows), *shared)
         if code:
-            raise self._error(code, rows[0][first + row], first + row)
+            raise self.error(code, rows[0][first + row], first + row)
 
-    def _error(self, code: int, cells: np.ndarray, row: int) -> BaseException:
+    def error(self, code: int, cells: np.ndarray, row: int) -> BaseException:
         raised = take_raised()
         if raised and not isinstance(raised, Exception):
             return raised
@@ -225,8 +225,8 @@ class Engine:
         twin = game.copy()
         for cell in range(4):
             twin._cells[cell] = random_bits(game._cells) >> 1 | 1
-        if code := deals.deal_anew(self._in_python, self.plain.array_of(twin), int(seat)):
-            raise take_raised() or self._error(code, self.plain.array_of(game), 0)
+        if code := deals.deal_anew(self.in_python, self.plain.array_of(twin), int(seat)):
+            raise take_raised() or self.error(code, self.plain.array_of(game), 0)
         return twin
 
     def _context(self, address: int) -> np.ndarray:
@@ -244,7 +244,3 @@ def agree(ours: list[np.ndarray], theirs: list[np.ndarray]) -> bool:
         np.allclose(a, b, rtol=1e-5, atol=1e-6) if a.dtype.kind == "f" else np.array_equal(a, b)
         for a, b in zip(ours, theirs, strict=True)
     )
-
-
-def _address(callback: Any) -> int:
-    return ctypes.cast(callback, ctypes.c_void_p).value or 0

@@ -14,6 +14,7 @@ from ...core.layout import FULL, Layout
 from ...core.protocols import Encoding, Fault, Game, Symmetry
 from ...core.records import Arrays, Outcome
 from ...core.specs import MOVE_FEATURES, ArraySpec, EncodingSpec, array_spec, as_inputs
+from ...core.stepper import Stepper
 from ..requests import play_request
 from . import calls
 from .actions import card_moves, move_parts, moves_of_actions
@@ -27,6 +28,7 @@ from .reading import read_state
 from .schema import Schema
 from .sight import Sight
 from .states import rendered
+from .stepper import DeclaredStepper
 from .survey import surveyed
 from .symmetry import turns_of
 
@@ -111,6 +113,12 @@ class DeclaredGame(Game):
 
     def redeal(self, states: np.ndarray, seats: np.ndarray, seeds: np.ndarray) -> None:
         self.engine.redeal(self.cells(states), seats, seeds)
+
+    def stepper(self, encoding: Encoding) -> Stepper | None:
+        if "play_all" in self.schema.methods:
+            return None
+        encoder = self.sight.encoder if self.sight else None
+        return DeclaredStepper(self.engine, encoding.spec, encoder, self._moves, self._has_unseen_chance)
 
     def chooser(self, player: Any) -> Callable[[np.ndarray], np.ndarray]:
         choose = self.engine.chooser(player)

@@ -114,6 +114,8 @@ class PlainRules:
             if len(legal) > room_for_moves(len(schema.moves)):
                 raise MethodError("legal_moves", f"lists {len(legal):,} moves, of {len(schema.moves):,}")
             return _write(out, [*map(schema.moves.position, legal)], np.int32)
+        if question == calls.IS_FORCING:
+            return int(bool(game.is_forcing(schema.moves.at(argument))))
         if question in calls.NUMBERS:
             _write(out, self.numbers(game, question, argument), np.float64)
         elif question == calls.COULD_HOLD:

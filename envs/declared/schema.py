@@ -130,7 +130,7 @@ class Schema:
         return [slot for slot in self.slots.values() if slot.declared.seen_by != EVERYONE]
 
     def _methods(self, attributes: Mapping[str, Any]) -> set[str]:
-        known = (*_NEEDED, *_PAIRS[0], *_PAIRS[1], *_OPTIONAL, "render", "read_request")
+        known = (*_NEEDED, *_PAIRS[0], *_PAIRS[1], *_OPTIONAL, "is_forcing", "render", "read_request")
         if clash := [name for name in (*known, "rng", "team_of", "copy") if name in attributes]:
             raise SparringError(
                 f"{self.name} cannot call a field or a setting {clash[0]!r}: that name is taken."

@@ -9,7 +9,7 @@ import pytest
 
 from sparring import api
 from sparring.core.errors import SparringError
-from sparring.serving.uci import Limits, read_limits
+from sparring.serving.uci_limits import Limits, read_limits
 from tests.helpers import COMMAND
 
 
@@ -53,7 +53,8 @@ def test_unknown_words_are_skipped_and_a_bad_position_gets_no_move():
             "go nodes 1",
         ],
     )
-    assert lines[2:4] == ["uciok", "readyok"]
+    options = [line.removeprefix("option name ").partition(" type")[0] for line in lines[2:6]]
+    assert options == ["Hash", "Threads", "Move Overhead", "Ponder"] and lines[6:8] == ["uciok", "readyok"]
     assert [line for line in lines if line.startswith("bestmove")] == ["bestmove d8h4", "bestmove 0000"]
     assert any(line.startswith("info string Move 1 (e2e5) is not legal") for line in lines)
 
@@ -69,7 +70,8 @@ def test_nodes_and_searchmoves_are_obeyed(chess_run):
     mate = "position fen 6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
     lines = answers(chess_run, "go nodes 200", mate, "go nodes 50 searchmoves e1e2 a1a2", "go nodes 500")
     assert 200 <= int(lines[0].split("nodes ")[1].split()[0]) < 220
-    assert lines[5] == "bestmove a1a8" and lines[3] in ("bestmove e1e2", "bestmove a1a2")
+    assert lines[5] == "bestmove a1a8" and lines[3].split()[1] in ("e1e2", "a1a2")
+    assert "score mate 1 pv a1a8" in lines[4]
 
 
 @pytest.mark.slow
@@ -109,5 +111,5 @@ def test_python_chess_plays_a_game_with_it(chess_run):
             result = engine.play(
                 board, chess.engine.Limit(white_clock=2, black_clock=2), info=chess.engine.INFO_ALL
             )
-            assert result.move in board.legal_moves and result.info["pv"] == [result.move]
+            assert result.move in board.legal_moves and result.info["pv"][0] == result.move
             board.push(result.move)

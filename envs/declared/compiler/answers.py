@@ -77,6 +77,8 @@ def compile_rules(schema: Schema, shapes: Mapping[int, tuple[int, ...]], check: 
     for question, name in ((calls.START, "start"), (calls.DRAW, "chance")):
         if name in methods:
             answers[f"{question}"] = call(name, "game.rng")
+    if "is_forcing" in methods:
+        answers[f"{calls.IS_FORCING}"] = f"return 1 if $truth({call('is_forcing', move)}) else 0"
     if "redeal" in methods:
         answers[f"{calls.REDEAL}"] = call("redeal", "argument", "game.rng")
     if schema.constrained:

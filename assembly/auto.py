@@ -1,0 +1,136 @@
+"""What the config `auto` chooses. It goes by the kind of game, its speed and the budget, and never by a name.
+
+`python -m benchmarks.auto_choices` compares its choices with the other learners.
+"""
+
+import math
+import time
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.errors import SparringError
+from ..core.masks import count_legal, random_legal
+from ..core.protocols import Game
+from ..core.specs import GameId
+from ..envs.registry import make_env
+from ..envs.steppers import stepper_of
+from ..search.playouts import MOST_PLIES
+from ..search.search import searchable
+
+_MEASURED_SECONDS = 1.0
+_COMPILED_SECONDS = 2e-6  # What valuing one position costs, besides its rules.
+_EVALUATING_SHARE = 0.03  # Of a run's time.
+
+
+class Choice(NamedTuple):
+    what: str
+    why: str
+    bindings: str  # As a gin file.
+
+
+class _Pace(NamedTuple):
+    """Of random games."""
+
+    seconds: float  # For one move and its observation, in a batch.
+    moves: float  # Legal ones, on average.
+    length: float
+
+
+def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int) -> Choice:
+    with closing(make_env(game_id, 1)) as env:
+        game = env.game
+    try:
+        game, encoding = searchable(game, None, hidden=True)
+    except SparringError as error:
+        why = f"Looking ahead is not possible. {error.message}" if game else "The game has no rules to copy."
+        return Choice("PPO", why, "include 'ppo.gin'\n")
+    pace, is_compiled = _pace(game), stepper_of(game, encoding).releases_lock
+    seconds_each = pace.moves * (pace.seconds * (1 if is_compiled else 1.5) + _COMPILED_SECONDS)
+    seconds = 60 * minutes if minutes else (steps or 1_000_000) * seconds_each / cores
+    bindings = _evaluation(game, pace, seconds)
+    if game.hidden_information:
+        why = "The game hides information from some seats, so it needs a policy that mixes its moves."
+        return Choice("PPO", why, _text("ppo", bindings))
+
+    has_actors = cores > 1 and not is_compiled and seconds >= 120 and not game_id.only_env
+    sharers = cores if has_actors or is_compiled else 1
+    positions = steps or seconds * sharers / seconds_each
+    bindings |= _td(game, pace, positions, seconds_each, is_compiled)
+    if has_actors:
+        bindings |= {"Run.actors": "@Processes()", "Processes.count": min(cores, 8)}
+    elif sharers > 1:
+        bindings |= {"TD.shards": min(cores, 16)}
+    widths = f"{bindings['ValueNetwork.width']} and {bindings['ValueNetwork.hidden']}"
+    what = (
+        f"TD(lambda) with a look-ahead, layers of {widths} units, and batches of {bindings['TD.batch_size']}"
+    )
+    why = (
+        f"The game hides nothing{' but chance' * game.has_chance()}, has about {pace.moves:.0f} moves to "
+        f"choose from, and is {'compiled' if is_compiled else 'in Python'}: there is time for about "
+        f"{float(f'{positions:.1g}'):,.0f} positions."
+    )
+    return Choice(what, why, _text("td", bindings))
+
+
+def _td(
+    game: Game, pace: _Pace, positions: float, seconds_each: float, is_compiled: bool
+) -> dict[str, object]:
+    each_update = _power_of_two(positions / 4000, 64, 8192)
+    length = 16 if each_update >= 256 else 8
+    return {
+        "Run.tables": each_update // length,
+        "Run.rollout_length": length,
+        "Run.opening_moves": 0 if game.has_chance() else min(8, int(pace.length / 5)),
+        "TD.exploring_share": (0.03 * (game.num_seats > 1)) if game.has_chance() else 0.2,
+        "TD.replay_size": _power_of_two(positions / 40, 1 << 14, 1 << 19),
+        "TD.reuse": _power_of_two(seconds_each / 25e-6, 1, 16),
+        "TD.batch_size": _power_of_two(positions / 20_000, 256, 1024),
+        "ValueNetwork.width": 256 if positions > 2e7 else 128,
+        "ValueNetwork.hidden": 32,
+    }
+
+
+def _evaluation(game: Game, pace: _Pace, seconds: float) -> dict[str, object]:
+    """As strong an `mcts`, and as many games, as take a small share of the time."""
+    period = max(60, round(seconds / 5))
+    spare = _EVALUATING_SHARE * min(period, seconds)
+    if game.num_seats == 1:
+        return {"Run.evaluation_seconds": period, "Run.evaluation_games": 16}
+    simulations = spare / (pace.length**2 * pace.seconds)  # In all games together.
+    each = _power_of_two(simulations / 64, 4, 128)
+    games = _power_of_two(simulations / each / game.num_seats, 1, 128) * game.num_seats
+    opponent = repr(f"mcts@simulations={each}")
+    return {
+        "Run.evaluation_seconds": period,
+        "Run.evaluation_opponent": opponent,
+        "Run.evaluation_games": games,
+    }
+
+
+def _pace(game: Game) -> _Pace:
+    encoding, rng, moves, times = game.encodings[0], np.random.default_rng(0), [], []
+    states = game.start(np.arange(16, dtype=np.uint64))
+    while len(states) and len(times) < MOST_PLIES and sum(each for each, _ in times[1:]) < _MEASURED_SECONDS:
+        batch = states.repeat(16, axis=0) if states.dtype != object else states
+        start = time.perf_counter()
+        mask = encoding.spec.legal_mask(encoding.observe(batch, game.mover(batch)))
+        outcome = game.play(batch, encoding.to_moves(batch, random_legal(mask, rng.random(len(batch)))))
+        times.append((time.perf_counter() - start, len(batch)))
+        own = slice(None, None, len(batch) // len(states))
+        moves += count_legal(mask[own]).tolist()
+        states = batch[own][~(outcome.terminated | outcome.truncated)[own]]
+    seconds = np.median([each / count for each, count in times[: 1 + len(times) // 2 + 1]])
+    return _Pace(float(seconds), float(np.mean(moves)), len(moves) / 16 * (1 + len(states) / 16))
+
+
+def _power_of_two(amount: float, least: int, most: int) -> int:
+    """Coarse steps, so that noise in the measured speed seldom changes a choice."""
+    return min(max(1 << round(math.log2(max(amount, 1))), least), most)
+
+
+def _text(config: str, bindings: dict[str, object]) -> str:
+    return "".join(
+        [f"include '{config}.gin'\n", *(f"{name} = {value}\n" for name, value in bindings.items())]
+    )
