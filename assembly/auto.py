@@ -84,6 +84,7 @@ def _td(
         "Run.rollout_length": length,
         "Run.opening_moves": 0 if game.has_chance() else min(8, int(pace.length / 5)),
         "TD.exploring_share": (0.03 * (game.num_seats > 1)) if game.has_chance() else 0.2,
+        "TD.symmetries": game.num_seats > 1,  # Alone, a bot does better to settle on one way round.
         "TD.replay_size": _power_of_two(positions / 40, 1 << 14, 1 << 19),
         "TD.reuse": _power_of_two(seconds_each / 25e-6, 1, 16),
         "TD.batch_size": _power_of_two(positions / 20_000, 256, 1024),

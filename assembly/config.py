@@ -14,7 +14,7 @@ import gin
 from ..agents.seeding import seeded
 from ..core.errors import SparringError, check_type, unknown
 from ..core.protocols import Agent, Env
-from ..core.specs import EncodingSpec, EnvSpec, GameId
+from ..core.specs import EncodingSpec, GameId
 from ..core.workers import usable_cores
 from ..envs.registry import game_id, make_env, opened
 from ..training.run import Run
@@ -79,7 +79,7 @@ def configured(
     path, overrides = find_config(os.fspath(config)), dict(run_overrides)
     run_key = ("", gin_internals.find("Run").selector)
 
-    def read(game: EnvSpec | None, chosen: str) -> tuple[Reader, set[Key]]:
+    def read(game: Env | None, chosen: str) -> tuple[Reader, set[Key]]:
         reader = Reader(game, chosen)
         reader.read_file(path)
         in_use_before = Tree(reader.bound, strict=False).used
@@ -101,7 +101,7 @@ def configured(
             chosen = _chosen(game, *budget, threads)
         if reader.met_conditions or reader.met_auto:
             with contextlib.closing(make_env(game, 1)) as env:
-                reader, in_use_here = read(env.spec, chosen)
+                reader, in_use_here = read(env, chosen)
             in_use_before |= in_use_here  # What a condition replaces is no mistake either.
         tree = Tree(reader.bound, strict=True)
         _report_unused(reader.origins, tree, in_use_before)

@@ -16,6 +16,7 @@ from gin import config_parser
 
 from ..core import files
 from ..core.errors import SparringError, unknown
+from ..core.protocols import Env
 from ..core.specs import EnvSpec
 from ..core.user_code import import_module
 from ..training.run import game_arguments
@@ -27,15 +28,16 @@ Bound = dict[tuple[str, str], dict[str, Any]]  # By scope and full selector: eac
 MACRO = "gin.macro"  # The selector of a macro, whose scope is its name.
 _MOST_BYTES = 1 << 20
 # A binding whose scope starts with one of these holds only for games of that kind.
-_CONDITIONS: dict[str, Callable[[EnvSpec], bool]] = {
-    "if_several_seats": lambda game: game.num_seats > 1,
-    "if_hidden": lambda game: game.hidden_information,
-    "if_critic_view": lambda game: all(each.critic_view for each in game.encodings),
-    "if_pictures": lambda game: bool(_layouts(game) - {"flat", "moves"}),
-    "if_declared": lambda game: game.encoding().layout is not None,
-    "if_large": lambda game: sum(math.prod(each.shape) for each in game.encoding().inputs.values()) >= 256,
-    "if_few_moves": lambda game: bool((layout := game.encoding().layout) and layout.has_few_moves),
-    "if_move_features": lambda game: "moves" in _layouts(game),
+_CONDITIONS: dict[str, Callable[[Env], bool]] = {
+    "if_several_seats": lambda env: env.spec.num_seats > 1,
+    "if_hidden": lambda env: env.spec.hidden_information,
+    "if_critic_view": lambda env: all(each.critic_view for each in env.spec.encodings),
+    "if_pictures": lambda env: bool(_layouts(env.spec) - {"flat", "moves"}),
+    "if_declared": lambda env: env.spec.encoding().layout is not None,
+    "if_large": lambda env: sum(math.prod(each.shape) for each in env.spec.encoding().inputs.values()) >= 256,
+    "if_few_moves": lambda env: bool((layout := env.spec.encoding().layout) and layout.has_few_moves),
+    "if_move_features": lambda env: "moves" in _layouts(env.spec),
+    "if_chance": lambda env: bool(env.game and env.game.has_chance()),
 }
 
 
@@ -98,7 +100,7 @@ class Reader:
     """Gathers bindings, and leaves gin's global config alone. Unlike gin's own reader, it finds an `include`
     or `import` beside the file that asks for it. Without a `game`, conditional bindings are left out."""
 
-    def __init__(self, game: EnvSpec | None = None, chosen: str = "") -> None:
+    def __init__(self, game: Env | None = None, chosen: str = "") -> None:
         """`chosen` has the bindings that the config `auto` stands for."""
         self._game, self._chosen, self.met_conditions, self.met_auto = game, chosen, False, False
         self.bound: Bound = {}

@@ -1,6 +1,7 @@
 """Copies of a plain class's object, with the same chance or with fresh."""
 
 import copy
+import functools
 import gc
 import pickle
 import random
@@ -52,10 +53,26 @@ def with_fresh_chance(rules: Any, rng: random.Random) -> Any:
     return rules
 
 
+def redrawn_copy(rules: Any, seed: int) -> Any:
+    """A copy with fresh chance, of an object that is known to hold all of it in its own attributes."""
+    own = {name: each for name, each in vars(rules).items() if isinstance(each, _SOURCES)}
+    fresh = {id(each): _like(each, seed + number) for number, each in enumerate(own.values())}
+    twin = rules.copy() if hasattr(rules, "copy") else _deep_copy(rules, fresh)
+    vars(twin).update({name: fresh[id(each)] for name, each in own.items()})
+    return twin
+
+
 def chance_of(rules: Any) -> list[Any]:
-    """The states of the sources of chance among its own attributes."""
+    """What changes when a source of chance among its own attributes is drawn from."""
     sources = [each for each in getattr(rules, "__dict__", {}).values() if isinstance(each, _SOURCES)]
-    return [each.getstate() if isinstance(each, random.Random) else pickle.dumps(each) for each in sources]
+    return [
+        each.draws
+        if type(each) is Chance
+        else each.getstate()
+        if isinstance(each, random.Random)
+        else pickle.dumps(each)
+        for each in sources
+    ]
 
 
 def _sources_in(pending: list[Any]) -> list[Any]:
@@ -80,7 +97,31 @@ def _like(source: Any, seed: int) -> Any:
 
 def _deep_copy(rules: Any, memo: dict[int, Any]) -> Any:
     # deepcopy walks a list item by item, which is most of a search's time. It skips what the memo has.
-    flat = [each for each in getattr(rules, "__dict__", {}).values() if type(each) is list]
-    return copy.deepcopy(
-        rules, memo | {id(each): each[:] for each in flat if _IMMUTABLE.issuperset(map(type, each))}
-    )
+    attributes, memo = getattr(rules, "__dict__", {}), dict(memo)
+    for each in attributes.values():
+        if type(each) is list and _IMMUTABLE.issuperset(map(type, each)):
+            memo[id(each)] = each[:]
+        elif type(each) is Chance and id(each) not in memo:
+            memo[id(each)] = each.__deepcopy__(memo)
+    if _is_ordinary(type(rules)) and all(
+        type(each) in _IMMUTABLE or id(each) in memo for each in attributes.values()
+    ):
+        twin = object.__new__(type(rules))
+        vars(twin).update({name: memo.get(id(each), each) for name, each in attributes.items()})
+        return twin
+    return copy.deepcopy(rules, memo)
+
+
+@functools.lru_cache(maxsize=64)
+def _is_ordinary(kind: type) -> bool:
+    """Whether its objects are their attributes, and have no way of their own to be copied."""
+    hooks = {
+        "__new__",
+        "__slots__",
+        "__deepcopy__",
+        "__reduce__",
+        "__reduce_ex__",
+        "__getstate__",
+        "__setstate__",
+    }
+    return all(hooks.isdisjoint(vars(base)) for base in kind.__mro__[:-1])

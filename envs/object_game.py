@@ -143,21 +143,24 @@ class ObjectGame(Game):
     def read_request(self, request: Mapping[str, Any]) -> np.ndarray:
         raise SparringError(
             f'A list of moves cannot say what the mover knows in {self.name}: send an "observation" and a '
-            '"legal_mask".'
+            '"legal_mask". A player that searches or looks ahead cannot use those: for it, a plain class '
+            "needs read_request(self, request)."
         )
 
     def _observe(self, states: np.ndarray, seats: np.ndarray) -> Arrays:
         positions = states.tolist()
-        seen = [each.observe(seat) for each, seat in zip(positions, seats.tolist(), strict=True)]
-        mask = self._legal(states)
-        observations = self._numbers("observe", seen)
-        if observations.size == len(seen) * math.prod(self._shape):
+        observations, mask = self._observations(positions, seats), self._legal(states)
+        if observations.size == len(positions) * math.prod(self._shape):
             observations = observations.reshape(-1, *self._shape)
         parts = [
             observations,
             *([self._move_features(positions, mask, self._described)] if self._described else []),
         ]
         return dict(zip(self.encodings[0].spec.inputs, [*parts, mask], strict=True))
+
+    def _observations(self, positions: list[Any], seats: np.ndarray) -> np.ndarray:
+        seen = [each.observe(seat) for each, seat in zip(positions, seats.tolist(), strict=True)]
+        return self._numbers("observe", seen)
 
     def _legal(self, states: np.ndarray) -> np.ndarray:
         legal = [each.legal_moves() for each in states.tolist()]

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pyspiel
+from open_spiel.python.observation import make_observation
 
 from ..core.errors import SparringError, unknown
 from ..core.protocols import Encoding
@@ -136,6 +137,17 @@ class OpenSpielGame(ObjectGame):
         table = {name: [*enumerate(row.tolist())] for name, row in probabilities.items()}
         return _spiel.nash_conv(self.rules, table) / self.num_seats
 
+    def _observations(self, positions: list[Any], seats: np.ndarray) -> np.ndarray:
+        """An observer writes to an array, which is several times as quick as a list."""
+        if self.hides_cards or self.shows_history:
+            return super()._observations(positions, seats)
+        shown: Any = make_observation(self.rules)
+        tensors = np.empty((len(positions), shown.tensor.size), np.float32)
+        for row, (position, seat) in enumerate(zip(positions, seats.tolist(), strict=True)):
+            shown.set_from(position.state, seat)
+            tensors[row] = shown.tensor
+        return np.concatenate([tensors, np.array(self.seat_features, np.float32)[seats]], axis=1)
+
     def _array(self, states: Sequence[Any]) -> np.ndarray:
         positions = (_Position(self, state, 0, state.returns()) for state in states)
         return np.fromiter(positions, object, len(states))
@@ -189,6 +201,9 @@ class _Position:
         if kind.provides_information_state_string:
             return self.state.information_state_string()
         return self.state.observation_string() if kind.provides_observation_string else "(no text form)"
+
+    def redrawn(self, seed: int) -> Self:
+        return type(self)(self._game, self.state.clone(), seed, self.paid)
 
     def copy(self) -> Self:
         return type(self)(self._game, self.state.clone(), self.seed, self.paid)

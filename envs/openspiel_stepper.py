@@ -70,7 +70,8 @@ class OpenSpielStepper(PythonStepper):
         return 0
 
     def key(self, state: Any, argument: int, seed: int, child: int) -> int:
-        digest = hashlib.blake2b(f"{state.current_player()} {state}".encode(), digest_size=8).digest()
+        text = f"{state.current_player()} {state.move_number()} {state}"  # Its own text may omit a counter.
+        digest = hashlib.blake2b(text.encode(), digest_size=8).digest()
         return int.from_bytes(digest) >> 1
 
     def _settled(self, state: Any, seed: int) -> int:

@@ -12,7 +12,7 @@ from ..core.protocols import Encoding, Fault, Game, Origin
 from ..core.records import copied
 from ..core.specs import MOST_CATEGORIES, ArraySpec, array_spec
 from ..core.user_code import describe_error, load_class
-from .copies import Chance, chance_of, copy_of, with_fresh_chance
+from .copies import Chance, chance_of, copy_of, redrawn_copy, with_fresh_chance
 from .object_game import MOST_SEATS, ObjectGame, checked_score_range, most_legal_moves
 from .requests import play_request
 
@@ -240,6 +240,10 @@ class _Position:
         if hasattr(self.rules, "render"):
             return self.rules.render(seat)
         return f"Seat {seat} sees {np.asarray(self.observe(seat))}"
+
+    def redrawn(self, seed: int) -> Self:
+        """For one whose draws are watched."""
+        return type(self)(self._game, redrawn_copy(self.rules, seed), self.paid, self.drew)
 
     def copy(self) -> Self:
         return type(self)(self._game, copy_of(self.rules), self.paid, self.drew)

@@ -91,7 +91,9 @@ class BatchStepper(PythonStepper):
 
 
 class ObjectStepper(PythonStepper):
-    """Of an `ObjectGame`. Its positions have `is_forcing(move)` if it `has_forcing`."""
+    """Of an `ObjectGame`. Its positions have `is_forcing(move)` if it `has_forcing`, and `redrawn(seed)` if
+    their `drew` is known.
+    """
 
     def __init__(self, game: Game, encoding: Encoding, has_forcing: bool = False) -> None:
         super().__init__(encoding.spec, game.num_seats)
@@ -110,8 +112,9 @@ class ObjectStepper(PythonStepper):
         return len(moves)
 
     def play(self, position: Any, action: int, seed: int, child: int) -> int:
-        self.held[child] = twin = position.copy()
-        if seed:
+        is_watched = seed and position.drew is not None
+        self.held[child] = twin = position.redrawn(seed) if is_watched else position.copy()
+        if seed and not is_watched:
             self._game.redeal(np.array([twin]), np.array([position.mover()]), np.array([seed], np.uint64))
         status = OVER if twin.play(action) else int(twin.mover())
         if not (status == OVER or 0 <= status < len(self.scores)):

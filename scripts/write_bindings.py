@@ -21,7 +21,17 @@ _INTRODUCTION = """\
 bindings, and [Games](games.md) has each game's own, such as `game.size`. The defaults here are the code's:
 `sparring config CONFIG` shows what a config makes of them. A binding with no default must be bound."""
 _SECTIONS = {"training": "Runs", "agents": "Agents", "search": "Searches", "networks": "Networks"}
-_FIRST = ("run", "ppo", "a2c", "alphazero", "dqn", "actor_critic", "policy_value", "q_network")  # Modules.
+_FIRST = (
+    "run",
+    "ppo",
+    "a2c",
+    "alphazero",
+    "td",
+    "dqn",
+    "actor_critic",
+    "policy_value",
+    "q_network",
+)  # Modules.
 _SHARED = {
     "LearningAgent": "all agents",
     "OnPolicyAgent": "all actor-critic agents",
@@ -29,7 +39,10 @@ _SHARED = {
     "Placement": "both kinds of actors",
     "Schedule": "all schedules",
 }
-_SUPPLIED = {"spec", "specs", "seed", "game", "shape", "seats", "normalize", "pictures"}  # By the caller.
+_SUPPLIED = {  # By the caller.
+    *("spec", "specs", "seed", "game", "shape", "seats", "normalize", "pictures"),
+    *("packing", "features", "traits", "by_seat"),
+}
 
 
 class Binding(NamedTuple):

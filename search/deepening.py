@@ -42,6 +42,7 @@ class Limits(NamedTuple):
     draws: int = 256  # Of chance, for all of a root's moves together.
     turn_width: int = 8  # So many of the best moves after which a seat moves again are followed further.
     keeps_table: bool = False  # From root to root.
+    saves_time: bool = False  # It makes an only move at once.
 
 
 class Found(NamedTuple):
@@ -180,7 +181,8 @@ def _search_roots(
 @compiled
 def _start(search: Any, state: int, seed: Any, limits: Limits) -> None:
     root = frame_at(search, 0)
-    search.chance, search.salt = scramble(seed), np.uint64(0) if limits.keeps_table else seed
+    # A new salt makes every entry of the table a stranger's.
+    search.chance, search.salt = scramble(seed), search.salt if limits.keeps_table else scramble(search.salt)
     search.nodes = search.guesses = search.depth = 0
     search.is_stopped, search.observed, search.turn_width = search.is_failed, -1, limits.turn_width
     search.next_look, search.most_nodes = _GRACE, max(limits.nodes, _GRACE)
@@ -255,7 +257,7 @@ def _deepen(address: int, limits: Limits, found: Found, row: int) -> None:
             lookahead.look_up(search, True)
             if not search.guesses or _is_proven(search, top) or search.nodes >= limits.enough_nodes:
                 return
-        if search.is_stopped or (depth and root.count == 1 and search.watch):
+        if search.is_stopped or (depth and root.count == 1 and limits.saves_time):
             return
 
 

@@ -444,9 +444,7 @@ def _set_value(search: Any, values: Any, seat: int, value: float) -> None:
 
 @compiled
 def _entry(search: Any, key: Any) -> Any:
-    return _entry_at(
-        search.table + (np.int64(scramble(key ^ search.salt)) & search.table_mask) * _ENTRY_BYTES
-    )
+    return _entry_at(search.table + (np.int64(scramble(key)) & search.table_mask) * _ENTRY_BYTES)
 
 
 @compiled

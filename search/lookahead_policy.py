@@ -56,8 +56,8 @@ class LookaheadPolicy:
     ) -> None:
         self.view, self.skips_forced_moves = View(encoding.spec.name, game_state=True), exploring is None
         if budget:
-            nodes = budget.simulations or limits.nodes
-            limits = limits._replace(depth=MOST_DEPTH, nodes=nodes, keeps_table=not budget.simulations)
+            nodes, is_timed = budget.simulations or limits.nodes, not budget.simulations
+            limits = limits._replace(depth=MOST_DEPTH, nodes=nodes, keeps_table=is_timed, saves_time=is_timed)
         self.limits = limits
         # With `go_on`, it hears of each finished depth: its nodes, value and line too.
         self.on_depth: Callable[[int, int, float, list[str]], object] = lambda *_: None

@@ -18,7 +18,7 @@ from .forest import (
     start_node,
 )
 
-_DRAWS_FOR_EACH_LEAF, _MOST_DRAWS_AT_ONCE, _SPARE_DRAWS = 16, 8, 16
+_DRAWS_FOR_EACH_LEAF, _MOST_DRAWS_AT_ONCE, _SPARE_DRAWS = 16, 8, 8
 _MOST_WITHOUT_A_LEAF = 256  # Simulations in one round, for each leaf: the clock is read between rounds.
 
 
@@ -125,7 +125,8 @@ def _outcome(nodes: Records, edge: Records, parent: int) -> tuple[int, int]:
         return chosen, 0
     # A known outcome costs no model call. So a move whose outcomes repeat is drawn about as often as its
     # position is visited, and a few unlucky draws do not bury it.
-    return chosen, min(_MOST_DRAWS_AT_ONCE, 1 + repeats, _SPARE_DRAWS + nodes[parent].visits - edge.draws)
+    due = _SPARE_DRAWS * (parent == 0) + nodes[parent].visits - edge.draws
+    return chosen, min(_MOST_DRAWS_AT_ONCE, 1 + repeats, due)
 
 
 @njit(cache=True, inline="always")

@@ -84,8 +84,11 @@ def _seats_differ(
     varies = (first.std(axis=0) > 0) | (second.std(axis=0) > 0)  # The others at most name the seat.
     other = Packing(encoding.spec).entries(encoding.observe(states, (seats + 1) % game.num_seats))
     is_shown = (own != 0) & varies
-    gaps = np.abs(first.mean(axis=0) - second.mean(axis=0)) > first.std(axis=0) + second.std(axis=0)
-    return bool((is_shown & (own == other)).sum() > 0.8 * is_shown.sum() or (gaps & varies).sum() >= 4)
+    gaps = np.abs(first.mean(axis=0) - second.mean(axis=0)) > (first.std(axis=0) + second.std(axis=0)) / 4
+    return bool(
+        (is_shown & (own == other)).sum() > 0.8 * is_shown.sum()
+        or (gaps & varies).sum() >= max(4, varies.sum() / 10)
+    )
 
 
 def _chance(game: Game, encoding: Encoding, states: np.ndarray) -> tuple[bool, bool]:

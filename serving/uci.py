@@ -225,7 +225,10 @@ class Engine:
                 self._table_is_stale = False
                 policy.resize_table(self._options["hash"] << 20)
             deepest, nodes = max(1, int(min(limits.depth, MOST_DEPTH))), int(min(limits.nodes, 1 << 60))
-            policy.limits, policy.on_depth = policy.limits._replace(depth=deepest, nodes=nodes), report
+            policy.limits = policy.limits._replace(
+                depth=deepest, nodes=nodes, saves_time=limits.seconds < math.inf
+            )
+            policy.on_depth = report
         else:
             most_nodes = min(most_nodes, _NODES_FOR_EACH_DEPTH * limits.depth)
         line, decision = self._decide(policy, position, limits.moves, go_on)

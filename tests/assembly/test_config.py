@@ -18,7 +18,7 @@ def describe(*bindings, **options):
 @pytest.mark.parametrize("name", shipped_configs())
 def test_a_shipped_config_prints_as_a_file_that_builds_the_same_run(name, tmp_path, caplog, monkeypatch):
     replay_engine(monkeypatch)
-    is_general = name in ("ppo", "ppo_lstm", "a2c", "alphazero", "dqn", "best_response")
+    is_general = name in ("ppo", "ppo_lstm", "a2c", "alphazero", "dqn", "best_response", "td", "auto")
     text = api.describe_config(name, game=TIC_TAC_TOE if is_general else None)
     (tmp_path / "copy.gin").write_text(text)
     with configured(tmp_path / "copy.gin", [], [], {}) as copy:  # The same bindings need no second build.

@@ -113,3 +113,45 @@ def test_python_chess_plays_a_game_with_it(chess_run):
             )
             assert result.move in board.legal_moves and result.info["pv"][0] == result.move
             board.push(result.move)
+
+
+@pytest.fixture(scope="module")
+def engine_run(tmp_path_factory):
+    run_dir = tmp_path_factory.mktemp("engine") / "run"
+    bindings = ["Run.tables = 4", "TD.nodes = 0", "TD.replay_size = 100", "Run.evaluation_seconds = None"]
+    api.train("chess_td", run_dir, steps=1, gin_bindings=bindings, show_progress=False)
+    return run_dir
+
+
+@pytest.mark.slow
+def test_the_engine_has_true_depths_lines_and_mates(engine_run):
+    with chess.engine.SimpleEngine.popen_uci([*COMMAND, "uci", str(engine_run)], timeout=200) as engine:
+        engine.configure({"Hash": 2, "Threads": 1, "Move Overhead": 10})
+        board = chess.Board()
+        with engine.analysis(board, chess.engine.Limit(depth=4)) as analysis:
+            infos = list(analysis)
+        assert [each["depth"] for each in infos] == [1, 2, 3, 4, 4] and len(infos[-1]["pv"]) > 1
+        assert infos[0]["nodes"] < infos[2]["nodes"] and not infos[-1]["score"].is_mate()
+        result = engine.play(
+            chess.Board("kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"),
+            chess.engine.Limit(mate=2),
+            info=chess.engine.INFO_ALL,
+        )
+        assert (result.move.uci(), result.info["score"].white().mate()) == ("a1a6", 2)
+        assert result.ponder == result.info["pv"][1]
+
+
+@pytest.mark.slow
+def test_a_second_go_ends_the_first(engine_run):
+    lines = answers(engine_run, "go depth 60", "go infinite", "go depth 60", "go movetime 1")
+    assert sum(line.startswith("bestmove") for line in lines) == 4
+
+
+@pytest.mark.slow
+def test_a_shallow_search_moves_while_the_real_one_is_not_ready(engine_run, monkeypatch):
+    compiled = threading.Event()
+    monkeypatch.setattr("sparring.search.players.looking_player", lambda *_: compiled.wait())
+    monkeypatch.setattr("sparring.serving.uci._READY_PATIENCE", 0)
+    lines = answers(engine_run, "isready", "position fen 6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1", "go wtime 900")
+    compiled.set()
+    assert (lines[0], lines[-1]) == ("readyok", "bestmove a1a8")

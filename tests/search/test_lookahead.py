@@ -1,0 +1,343 @@
+"""The look-ahead against exact solutions, and each stepper against its game's own batched methods."""
+
+from types import SimpleNamespace
+
+import chess
+import numpy as np
+import pytest
+
+from benchmarks.pig import Pig
+from benchmarks.twins import azul
+from examples.fast_tic_tac_toe import TicTacToe as FastTicTacToe
+from examples.game_2048 import Game2048
+from examples.tic_tac_toe import TicTacToe
+from sparring.api.rules import CHANCE, Count, Flag, Rules
+from sparring.core import stepper
+from sparring.core.errors import SparringError
+from sparring.core.masks import random_legal
+from sparring.core.pointers import address_of
+from sparring.core.records import Rows, copied
+from sparring.core.sparse import SparseNetwork
+from sparring.envs.chess import notation
+from sparring.envs.registry import game_id, make_env
+from sparring.envs.steppers import stepper_of
+from sparring.networks.levels import features_of
+from sparring.search.budget import Budget
+from sparring.search.deepening import Limits
+from sparring.search.lookahead_policy import LookaheadPolicy, plies_to_end
+from sparring.search.survey import surveyed
+from tests.search import dice
+from tests.search.dice import MOVES, DeclaredHeap, Heap, expectimax
+from tests.search.test_fairness import FairCoins, positions
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(autouse=True)
+def uncompiled(monkeypatch):
+    monkeypatch.setenv("SPARRING_PLAIN", "1")
+
+
+def game_of(name, **arguments):
+    named = game_id(name)
+    return make_env(type(named)(named.name, arguments, named.source), 1).game
+
+
+def player(game, budget=None, spread=0.1, **limits):
+    """With a random network."""
+    encoding, rng = game.encodings[-1], np.random.default_rng(0)
+    survey, packing = surveyed(game, encoding), stepper.Packing(encoding.spec)
+    features, outputs = (
+        features_of(packing, survey.entries),
+        1 if survey.traits.are_rivals else game.num_seats,
+    )
+    shapes = [(1, len(features.terms), 8 + outputs), (game.num_seats, 2, 8 + outputs), (9, 0), (outputs, 8)]
+    firsts = np.searchsorted(features.entries, np.arange(packing.num_entries + 1))
+    network = SparseNetwork(
+        survey.traits, firsts, features.terms, *(rng.normal(0, spread, each) for each in shapes)
+    )
+    model = SimpleNamespace(version=0, sparse=lambda: network)
+    return LookaheadPolicy(game, encoding, model, Limits(**limits), budget or Budget())
+
+
+def ask(policy, game, states):
+    seats = game.mover(states)
+    rows = Rows(game.encodings[-1].observe(states, seats), game_state=states, seat=seats)
+    return policy.act(rows, np.random.default_rng(0))
+
+
+def children(game, state):
+    encoding = game.encodings[-1]
+    actions = np.flatnonzero(encoding.spec.legal_mask(encoding.observe(state, game.mover(state)))[0])
+    states = copied(state.repeat(len(actions)))
+    return actions, states, game.play(states, encoding.to_moves(states, actions.astype(np.int32)))
+
+
+def minimax(game, state):
+    """Each action's exact value for the mover, in a zero-sum game."""
+    seat, (actions, states, outcome) = game.mover(state)[0], children(game, state)
+    values = outcome.reward[:, seat].astype(float)
+    for row in np.flatnonzero(~outcome.terminated):
+        best = max(minimax(game, states[row : row + 1]).values())
+        values[row] += best if game.mover(states[row : row + 1])[0] == seat else -best
+    return dict(zip(actions, values, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "moves"),
+    [(TicTacToe, 3), (FastTicTacToe, 3), ("openspiel:dots_and_boxes", 6), ("openspiel:nim", 4)],
+)
+def test_alpha_beta_finds_what_minimax_does(name, moves):
+    game = game_of(name, **({"pile_sizes": "1;3;4;4"} if name == "openspiel:nim" else {}))
+    states = positions(game, moves)
+    decision, differ = ask(player(game, Budget(simulations=10**6)), game, states), 0
+    for row, action in enumerate(decision.action):
+        exact = minimax(game, states[row : row + 1])
+        assert exact[action] == max(exact.values()) == pytest.approx(decision.value[row], abs=1e-3)
+        differ += len(set(exact.values())) > 1
+    assert differ
+
+
+@pytest.mark.parametrize(("rules", "seats"), [(Heap, 1), (Heap, 2), (DeclaredHeap, 3)])
+def test_sampled_chance_and_three_seats_come_near_expectimax(rules, seats):
+    game = game_of(rules, seats=seats)
+    state = {"state": {"stones": 3, "seat": 0, "points": [0] * seats}}
+    states = game.read_request({"stones": 3} if rules is Heap else state).repeat(12)
+    decision = ask(player(game, Budget(simulations=10**6), draws=1000), game, states)
+    exact = [expectimax(seats, 3)[move][0] for move in MOVES]
+    np.testing.assert_allclose(decision.move_values.mean(axis=0), exact, atol=0.25)
+
+
+def test_listed_chance_is_exact():
+    game = game_of("openspiel:pig", winscore=4, diceoutcomes=3, horizon=6)
+
+    def value(state):
+        if state.is_chance_node():
+            return sum(share * value(state.child(action)) for action, share in state.chance_outcomes())
+        if state.is_terminal():
+            return state.returns()[0]
+        return (min if state.current_player() else max)(
+            value(state.child(each)) for each in state.legal_actions()
+        )
+
+    states = game.start(np.zeros(1, np.uint64))
+    decision = ask(player(game, Budget(simulations=10**6)), game, states)
+    assert 0.1 < value(states[0].state) == pytest.approx(decision.value[0], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("fen", "move", "plies"),
+    [
+        ("6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1", "a1a8", 1),
+        ("kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1", "a1a6", 3),
+        ("7k/8/6K1/8/8/8/8/R7 b - - 0 1", "h8g8", 2),
+    ],
+)
+def test_it_finds_mates_and_their_distance(fen, move, plies):
+    game = game_of("chess")
+    decision = ask(player(game, Budget(simulations=300_000), 0.001), game, notation.read_fen(fen))
+    assert (decision.line[0][0], len(decision.line[0]), plies_to_end(decision.value[0])) == (
+        move,
+        plies,
+        plies,
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["chess", "connect4", Game2048, DeclaredHeap, Pig, "openspiel:othello", "snake"]
+)
+def test_a_stepper_agrees_with_its_game(name):
+    game, rng = game_of(name), np.random.default_rng(0)
+    encoding, states = game.encodings[-1], game.start(np.arange(8, dtype=np.uint64))
+    rules, totals = stepper_of(game, encoding), np.zeros((8, game.num_seats))
+    room = np.zeros(rules.state_bytes // 8 + 1, np.int64)
+    for _ in range(200 if name == "chess" else 30):
+        seats = game.mover(states)
+        rows, roots = encoding.observe(states, seats), rules.load(copied(states))
+        actions = random_legal(mask := encoding.spec.legal_mask(rows), rng.random(len(states)))
+        fens = [notation.write_fen(each) for each in states] if name == "chess" else []
+        outcome = game.play(states, encoding.to_moves(states, actions))
+        for row, root in enumerate(map(address_of, roots)):
+            assert rules.ask(stepper.ROOT, root) == seats[row]
+            before, listed = rules.scores.copy(), rules.listed[: rules.ask(stepper.LEGAL, root)].copy()
+            assert sorted(listed & ~stepper.FORCING) == np.flatnonzero(mask[row]).tolist()
+            if fens:
+                check_forcing(rules, root, listed, chess.Board(fens[row]), encoding)
+            rules.ask(stepper.OBSERVE, root, seats[row])
+            np.testing.assert_array_equal(rules.observation[0], rules.packing.packed(rows)[row])
+            status = rules.ask(stepper.PLAY, root, actions[row], 0, address_of(room))
+            assert bool(status & stepper.OVER) == outcome.terminated[row]
+            np.testing.assert_array_equal(rules.scores - before, outcome.reward[row])
+        totals[: len(states)] += abs(outcome.reward)
+        if not len(states := states[~outcome.terminated]):
+            break
+    assert totals.any() or name in (Pig, "openspiel:othello")
+
+
+def check_forcing(rules, root, listed, board, encoding):
+    def names(actions):
+        states = notation.read_fen(board.fen()).repeat(len(actions))
+        return {*map(notation.uci, encoding.to_moves(states, actions & ~stepper.FORCING).tolist())}
+
+    def is_forcing(move):
+        return board.is_check() or (
+            move.promotion == chess.QUEEN if move.promotion else board.is_capture(move)
+        )
+
+    expected = {move.uci() for move in board.legal_moves if is_forcing(move)}
+    assert names(listed[listed >= stepper.FORCING]) == expected
+    if not board.is_check():
+        assert names(rules.listed[: rules.ask(stepper.LEGAL, root, 1)]) >= expected
+
+
+@pytest.mark.parametrize(
+    ("name", "moves"),
+    [(Pig, 3), (azul.Azul, 8), (DeclaredHeap, 1), (Game2048, 3), (FairCoins, 1), ("openspiel:pig", 3)],
+)
+def test_no_answer_depends_on_the_coming_chance(name, moves, monkeypatch):
+    game = game_of(name)
+    states, policy = positions(game, moves), player(game, Budget(simulations=300))
+    others = copied(states)
+    game.redeal(others, game.mover(others), np.arange(100, 100 + len(others), dtype=np.uint64))
+    np.testing.assert_array_equal(*(ask(policy, game, each).move_values for each in (states, others)))
+
+    if name not in (Game2048, "openspiel:pig"):  # Their chance is a step, which never uses the state's own.
+        monkeypatch.setattr(game, "redeal", lambda *_: None)
+        assert not np.array_equal(*(ask(policy, game, each).move_values for each in (states, others)), True)
+
+
+class Trap(Rules):
+    """Taking gains a point, and lets the other seat take three."""
+
+    num_seats, moves = 2, ["take", "wait"]
+    ply, lead = Count(most=4), Count(least=-3, most=1)
+
+    def mover(self):
+        return self.ply % 2
+
+    def legal_moves(self):
+        return self.moves if self.ply == 0 or (self.ply == 1 and self.lead) else ["wait"]
+
+    def play(self, move):
+        self.lead += (move == "take") * (-3 if self.ply else 1)
+        self.ply += 1
+
+    def is_over(self):
+        return self.ply == 4
+
+    def scores(self):
+        return [self.lead, -self.lead]
+
+
+class MarkedTrap(Trap):
+    def is_forcing(self, move):
+        return move == "take"
+
+
+@pytest.mark.parametrize(
+    ("rules", "action", "plain"), [(Trap, 0, "1"), (MarkedTrap, 1, "1"), (MarkedTrap, 1, "0")]
+)
+def test_forcing_moves_are_followed_past_the_depth(rules, action, plain, monkeypatch):
+    monkeypatch.setenv("SPARRING_PLAIN", plain)
+    game = game_of(rules)
+    assert game.releases_lock == (plain == "0")
+    assert ask(player(game, spread=0), game, game.start(np.zeros(1, np.uint64))).action == [action]
+
+
+class Bets(Rules):
+    """Its observation does not show the bet that waits for the coin."""
+
+    num_seats, moves = 1, ["low", "high"]
+    stake, points, tosses, waits = Count(most=2), Count(most=6), Count(most=3), Flag()
+
+    def mover(self):
+        return CHANCE if self.waits else 0
+
+    def legal_moves(self):
+        return self.moves
+
+    def play(self, move):
+        self.stake, self.waits = 1 + (move == "high"), True
+
+    def chance(self, rng):
+        self.points, self.tosses, self.waits = (
+            self.points + self.stake * rng.randint(0, 1),
+            self.tosses + 1,
+            False,
+        )
+
+    def is_over(self):
+        return self.tosses == 3
+
+    def scores(self):
+        return [self.points]
+
+    def observe(self, seat):
+        return [self.tosses]
+
+
+@pytest.mark.parametrize(
+    ("name", "traits"),
+    [
+        (TicTacToe, (True, True, 0, 1, False, False)),
+        ("openspiel:backgammon", (True, True, 0, 1, True, False)),
+        (Game2048, (False, False, 0, None, True, False)),
+        (azul.Azul, (True, False, 0, None, False, True)),
+        (Heap, (False, False, 0, None, False, False)),
+        (Bets, (False, False, 0, None, False, False)),
+    ],
+)
+def test_the_survey_tells_kinds_of_game_apart(name, traits):
+    game = game_of(name)
+    found = surveyed(game, game.encodings[0])
+    assert found.traits == (*traits[:3], traits[3] or found.traits.reach, *traits[4:])
+    assert found.seats_differ == (name in ("openspiel:backgammon", Heap))  # All see the same heap.
+
+
+class Wide:
+    num_seats, moves, hidden_information, played = 1, range(5000), False, 0
+
+    def __init__(self, rng):
+        self.left = 2
+
+    def mover(self):
+        return 0
+
+    def legal_moves(self):
+        return self.moves
+
+    def play(self, move):
+        self.left, Wide.played = self.left - 1, Wide.played + 1
+
+    def is_over(self):
+        return not self.left
+
+    def scores(self):
+        return [0]
+
+    def observe(self, seat):
+        return [self.left]
+
+
+@pytest.mark.parametrize(
+    ("budget", "limits"), [(Budget(1e-9), {}), (Budget(0, 1), {}), (None, {"moves": 200})]
+)
+def test_thousands_of_moves_stay_within_a_budget(budget, limits):
+    game = game_of(Wide)
+    policy, Wide.played = player(game, budget, **limits), 0
+    decision = ask(policy, game, game.start(np.zeros(1, np.uint64)))
+    assert 200 <= Wide.played <= 256 and decision.move_values[0, decision.action[0]] == np.nanmax(
+        decision.move_values
+    )
+
+
+@pytest.mark.parametrize("rules", [Heap, DeclaredHeap])
+def test_a_fault_deep_in_a_search_is_raised_with_its_cause(rules, monkeypatch):
+    game = game_of(rules, seats=2)
+    policy, states = player(game, Budget(simulations=1000)), game.start(np.zeros(1, np.uint64))
+    step = dice.step
+    monkeypatch.setattr(
+        "tests.search.dice.step", lambda stones, *more: step(stones, *more) if stones > 2 else 1 / 0
+    )
+    with pytest.raises((SparringError, ZeroDivisionError), match="division by zero"):
+        ask(policy, game, states)
