@@ -56,7 +56,7 @@ class AlphaZero(LearningAgent):
 
     def contest(self) -> Contest:
         self._is_gated = True
-        return Contest(self._player(self._models[0]).policy, self.bot.policy, self._promote)
+        return Contest(self._player(self._contending).policy, self.bot.policy, self._promote)
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
         self._mark_changed()  # This drops the search trees, so that a checkpoint needs none.
@@ -91,6 +91,7 @@ class AlphaZero(LearningAgent):
 
         self._models = [contender := self._new_model(), best := self._new_model()]
         self.contender, self.best, self._is_gated = contender.network, best.network, False
+        self._contending = contender
         self._copy_contender = tf.function(
             lambda: copy_variables(contender.variables, best.variables), autograph=False
         )

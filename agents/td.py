@@ -41,6 +41,8 @@ class TD(LearningAgent):
     lam: Share = 0.7  # TD(lambda), for each move: 0 uses the next look-ahead's value, 1 the game's result.
     nodes: Annotated[int, between(0, 1_000_000)] = 0  # Training looks deeper until it has seen so many.
     draws: Annotated[int, between(1, 10_000)] = 32  # Of chance inside `play`, for all of a position's moves.
+    # Of the moves after which a seat moves again, training follows so many to the end of the turn.
+    turn_width: Annotated[int, between(0, 64)] = 0
     exploring_share: Share = 0.1  # Of moves that are chosen with noise.
     exploring_noise: NonNegative = 0.1  # Its scale, as a share of a typical value.
     replay_size: Count = 50_000  # Positions that are kept.
@@ -163,7 +165,7 @@ class TD(LearningAgent):
         return KerasValueModel(self.spec, network, self._features)
 
     def _explorer(self, model: KerasValueModel) -> LivePlayer:
-        limits = Limits(moves=_MOST_EXPLORED_MOVES, draws=self.draws, turn_width=3)
+        limits = Limits(moves=_MOST_EXPLORED_MOVES, draws=self.draws, turn_width=self.turn_width)
         if self.nodes:
             limits = limits._replace(depth=MOST_DEPTH, enough_nodes=self.nodes, nodes=8 * self.nodes)
         exploring = Exploring(self.exploring_share, self.exploring_noise)

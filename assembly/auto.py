@@ -6,22 +6,28 @@
 import math
 import time
 from contextlib import closing
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.errors import SparringError
 from ..core.masks import count_legal, random_legal
-from ..core.protocols import Game
+from ..core.protocols import Encoding, Game
+from ..core.records import Rows
+from ..core.sparse import SparseNetwork
 from ..core.specs import GameId
+from ..core.stepper import Packing
 from ..envs.registry import make_env
 from ..envs.steppers import stepper_of
+from ..search.deepening import Limits
+from ..search.lookahead_policy import LookaheadPolicy
 from ..search.playouts import MOST_PLIES
 from ..search.search import searchable
+from ..search.survey import surveyed
 
 _MEASURED_SECONDS = 1.0
-_COMPILED_SECONDS = 2e-6  # What valuing one position costs, besides its rules.
-_EVALUATING_SHARE = 0.03  # Of a run's time.
+_ACTING_SHARE, _EVALUATING_SHARE = 0.7, 0.03  # Of a run's time.
 
 
 class Choice(NamedTuple):
@@ -47,7 +53,7 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
         why = f"Looking ahead is not possible. {error.message}" if game else "The game has no rules to copy."
         return Choice("PPO", why, "include 'ppo.gin'\n")
     pace, is_compiled = _pace(game), stepper_of(game, encoding).releases_lock
-    seconds_each = pace.moves * (pace.seconds * (1 if is_compiled else 1.5) + _COMPILED_SECONDS)
+    seconds_each = pace.seconds if game.hidden_information else _seconds_to_look(game, encoding)
     seconds = 60 * minutes if minutes else (steps or 1_000_000) * seconds_each / cores
     bindings = _evaluation(game, pace, seconds)
     if game.hidden_information:
@@ -56,7 +62,7 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
 
     has_actors = cores > 1 and not is_compiled and seconds >= 120 and not game_id.only_env
     sharers = cores if has_actors or is_compiled else 1
-    positions = steps or seconds * sharers / seconds_each
+    positions = steps or _ACTING_SHARE * seconds * sharers / seconds_each
     bindings |= _td(game, pace, positions, seconds_each, is_compiled)
     if has_actors:
         bindings |= {"Run.actors": "@Processes()", "Processes.count": min(cores, 8)}
@@ -77,8 +83,10 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
 def _td(
     game: Game, pace: _Pace, positions: float, seconds_each: float, is_compiled: bool
 ) -> dict[str, object]:
-    each_update = _power_of_two(positions / 4000, 64, 8192)
-    length = 16 if each_update >= 256 else 8
+    each_update = _power_of_two(positions / 2000, 256, 8192)
+    if each_update * seconds_each > 2:  # Slow rules must not overrun a budget.
+        each_update = _power_of_two(2 / seconds_each, 8, each_update)
+    length = 16 if each_update >= 512 else 8
     return {
         "Run.tables": each_update // length,
         "Run.rollout_length": length,
@@ -86,7 +94,7 @@ def _td(
         "TD.exploring_share": (0.03 * (game.num_seats > 1)) if game.has_chance() else 0.2,
         "TD.symmetries": game.num_seats > 1,  # Alone, a bot does better to settle on one way round.
         "TD.replay_size": _power_of_two(positions / 40, 1 << 14, 1 << 19),
-        "TD.reuse": _power_of_two(seconds_each / 25e-6, 1, 16),
+        "TD.reuse": _power_of_two(seconds_each / 60e-6, 2, 16),
         "TD.batch_size": _power_of_two(positions / 20_000, 256, 1024),
         "ValueNetwork.width": 256 if positions > 2e7 else 128,
         "ValueNetwork.hidden": 32,
@@ -124,6 +132,37 @@ def _pace(game: Game) -> _Pace:
         states = batch[own][~(outcome.terminated | outcome.truncated)[own]]
     seconds = np.median([each / count for each, count in times[: 1 + len(times) // 2 + 1]])
     return _Pace(float(seconds), float(np.mean(moves)), len(moves) / 16 * (1 + len(states) / 16))
+
+
+def _seconds_to_look(game: Game, encoding: Encoding) -> float:
+    """What one decision of training takes, with a network of the usual size."""
+    survey, rng, entries = (
+        surveyed(game, encoding),
+        np.random.default_rng(0),
+        Packing(encoding.spec).num_entries,
+    )
+    outputs = 1 if survey.traits.are_rivals else game.num_seats
+    shapes = [
+        (entries, 4),
+        (1, entries, 128 + outputs),
+        (game.num_seats, 2, 128 + outputs),
+        (129, 32),
+        (outputs, 32),
+    ]
+    network = SparseNetwork(
+        survey.traits, np.arange(entries + 1), *(rng.normal(size=each) for each in shapes)
+    )
+    network.features[:] = 0, 1, -np.inf, np.inf
+    model: Any = SimpleNamespace(version=0, sparse=lambda: network)
+    policy = LookaheadPolicy(game, encoding, model, Limits(moves=256, draws=32, turn_width=0))
+    times, count = [], 1
+    while sum(each for each, _ in times[1:]) < _MEASURED_SECONDS / 4 and count < 1024:
+        states, start = survey.states[:count], time.perf_counter()
+        seats = game.mover(states)
+        policy.act(Rows(encoding.observe(states, seats), game_state=states, seat=seats), rng)
+        times.append((time.perf_counter() - start, len(states)))
+        count *= 2
+    return times[-1][0] / times[-1][1]
 
 
 def _power_of_two(amount: float, least: int, most: int) -> int:

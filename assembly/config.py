@@ -97,8 +97,10 @@ def configured(
             reader.bound[run_key]["game"] = overrides["game"] = game.name if game.source else given
         chosen = stored_choice or ""
         if reader.met_auto and not chosen:
-            budget = (built(draft.resolved(reader.bound[run_key].get(each))) for each in ("minutes", "steps"))
-            chosen = _chosen(game, *budget, threads)
+            minutes, steps = (
+                built(draft.resolved(reader.bound[run_key].get(each))) for each in ("minutes", "steps")
+            )
+            chosen = _chosen(game, minutes, steps, threads)
         if reader.met_conditions or reader.met_auto:
             with contextlib.closing(make_env(game, 1)) as env:
                 reader, in_use_here = read(env, chosen)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import carray
+from numba import carray  # type: ignore[attr-defined]
 
 from .compiling import njit
 from .dense import affine
@@ -46,7 +46,7 @@ class SparseNetwork(NamedTuple):
 
     def to_bytes(self) -> bytes:
         stream = io.BytesIO()
-        np.savez(stream, **self._asdict() | {"traits": np.array(self.traits, float)})
+        np.savez(stream, allow_pickle=False, **self._asdict() | {"traits": np.array(self.traits, float)})
         return stream.getvalue()
 
     @classmethod

@@ -25,7 +25,9 @@ from .specs import ArraySpec, EncodingSpec
     OBSERVE,  # Writes what the seat `argument` sees.
     KEY,  # Answers a hash of the position, or 0. It never fails.
 ) = range(7)
-# For PLAY and DRAW, a seed that is not 0 first gives the copy fresh chance.
+# For PLAY and DRAW, a seed that is not 0 first gives the copy fresh chance. The seeds of one move's draws are
+# evenly spread in their bits from SHARE_SHIFT on, so rules that draw those first get a stratified sample.
+SHARE_SHIFT = 31
 
 SEAT = 255  # In a status: the seat to move. These flags come above it.
 OVER, BEFORE_CHANCE, CUT_SHORT, DREW, MAY_HAVE_DRAWN = (256 << bit for bit in range(5))

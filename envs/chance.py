@@ -108,6 +108,13 @@ def random_bits(cells: Cells) -> int:
     return result
 
 
+@njit(cache=True, inline="always")
+def draw_next(cells: np.ndarray, bits: int) -> None:
+    """Makes these the next `random_bits`."""
+    turned = (bits - cells[0]) & _MASK
+    cells[3] = np.int32(((turned >> 7 | turned << 25) - cells[0]) & _MASK)
+
+
 @register_jitable
 def random_below(cells: Cells, bound: int) -> int:
     if not 0 < bound < _SIGN:

@@ -10,6 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..core.stepper import SHARE_SHIFT
+
 _IMMUTABLE = {int, float, bool, str, type(None)}
 _SOURCES = (random.Random, np.random.Generator, np.random.RandomState)
 
@@ -31,6 +33,23 @@ class Chance(random.Random):
         twin = super().__new__(type(self))
         twin.setstate(self.getstate())
         return twin
+
+
+class _Stratified(Chance):
+    """Its first draws are read off the bits of a given share."""
+
+    share = bits = 0
+
+    def random(self) -> float:
+        rest, bits, self.bits = super().random(), self.bits, 0
+        return min((self.share % (1 << bits) + rest) / (1 << bits), 1 - 2**-53)
+
+    def getrandbits(self, k: int, /) -> int:
+        if k > self.bits:
+            self.bits = 0
+            return super().getrandbits(k)
+        self.draws, self.bits = self.draws + 1, self.bits - k
+        return (self.share >> self.bits) % (1 << k)
 
 
 def copy_of(rules: Any) -> Any:
@@ -56,7 +75,12 @@ def with_fresh_chance(rules: Any, rng: random.Random) -> Any:
 def redrawn_copy(rules: Any, seed: int) -> Any:
     """A copy with fresh chance, of an object that is known to hold all of it in its own attributes."""
     own = {name: each for name, each in vars(rules).items() if isinstance(each, _SOURCES)}
-    fresh = {id(each): _like(each, seed + number) for number, each in enumerate(own.values())}
+    fresh: dict[int, Any] = {}
+    if own and isinstance(first := next(iter(own.values())), random.Random):
+        fresh[id(first)] = stratified = _Stratified(seed)
+        stratified.share, stratified.bits = seed >> SHARE_SHIFT, 32
+    for number, each in enumerate(own.values()):
+        fresh[id(each)] = fresh.get(id(each)) or _like(each, (seed + number * 0x9E3779B97F4A7C15) % 2**64)
     twin = rules.copy() if hasattr(rules, "copy") else _deep_copy(rules, fresh)
     vars(twin).update({name: fresh[id(each)] for name, each in own.items()})
     return twin
@@ -67,7 +91,7 @@ def chance_of(rules: Any) -> list[Any]:
     sources = [each for each in getattr(rules, "__dict__", {}).values() if isinstance(each, _SOURCES)]
     return [
         each.draws
-        if type(each) is Chance
+        if isinstance(each, Chance)
         else each.getstate()
         if isinstance(each, random.Random)
         else pickle.dumps(each)
@@ -101,7 +125,7 @@ def _deep_copy(rules: Any, memo: dict[int, Any]) -> Any:
     for each in attributes.values():
         if type(each) is list and _IMMUTABLE.issuperset(map(type, each)):
             memo[id(each)] = each[:]
-        elif type(each) is Chance and id(each) not in memo:
+        elif isinstance(each, Chance) and id(each) not in memo:
             memo[id(each)] = each.__deepcopy__(memo)
     if _is_ordinary(type(rules)) and all(
         type(each) in _IMMUTABLE or id(each) in memo for each in attributes.values()

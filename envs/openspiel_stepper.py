@@ -57,8 +57,8 @@ class OpenSpielStepper(PythonStepper):
         self.chances[: len(outcomes)] = [probability for _, probability in outcomes]
         return len(outcomes)
 
-    def draw(self, state: Any, outcome: int, seed: int, child: int) -> int:
-        state = state.clone() if outcome < 0 else state.child(state.chance_outcomes()[outcome][0])
+    def draw(self, state: Any, argument: int, seed: int, child: int) -> int:
+        state = state.clone() if argument < 0 else state.child(state.chance_outcomes()[argument][0])
         self.held[child] = state
         return self._settled(state, seed)
 

@@ -42,7 +42,7 @@ class ValueNetwork(keras.Model):
         self._follows = np.append(
             False, np.diff(features.entries) == 0
         )  # It is a further level of its entry.
-        self.steps = self.add_weight((count, columns), "zeros") if self._follows.any() else None
+        self.steps: Any = self.add_weight((count, columns), "zeros") if self._follows.any() else None
         groups = features.groups.max() + 1
         self.shared = self.add_weight((groups, columns), "zeros") if groups else None
         self.by_seat = self.add_weight((seats, count, columns), "zeros") if by_seat else None
@@ -59,7 +59,7 @@ class ValueNetwork(keras.Model):
         if self.by_seat is not None:
             seats = tf.one_hot(inputs["seat"], self._seats)
             features = tf.reshape(
-                seats[:, :, None] * features[:, None], [-1, self._seats * features.shape[1]]
+                seats[:, :, None] * features[:, None], [-1, self._seats * len(self._follows)]
             )
         place = 2 * inputs["seat"] + tf.cast(inputs["before_chance"], tf.int32)
         biases = tf.one_hot(place, 2 * self._seats) @ tf.reshape(

@@ -214,7 +214,9 @@ def _list_root_moves(search: Any, mask: np.ndarray, noise: float, limits: Limits
     root.count = min(count, limits.moves)
     for index in range(root.count):
         move_at(search, index).statics = index
-    search.draws = min(max(limits.draws // max(root.count, 1), 4), MOST_OUTCOMES)
+    search.draws = 4
+    while search.draws < MOST_OUTCOMES and 2 * search.draws * root.count <= limits.draws:
+        search.draws *= 2
 
 
 @compiled

@@ -17,7 +17,18 @@ from ..core import stepper
 from ..core.compiling import njit
 from ..core.pointers import SIGNATURE, call_at, fields, float32s, float64s, int32s, reader, uint64s
 from ..core.sparse import evaluate, evaluator_at
-from ..core.stepper import BEFORE_CHANCE, CALM, CUT_SHORT, DREW, FORCING, MOST_OUTCOMES, OVER, SEAT, port_at
+from ..core.stepper import (
+    BEFORE_CHANCE,
+    CALM,
+    CUT_SHORT,
+    DREW,
+    FORCING,
+    MOST_OUTCOMES,
+    OVER,
+    SEAT,
+    SHARE_SHIFT,
+    port_at,
+)
 from ..envs.chance import scramble
 
 MOST_PLIES = 96
@@ -50,7 +61,7 @@ MOVE = fields(i4="action rank statics", b1="is_forcing is_valued is_final is_aga
 ENTRY = fields(u4="check", f4="value", i4="action", i2="depth bound")
 search_at, _frame_at, _move_at, _entry_at = map(reader, (SEARCH, FRAME, MOVE, ENTRY))
 _FRAME_BYTES, _MOVE_BYTES, _ENTRY_BYTES = FRAME.itemsize, MOVE.itemsize, ENTRY.itemsize
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @functools.cache
@@ -235,7 +246,7 @@ def follow(address: int, ply: int, action: int, depth: int, alpha: float, beta: 
 def _average(address: int, ply: int, action: int, depth: int) -> None:
     """7. Chance: all outcomes if they are known, and otherwise draws, with the same seeds for every move.
 
-    An action's first draw has been made. Draws that look alike are searched once.
+    Draws that look alike are searched once.
     """
     search = search_at(address)
     frame, child = frame_at(search, ply), frame_at(search, ply + 1)
@@ -250,15 +261,15 @@ def _average(address: int, ply: int, action: int, depth: int) -> None:
     results, total, kinds = by_seat(search, search.results, ply), 0.0, 0
     for seat in range(search.seats):
         results[seat] = 0
+    stride = draws // 4 + 1 if draws % 8 == 0 else 1  # So that the first few draws are spread out too.
     for draw in range(draws):
-        if draw or action == NO_MOVE:
-            seed = (
-                np.int64(scramble(search.chance + np.uint64(frame.chances * 256 + draw)) >> np.uint64(1)) | 1
-            )
-            question, argument = (
-                (stepper.PLAY, action) if action != NO_MOVE else (stepper.DRAW, draw if listed else -1)
-            )
-            step(search, ply, question, argument, seed)
+        noise = np.int64(scramble(search.chance + np.uint64(frame.chances * 256 + draw)) >> np.uint64(1))
+        share = ((draw * stride % draws << 32) + (noise >> SHARE_SHIFT)) // draws
+        seed = share << SHARE_SHIFT | noise & (1 << SHARE_SHIFT) - 1 | 1
+        if action == NO_MOVE:
+            step(search, ply, stepper.DRAW, draw if listed else -1, seed)
+        else:
+            step(search, ply, stepper.PLAY, action, seed)
         key, kind = _looks(search, ply + 1), 0
         while kind < kinds and keys[kind] != key:
             kind += 1

@@ -21,7 +21,8 @@ _PROBED_POSITIONS, _PROBED_MOVES, _PROBED_DRAWS, _PROBED_CHANCES = 128, 6, 32, 9
 
 class Survey(NamedTuple):
     traits: Traits
-    entries: np.ndarray  # (R, E) float32: observations that were met, in `Packing`'s order
+    states: np.ndarray  # (R,) some that were met, in no order
+    entries: np.ndarray  # (R, E) float32: their observations, in `Packing`'s order
     seats_differ: bool  # Whether an entry means one thing to one seat, and another to the next.
 
 
@@ -48,7 +49,7 @@ def surveyed(game: Game, encoding: Encoding) -> Survey:
     entries = packing.entries(encoding.observe(states, seats))
     stakes = _stakes(game, scores, has_ended, bool(pays_early), pays_both)
     traits = Traits(*stakes, *_chance(game, encoding, states[:_PROBED_POSITIONS]))
-    return Survey(traits, entries, _seats_differ(game, encoding, states, seats, entries))
+    return Survey(traits, states, entries, _seats_differ(game, encoding, states, seats, entries))
 
 
 def _stakes(
@@ -119,6 +120,8 @@ def _probe(rules: Stepper, states: np.ndarray) -> tuple[bool, bool]:
         [],
     )
 
+    seeds = np.random.default_rng(0).integers(1, 1 << 63, _PROBED_DRAWS).tolist()
+
     def looks(state: int, status: int, seat: int) -> tuple[int, bytes, bytes]:
         if not status & OVER:
             rules.ask(stepper.OBSERVE, state, seat if status & BEFORE_CHANCE else status & SEAT)
@@ -137,8 +140,8 @@ def _probe(rules: Stepper, states: np.ndarray) -> tuple[bool, bool]:
             status = rules.ask(stepper.PLAY, root, action, 0, child)
             if status & BEFORE_CHANCE:
                 shown, stops = looks(child, status, seat), True
-                future = [drawn(root, action, seed) for seed in (1, 2)]
+                future = [drawn(root, action, seed) for seed in seeds[:4]]
                 is_telling &= futures.setdefault(shown, future) == future
             if status & (BEFORE_CHANCE | DREW) and len(widths) < _PROBED_CHANCES:
-                widths.append(len({drawn(root, action, seed + 1) for seed in range(_PROBED_DRAWS)}))
+                widths.append(len({drawn(root, action, seed) for seed in seeds}))
     return stops and is_telling, bool(widths) and bool(np.median(widths) >= 0.9 * _PROBED_DRAWS)

@@ -156,7 +156,7 @@ class Bot:
 
 def describe(encoding: EncodingSpec, question: Question, decision: Decision, row: int) -> dict[str, Any]:
     """One row of a decision, as `move` answers it."""
-    own = Decision._make(None if field is None else field[row] for field in decision)
+    own = Decision._make(field[row] if isinstance(field, np.ndarray) else None for field in decision)
     action, spec = own.action, encoding.action
     legal, weights = encoding.legal_mask(question.rows)[0], own.probabilities
     answer = {"move": question.name(action)}

@@ -78,7 +78,7 @@ def mark_pieces(state: Any, seat: int, entries: Any) -> int:
 
 
 @njit(cache=True, inline="always")
-def action_of(state: Any, move: int) -> int:
+def action_of(state: Any, move: int) -> Any:
     return _FULL_ACTIONS[move ^ _TURNED * (state.ply & 1)]
 
 

@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 import numpy as np
-from numba import carray, cfunc
+from numba import carray, cfunc  # type: ignore[attr-defined]
 
 from ...core import stepper
 from ...core.pointers import SIGNATURE, copy_bytes, float64s, int32s, reader, uint8s, uint64s
@@ -21,7 +21,7 @@ def step_in_c() -> Any:
     return cfunc(SIGNATURE, cache=True, error_model="numpy")(_step)
 
 
-def _step(question: int, address: int, argument: int, seed: int, child: int, port_address: int) -> int:
+def _step(question: int, address: int, argument: int, seed: int, child: int, port_address: int) -> Any:
     port, state = port_at(port_address), _state_at(address)
     side, scores, listed = state.ply & 1, float64s(port.scores), carray(int32s(port.listed), rules.MOST_MOVES)
     if question == stepper.PLAY:

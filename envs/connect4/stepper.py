@@ -20,7 +20,7 @@ def step_in_c() -> Any:
     return cfunc(SIGNATURE, cache=True, error_model="numpy")(_step)
 
 
-def _step(question: int, address: int, argument: int, seed: int, child: int, port_address: int) -> int:
+def _step(question: int, address: int, argument: int, seed: int, child: int, port_address: int) -> Any:
     port, state, count = port_at(port_address), _state_at(address), 0
     if question == stepper.PLAY:
         copy_bytes(child, address, _STATE_BYTES)

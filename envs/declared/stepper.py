@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 import numpy as np
-from numba import carray, cfunc
+from numba import carray, cfunc  # type: ignore[attr-defined]
 
 from ...core import stepper
 from ...core.compiling import njit
@@ -24,7 +24,7 @@ from ...core.pointers import (
 )
 from ...core.specs import EncodingSpec
 from ...core.stepper import BEFORE_CHANCE, DREW, FAILED, FORCING, MAY_HAVE_DRAWN, Stepper, port_at
-from ..chance import scramble, seed_chance
+from ..chance import draw_next, scramble, seed_chance
 from . import calls
 from .calls import ASK, CELLS, DECKS, MOVES, PLANS, SEATS, call
 from .cells import FIRST, IS_FRESH, KNOWN_SHIFT, OVER, PILES, TOTAL, TURN
@@ -99,7 +99,7 @@ def _step_in_c() -> Any:
     return cfunc(SIGNATURE, cache=True, error_model="numpy")(_step)
 
 
-def _step(question: int, state: int, argument: int, seed: int, child: int, address: int) -> int:
+def _step(question: int, state: int, argument: int, seed: int, child: int, address: int) -> Any:
     port = port_at(address)
     own = _own_at(port.own)
     context = carray(int64s(own.context), _ANY)
@@ -130,9 +130,10 @@ def _step(question: int, state: int, argument: int, seed: int, child: int, addre
 
 @njit(cache=True, nogil=True)
 def _play(port: Any, own: Any, context: np.ndarray, cells: np.ndarray, move: int, seed: int) -> int:
-    ask, listed, code, seat = context[ASK], carray(int32s(port.listed), _ANY), 0, np.int64(cells[TURN])
+    ask, listed, code, seat = context[ASK], carray(int32s(port.listed), _ANY), 0, int(cells[TURN])
     if seed:
         seed_chance(cells, np.uint64(seed))
+        draw_next(cells, seed >> stepper.SHARE_SHIFT)
         code = deal_anew(context, cells, seat) if own.deals_anew else 0
     chance, unknown, cells[IS_FRESH] = cells[0], _unknown_cards(own, context, cells), 0
     if move >= 0:

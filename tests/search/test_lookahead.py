@@ -108,6 +108,16 @@ def test_sampled_chance_and_three_seats_come_near_expectimax(rules, seats):
     np.testing.assert_allclose(decision.move_values.mean(axis=0), exact, atol=0.25)
 
 
+@pytest.mark.parametrize("rules", [Heap, DeclaredHeap])
+def test_draws_are_spread_evenly(rules):
+    """With 128 independent draws, the gamble's value would be off by 0.14."""
+    game, state = game_of(rules, seats=1), {"state": {"stones": 1, "seat": 0, "points": [0]}}
+    states = game.read_request({"stones": 1} if rules is Heap else state).repeat(20)
+    values = ask(player(game, draws=1000), game, states).move_values[:, MOVES.index("gamble")]
+    error = np.sqrt(np.mean((values - expectimax(1, 1)["gamble"][0]) ** 2))
+    assert error < (0.1 if rules is Heap else 0.001)  # Python's `choice` throws half of its draws away.
+
+
 def test_listed_chance_is_exact():
     game = game_of("openspiel:pig", winscore=4, diceoutcomes=3, horizon=6)
 
@@ -201,7 +211,7 @@ def test_no_answer_depends_on_the_coming_chance(name, moves, monkeypatch):
     game.redeal(others, game.mover(others), np.arange(100, 100 + len(others), dtype=np.uint64))
     np.testing.assert_array_equal(*(ask(policy, game, each).move_values for each in (states, others)))
 
-    if name not in (Game2048, "openspiel:pig"):  # Their chance is a step, which never uses the state's own.
+    if name not in (DeclaredHeap, Game2048, "openspiel:pig"):  # Their steppers reseed each draw themselves.
         monkeypatch.setattr(game, "redeal", lambda *_: None)
         assert not np.array_equal(*(ask(policy, game, each).move_values for each in (states, others)), True)
 
