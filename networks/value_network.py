@@ -44,12 +44,12 @@ class ValueNetwork(keras.Model):
         )  # It is a further level of its entry.
         self.steps: Any = self.add_weight((count, columns), "zeros") if self._follows.any() else None
         groups = features.groups.max() + 1
-        self.shared = self.add_weight((groups, columns), "zeros") if groups else None
+        self.shared: Any = self.add_weight((groups, columns), "zeros") if groups else None
         self.by_seat = self.add_weight((seats, count, columns), "zeros") if by_seat else None
         self.bias = self.add_weight((columns,), "zeros")
         self.biases = self.add_weight((seats, 2, columns), "zeros")
         self.second = self.add_weight((width, hidden), "he_normal") if hidden else None
-        self.second_bias = self.add_weight((hidden,), "zeros") if hidden else None
+        self.second_bias: Any = self.add_weight((hidden,), "zeros") if hidden else None
         self.last = self.add_weight((hidden or width, outputs), keras.initializers.RandomNormal(stddev=0.02))
         self.reach = self.add_weight((), keras.initializers.Constant(traits.reach), trainable=False)
         self.built = True

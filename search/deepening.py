@@ -103,7 +103,8 @@ class Lookahead:
         (seats, actions), size = self._arrays["history"].shape, self.rules.packing.size
         return Found(
             np.zeros(count, np.int32),
-            *np.zeros((2, count, seats)),
+            np.zeros((count, seats)),
+            np.zeros((count, seats)),
             np.zeros(count, bool),
             np.full((count * with_values, actions), np.nan, np.float32),
             np.zeros(count, bool),

@@ -27,7 +27,7 @@ from .uci_limits import OVERHEAD, Limits, read_limits
 MOST_NODES = 100_000  # Of a tree, for one move.
 _NODES_FOR_EACH_DEPTH = 100  # A tree has no depth, so there "go depth" and "go mate" are read as nodes.
 # Seconds that these commands wait for the player to load. Programs such as python-chess give up after 10.
-_UCI_PATIENCE, _READY_PATIENCE = 3.0, 7.0
+_UCI_PATIENCE, _READY_PATIENCE = 6.0, 8.5
 _OVERTAKEN_SECONDS = 1.0  # What is left to a search once another "go" has come.
 _SWITCH_SECONDS = 2e-4  # While one thread compiles, another waits so long for each turn to run.
 _SPINS = {
@@ -118,7 +118,7 @@ class Engine:
         return Chess()
 
     def _introduce(self) -> None:
-        self._await_player(_UCI_PATIENCE)
+        wait([self._quick], _UCI_PATIENCE)
         spins = [
             f"option name {name} type spin default {a} min {b} max {c}" for name, (a, b, c) in _SPINS.items()
         ]

@@ -47,7 +47,7 @@ GOES_ON, CHECKMATE, STALEMATE, DEAD, FIFTY, REPETITION = range(6)
 @njit(cache=True)
 def legal_moves(state: Any, moves: np.ndarray, enough: int) -> int:
     """Lists the legal moves in `moves`, and returns their number. It may stop once it has `enough`."""
-    return legal_moves_to(state, moves, enough, ~NONE)
+    return legal_moves_to(state, moves, enough + 0, ~NONE)  # numba would compile it anew for each constant.
 
 
 @njit(cache=True)

@@ -4,7 +4,8 @@ import functools
 from typing import Any
 
 import numpy as np
-from numba import carray, cfunc  # type: ignore[attr-defined]
+from numba import cfunc
+from numba.np.numpy_support import carray
 
 from ...core import stepper
 from ...core.pointers import SIGNATURE, copy_bytes, float64s, int32s, reader, uint8s, uint64s
