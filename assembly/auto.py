@@ -107,9 +107,11 @@ def _evaluation(game: Game, pace: _Pace, seconds: float) -> dict[str, object]:
     spare = _EVALUATING_SHARE * min(period, seconds)
     if game.num_seats == 1:
         return {"Run.evaluation_seconds": period, "Run.evaluation_games": 16}
-    simulations = spare / (pace.length**2 * pace.seconds)  # In all games together.
-    each = _power_of_two(simulations / 64, 4, 128)
-    games = _power_of_two(simulations / each / game.num_seats, 1, 128) * game.num_seats
+    each_simulation = pace.length**2 * pace.seconds  # Over a whole game.
+    least = _power_of_two(2 * pace.moves, 16, 128) if game.hidden_information else 16  # Or it is `random`.
+    each = _power_of_two(spare / each_simulation / 64, least, 128)
+    games = _power_of_two(spare / each_simulation / each / game.num_seats, 1, 128) * game.num_seats
+    period = _power_of_two(games * each * each_simulation / _EVALUATING_SHARE / period, 1, 1024) * period
     opponent = repr(f"mcts@simulations={each}")
     return {
         "Run.evaluation_seconds": period,

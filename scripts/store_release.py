@@ -74,7 +74,7 @@ def _flags() -> Iterator[str]:
 def _routes() -> Iterator[str]:
     from sparring.serving.service.app import service_app
 
-    for path, methods in service_app([], False, 0).openapi()["paths"].items():
+    for path, methods in service_app([]).openapi()["paths"].items():
         yield from (f"{method.upper()} {path}" for method in methods)
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -58,7 +59,7 @@ class LookaheadPolicy:
         if budget:
             nodes, is_timed = budget.simulations or limits.nodes, not budget.simulations
             limits = limits._replace(depth=MOST_DEPTH, nodes=nodes, keeps_table=is_timed, saves_time=is_timed)
-        self.limits = limits
+        self.limits, self._lock = limits, threading.Lock()
         # With `go_on`, it hears of each finished depth: its nodes, value and line too.
         self.on_depth: Callable[[int, int, float, list[str]], object] = lambda *_: None
         self._game, self._encoding, self._model, self._budget = game, encoding, model, budget
@@ -75,6 +76,10 @@ class LookaheadPolicy:
         ]
 
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
+        with self._lock:  # Two calls in one search's memory would corrupt it.
+            return self._act(rows, rng)
+
+    def _act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         if self._version != self._model.version:
             self._network, self._version = self._model.sparse(), self._model.version
             for search in self._searches:

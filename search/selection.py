@@ -19,6 +19,7 @@ from .forest import (
 )
 
 _DRAWS_FOR_EACH_LEAF, _MOST_DRAWS_AT_ONCE, _SPARE_DRAWS = 16, 8, 8
+_MANY_VISITS = 32  # Past these, a position's moves get four draws for each visit.
 _MOST_WITHOUT_A_LEAF = 256  # Simulations in one round, for each leaf: the clock is read between rounds.
 
 
@@ -73,6 +74,14 @@ def select(
                 first = _gumbel_edge(forest, roots, tree, due, scale, rule)
             else:
                 first = _puct_edge(forest, roots, tree, 0, scale, rule, proof)
+            # A root's move that has fallen behind may only have been unlucky, so it is still drawn again.
+            is_due = proof.has_chance and (info.spent < _SPARE_DRAWS or info.spent % _MOST_DRAWS_AT_ONCE == 0)
+            for place in range(nodes[tree, 0].count * is_due):
+                edge = edges[tree, place]
+                if edge.draws and place != first:
+                    for _ in range(min(_outcome(nodes[tree], edge, 0)[1], draws_left - 1)):
+                        count = _listed(found, count, NONE, root, place, edge.action, edge.draws)
+                        edge.draws, draws_left = edge.draws + 1, draws_left - 1
             parent, place = 0, first
             while True:
                 edge = edges[tree, place]
@@ -125,7 +134,8 @@ def _outcome(nodes: Records, edge: Records, parent: int) -> tuple[int, int]:
         return chosen, 0
     # A known outcome costs no model call. So a move whose outcomes repeat is drawn about as often as its
     # position is visited, and a few unlucky draws do not bury it.
-    due = _SPARE_DRAWS * (parent == 0) + nodes[parent].visits - edge.draws
+    visits = nodes[parent].visits
+    due = _SPARE_DRAWS * (parent == 0) + visits + 3 * max(0, visits - _MANY_VISITS) - edge.draws
     return chosen, min(_MOST_DRAWS_AT_ONCE, 1 + repeats, due)
 
 

@@ -9,6 +9,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from examples.game_2048 import Game2048
 from sparring import api
+from sparring.api.rules import Flag
 from sparring.arena.recorder import Recorder
 from sparring.arena.tables import Tables
 from sparring.assembly import auto
@@ -144,6 +145,25 @@ def test_an_app_can_pick_moves_as_the_card_says(heap_run, tmp_path):
     assert deeper["line"][0] == deeper["move"]
 
 
+class CountedHeap(DeclaredHeap):
+    is_new = Flag()
+
+
+def test_a_bot_plays_on_and_is_started_from_when_a_field_is_added(heap_run, tmp_path):
+    changed = type("DeclaredHeap", (CountedHeap,), {})
+    state = {"stones": 5, "seat": 0, "points": [0]}
+    before = api.load_bot(heap_run, game=DeclaredHeap).move({"state": state})["values"]["two"]
+    bindings = [*SMALL, "game.seats = 1", "TD.learning_rate = 0"]
+    api.train(
+        "td", tmp_path, game=changed, steps=1, start_from=heap_run, gin_bindings=bindings, show_progress=False
+    )
+    for player in (heap_run, tmp_path):
+        answer = api.load_bot(player, game=changed, allow_changes=True).move(
+            {"state": state | {"is_new": True}}
+        )
+        assert answer["values"]["two"] == pytest.approx(before, abs=1e-3)
+
+
 def test_a_resumed_run_is_the_unbroken_one(tmp_path):
     def train(folder, steps):
         bindings = [*SMALL, "TD.learning_rate = 1e-3", "TD.nodes = 50", "TD.shards = 2"]
@@ -187,10 +207,10 @@ def test_auto_says_what_it_chose_and_never_chooses_again(tmp_path, monkeypatch, 
         return api.train("auto", tmp_path, game=Heap, steps=steps, gin_bindings=bindings, show_progress=False)
 
     with caplog.at_level(logging.INFO, "sparring"):
-        assert train(64)["evaluation"]["opponent"].startswith("mcts@")
+        assert train(256)["evaluation"]["opponent"].startswith("mcts@")
     assert re.fullmatch("auto chose TD.*\nThe game hides nothing but chance.*", caplog.messages[0])
     before = json.loads((tmp_path / "run.json").read_text())["bindings"]
     monkeypatch.setattr(auto, "choose", None)
-    assert train(128)["steps"] == 128
-    assert json.loads((tmp_path / "run.json").read_text())["bindings"] == before | {"Run.steps": "128"}
+    assert train(512)["steps"] == 512
+    assert json.loads((tmp_path / "run.json").read_text())["bindings"] == before | {"Run.steps": "512"}
     assert (before["Run.agent"], before["TD.lam"]) == ("@TD", "0.5")

@@ -13,7 +13,7 @@ from sparring.envs.chess import notation, rules
 from sparring.envs.chess.game import Chess
 
 GAME = Chess()
-FULL, BASIC = GAME.encodings
+FULL, BASIC, _ = GAME.encodings
 # The six standard positions, with their published counts.
 PERFT = [
     (notation.START, 5, 4_865_609),
