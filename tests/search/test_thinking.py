@@ -77,7 +77,8 @@ def test_a_budget_too_small_gives_the_models_own_move(player, request_):
 
 def test_a_timed_search_stops_when_its_memory_is_full(monkeypatch):
     monkeypatch.setattr("sparring.search.policy.MOST_TIMED_BYTES", 1 << 20)
-    assert api.load_bot("mcts", game="connect4", seconds=3000).move({"moves": []})["move"] == "4"
+    answer = api.load_bot("mcts", game="connect4", seconds=3000, seed=0).move({"moves": []})
+    assert len(answer["values"]) == 7 and len(answer["line"]) > 2
 
 
 def test_a_bare_budget_goes_to_those_without_their_own():

@@ -66,7 +66,8 @@ def test_a_bot_of_another_game_is_refused(trained_run):
 
 
 @pytest.mark.slow
-def test_nodes_and_searchmoves_are_obeyed(chess_run):
+def test_nodes_and_searchmoves_are_obeyed(chess_run, monkeypatch):
+    monkeypatch.setattr("sparring.serving.uci._OVERTAKEN_SECONDS", math.inf)  # However slow the machine is.
     mate = "position fen 6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
     lines = answers(chess_run, "go nodes 200", mate, "go nodes 50 searchmoves e1e2 a1a2", "go nodes 500")
     assert 200 <= int(lines[0].split("nodes ")[1].split()[0]) < 220
