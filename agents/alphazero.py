@@ -11,7 +11,7 @@ from ..core.bounds import Count, Like, NonNegative, Share
 from ..core.masks import list_legal
 from ..core.memory import check_memory
 from ..core.protocols import Contest, LivePlayer
-from ..core.records import Arrays, Progress, Rollout, State
+from ..core.records import Arrays, Progress, Rollout
 from ..core.sampling import ILLEGAL
 from ..networks.graphs import Batch, Graph
 from ..networks.model import KerasModel
@@ -19,7 +19,7 @@ from ..networks.policy_value import PolicyValue
 from ..search.methods import Method
 from ..search.policy import SearchPolicy
 from ..search.search import searchable
-from .learning import LearningAgent, explained_variance
+from .learning import ReplayingAgent, explained_variance
 from .minibatches import Minibatches
 from .optimizers import ClippedOptimizer, copy_variables
 from .replay import Replay, row_bytes, turn_at_random
@@ -29,7 +29,7 @@ _USUAL_MOVES = 64  # For the replay's size: the most that a position is expected
 
 
 @dataclass(eq=False, kw_only=True)
-class AlphaZero(LearningAgent):
+class AlphaZero(ReplayingAgent):
     """loss = cross-entropy(search's policy, network's) + value_weight x mean over seats of (V - G)^2.
 
     The contender learns. The best plays, and is exported. With no gate, it is always the contender's copy.
@@ -72,14 +72,6 @@ class AlphaZero(LearningAgent):
             self._promote()
         metrics |= explained_variance(rollout.rows["seat_values"][rollout.valid, 0], examples["target"][:, 0])
         return {**metrics, "replay_size": len(self.replay)}
-
-    def state(self) -> State:
-        return {**super().state(), "replay": self.replay.state()}
-
-    def restore(self, state: State) -> None:
-        super().restore(state)
-        if "replay" in state:
-            self.replay.restore(state["replay"])
 
     def _build(self) -> list[tf.Variable]:
         self._rules, encoding = searchable(self.game, self.spec.name)

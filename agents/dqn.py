@@ -12,10 +12,10 @@ from ..core.errors import SparringError
 from ..core.memory import check_memory
 from ..core.policies import EpsilonGreedy, ModelPolicy
 from ..core.protocols import LivePlayer
-from ..core.records import Arrays, Progress, Rollout, State, take
+from ..core.records import Arrays, Progress, Rollout, take
 from ..networks.graphs import Batch, Graph
 from ..networks.q_network import QNetwork
-from .learning import LearningAgent
+from .learning import ReplayingAgent
 from .losses import Penalty, batch_mean, huber_penalty
 from .moving_average import MovingAverage
 from .optimizers import ClippedOptimizer
@@ -31,7 +31,7 @@ _STEPS_AT_RISK = 128  # A rollback may undo this many gradient steps: keeping a 
 
 
 @dataclass(eq=False, kw_only=True)
-class DQN(LearningAgent):
+class DQN(ReplayingAgent):
     """loss = penalty(Q(s, a) - (r_1 + ... + gamma^(n-1) r_n + gamma^n Q_target(s', the best legal a')))."""
 
     network: Annotated[type[QNetwork], Like("@QNetwork")] = QNetwork  # The Keras model, or a subclass of it.
@@ -84,14 +84,6 @@ class DQN(LearningAgent):
             if steps == until_target:
                 self.target.follow(self.target_rate)
         return {**self._finish_update(sums, count, keep=is_due), "replay_size": len(self.replay)}
-
-    def state(self) -> State:
-        return {**super().state(), "replay": self.replay.state()}
-
-    def restore(self, state: State) -> None:
-        super().restore(state)
-        if "replay" in state:
-            self.replay.restore(state["replay"])
 
     def _build(self) -> list[tf.Variable]:
         for name, value in {"epsilon": self.epsilon, "importance": self.importance}.items():

@@ -153,6 +153,20 @@ class LearningAgent:
         return {**(metrics if is_finite else {}), "rollbacks": self._rollback.total}
 
 
+class ReplayingAgent(LearningAgent):
+    """One whose `_build` also sets `replay`. Older checkpoints lose theirs."""
+
+    replay: Any
+
+    def state(self) -> State:
+        return {**super().state(), "replay": self.replay.state()}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        if "replay" in state:
+            self.replay.restore(state["replay"])
+
+
 def explained_variance(value: np.ndarray, target: np.ndarray) -> dict[str, float]:
     """1 - Var(target - value) / Var(target): 1 for a perfect value, 0 for a constant one."""
     with np.errstate(all="ignore"):

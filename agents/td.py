@@ -11,7 +11,7 @@ from ..core.bounds import Count, Like, NonNegative, Positive, Share, between
 from ..core.errors import SparringError
 from ..core.memory import check_memory
 from ..core.protocols import LivePlayer
-from ..core.records import Arrays, Progress, Rollout, State
+from ..core.records import Arrays, Progress, Rollout
 from ..core.stepper import Packing
 from ..networks.graphs import Batch, Graph
 from ..networks.levels import features_of
@@ -22,7 +22,7 @@ from ..search.lookahead_policy import AFTERSTATE, Exploring, LookaheadPolicy
 from ..search.players import warm_up_lookahead
 from ..search.search import searchable
 from ..search.survey import surveyed
-from .learning import LearningAgent, explained_variance
+from .learning import ReplayingAgent, explained_variance
 from .optimizers import ClippedOptimizer
 from .replay import Replay, row_bytes, turn_at_random
 from .returns import GAE
@@ -33,7 +33,7 @@ _STEPS_AT_ONCE = 16
 
 
 @dataclass(eq=False, kw_only=True)
-class TD(LearningAgent):
+class TD(ReplayingAgent):
     """loss = mean over seats of ((V - G) / a typical value)^2, where G is a look-ahead's lambda-return."""
 
     # The Keras model, or a subclass of it.
@@ -66,14 +66,6 @@ class TD(LearningAgent):
         for first in range(0, steps, _STEPS_AT_ONCE):
             sums += self._learn(min(_STEPS_AT_ONCE, steps - first), progress)
         return self._finish_update(sums, steps) | metrics | {"replay_size": len(self.replay)}
-
-    def state(self) -> State:
-        return {**super().state(), "replay": self.replay.state()}
-
-    def restore(self, state: State) -> None:
-        super().restore(state)
-        if "replay" in state:
-            self.replay.restore(state["replay"])
 
     def loss(self, batch: Batch) -> Batch:
         network = self.model.network

@@ -63,7 +63,7 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
     has_actors = cores > 1 and not is_compiled and seconds >= 120 and not game_id.only_env
     sharers = cores if has_actors or is_compiled else 1
     positions = steps or _ACTING_SHARE * seconds * sharers / seconds_each
-    bindings |= _td(game, pace, positions, seconds_each, is_compiled)
+    bindings |= _td(game, pace, positions, seconds_each)
     if has_actors:
         bindings |= {"Run.actors": "@Processes()", "Processes.count": min(cores, 8)}
     elif sharers > 1:
@@ -80,9 +80,7 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
     return Choice(what, why, _text("td", bindings))
 
 
-def _td(
-    game: Game, pace: _Pace, positions: float, seconds_each: float, is_compiled: bool
-) -> dict[str, object]:
+def _td(game: Game, pace: _Pace, positions: float, seconds_each: float) -> dict[str, object]:
     each_update = _power_of_two(positions / 2000, 256, 8192)
     if each_update * seconds_each > 2:  # Slow rules must not overrun a budget.
         each_update = _power_of_two(2 / seconds_each, 8, each_update)
