@@ -7,6 +7,7 @@ python3 bootstrap.py install   # only what the tests need
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
 import venv
@@ -69,9 +70,18 @@ def test(*arguments: str) -> None:
     run("python", "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments)
 
 
+def missing_wheel(python: "tuple[int, ...]", system: str, machine: str) -> str:
+    """Why pip would find no TensorFlow here, if it would not."""
+    if not (3, 11) <= python <= (3, 14):
+        return "Sparring needs Python 3.11 to 3.14, for which TensorFlow has wheels."
+    if (system, machine) == ("Darwin", "x86_64"):
+        return "TensorFlow has no wheel for Intel Macs. Use a Linux container, or an arm64 Python."
+    return ""
+
+
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before anything has checked)
-        sys.exit("Sparring needs Python 3.11 or newer.")
+    if problem := missing_wheel(sys.version_info[:2], platform.system(), platform.machine()):
+        sys.exit(problem)
     command, arguments = sys.argv[1:2], sys.argv[2:]
     if command == ["train"] and len(arguments) <= 1:
         train(*arguments)

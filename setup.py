@@ -26,7 +26,11 @@ SUBPACKAGES = [
 ]
 EXTRAS = {
     "atari": ["ale-py>=0.12", "gymnasium>=1.4"],
-    "gymnasium": ["gymnasium[box2d,classic-control]>=1.4"],
+    "gymnasium": [
+        "gymnasium[classic-control]>=1.4",
+        # Box2D has no wheel for Linux on Arm, or for Python 3.14.
+        "gymnasium[box2d]>=1.4; platform_machine != 'aarch64' and python_version < '3.14'",
+    ],
     "openspiel": ["open-spiel>=2"],
     "pettingzoo": ["pettingzoo>=1.28", "pygame-ce>=2.3"],
     "ray": ["ray==2.61.*"],  # Keeping it off the network relies on this version's switches.

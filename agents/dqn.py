@@ -1,5 +1,6 @@
 """Deep Q-learning (Mnih et al. 2015, Nature 518), for actions of one head or many."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from ..core.errors import SparringError
 from ..core.memory import check_memory
 from ..core.policies import EpsilonGreedy, ModelPolicy
 from ..core.protocols import LivePlayer
-from ..core.records import Arrays, Progress, Rollout, take
+from ..core.records import Arrays, Progress, Rollout, State, take
 from ..networks.graphs import Batch, Graph
 from ..networks.q_network import QNetwork
 from .learning import ReplayingAgent
@@ -28,6 +29,14 @@ ScheduledShare = Share | Annotated[Schedule, Like("0.1 or @Linear()")]
 _MOST_DRAWN_STEPS = 16  # Minibatches that are drawn at once.
 _LEAST_ERROR = 1e-3  # So that no transition's priority is 0.
 _STEPS_AT_RISK = 128  # A rollback may undo this many gradient steps: keeping a copy costs several.
+_LARGE_REWARD = 20  # As a root mean square.
+
+
+@dataclass
+class _RewardSizes:
+    squares: float = 0.0
+    count: int = 0
+    scale: float = 1.0
 
 
 @dataclass(eq=False, kw_only=True)
@@ -40,7 +49,8 @@ class DQN(ReplayingAgent):
     # Or @squared_penalty. Huber's takes a rare large error, such as CartPole's fall, for an outlier.
     penalty: Penalty = huber_penalty
     discount: Share = 0.99  # Of rewards, for each of a seat's own decisions.
-    # For learning. Logged scores and exported values stay in the game's units.
+    # For learning. Logged scores and exported values stay in the game's units. If rewards are still large
+    # after it, it is raised tenfold until they are not.
     reward_divisor: Positive = 1.0
     n_step: Count = 1  # Rewards that are summed before bootstrapping from the target network.
     double: bool = False  # The online network picks a' (van Hasselt et al. 2016, arXiv 1509.06461).
@@ -67,6 +77,7 @@ class DQN(ReplayingAgent):
         if not rollout.rows:
             return {}
         self.replay.add(rollout)
+        self._follow_rewards(rollout.reward[rollout.valid])
         count = max(1, round(self.replay_ratio * int(rollout.valid.sum())))
         is_due = -self._gradient_steps % _STEPS_AT_RISK < count
         if is_due and self.model.normalizes_observations:
@@ -85,6 +96,24 @@ class DQN(ReplayingAgent):
                 self.target.follow(self.target_rate)
         return {**self._finish_update(sums, count, keep=is_due), "replay_size": len(self.replay)}
 
+    def state(self) -> State:
+        return {**super().state(), "reward_sizes": dataclasses.asdict(self._sizes)}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._sizes = _RewardSizes(**state.get("reward_sizes", {}))
+        self._divisor.assign(self.reward_divisor * self._sizes.scale)
+
+    def _follow_rewards(self, rewards: np.ndarray) -> None:
+        """Adam moves a weight by about the learning rate, so values in the thousands would take an age."""
+        sizes, finite = self._sizes, rewards[np.isfinite(rewards)] / np.float64(self.reward_divisor)
+        sizes.squares, sizes.count = sizes.squares + float(finite @ finite), sizes.count + len(finite)
+        while (
+            sizes.count >= self.warm_up and sizes.squares > sizes.count * (_LARGE_REWARD * sizes.scale) ** 2
+        ):
+            sizes.scale *= 10
+            self._divisor.assign(self.reward_divisor * sizes.scale)
+
     def _build(self) -> list[tf.Variable]:
         for name, value in {"epsilon": self.epsilon, "importance": self.importance}.items():
             if isinstance(value, Schedule) and value.start > 1:
@@ -93,6 +122,7 @@ class DQN(ReplayingAgent):
                 )
         self._models = [online := self._new_model(), target := self._new_model()]
         self.model, self._heads, self._epsilon = online.network, online.heads, online.epsilon_variable
+        self._divisor, self._sizes = online.reward_divisor, _RewardSizes()
         needed = self.replay_size * transition_bytes(self.spec.inputs, len(self._heads.sizes))
         check_memory("The replay", needed, "DQN.replay_size")
         self.replay = Transitions(self.replay_size, self.spec.inputs)
@@ -155,7 +185,7 @@ class DQN(ReplayingAgent):
                 weights *= batch["rarity"][:, None] ** value_at(self.importance, batch["clocks"])
             return {
                 "loss": batch_mean(tf.reduce_sum(weights * self.penalty(td_error), axis=1), batch),
-                "q": batch_mean(estimates[:, 0], batch) * float(self.reward_divisor),
+                "q": batch_mean(estimates[:, 0], batch) * self._divisor,
             }
 
         with_targets = [each | {"target": self._targets(each)} for each in shards]
@@ -169,4 +199,4 @@ class DQN(ReplayingAgent):
         choosing = self.model(following).policy.logits if self.double else q_values
         best = self.heads.best(self._heads, self._heads.masked(choosing, following.get("legal_mask")))
         bootstrap = self.heads.estimates(self._heads, q_values, best)
-        return batch["reward"][:, None] / float(self.reward_divisor) + batch["discount"][:, None] * bootstrap
+        return batch["reward"][:, None] / self._divisor + batch["discount"][:, None] * bootstrap

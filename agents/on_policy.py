@@ -26,6 +26,7 @@ from .sequences import cut_sequences, gather_sequences
 
 _NOT_LEARNED_FROM = ("seat_rewards", "table", "version")
 _MOST_RECOMPUTED_ROWS = 4096  # In one call, roughly.
+_MOST_TRACKED_BYTES = 64 << 20
 _MOST_TRACKED_ROWS = 256  # Of a rollout, for the statistics of observations.
 
 
@@ -72,7 +73,8 @@ class OnPolicyAgent(LearningAgent):
         sums = self._take_steps(rows, minibatches, self._next_clocks(progress, len(minibatches)))
 
         if self.model.normalizes_observations:  # Only now, so that the update saw what the players saw.
-            stride = -(-len(rollout.valid) // _MOST_TRACKED_ROWS)
+            size = sum(rows[name].nbytes for name in self.spec.observation)
+            stride = max(-(-len(rollout.valid) // _MOST_TRACKED_ROWS), size // _MOST_TRACKED_BYTES)
             self._track_observations({name: rows[name][::stride] for name in self.spec.observation})
         if self._average:
             self._average.average(self.averaged_share, progress.updates)

@@ -21,7 +21,8 @@ class QModel(KerasModel):
     ) -> None:
         super().__init__(spec, network)
         self.heads, self._rule = Heads(spec.action), rule  # type: ignore[arg-type]
-        self._reward_divisor = float(reward_divisor)
+        # Only an export needs it, so it is not among the variables that actors are sent.
+        self.reward_divisor = tf.Variable(tf.constant(reward_divisor, tf.float32), trainable=False)
         self.epsilon_variable = tf.Variable(epsilon, trainable=False)
         self.variables.append(self.epsilon_variable)
         self._epsilon, self._epsilon_version = 0.0, -1
@@ -34,7 +35,7 @@ class QModel(KerasModel):
         return self._epsilon
 
     def serve(self, inputs: Batch) -> Batch:
-        values = self.network(inputs).policy.logits * self._reward_divisor
+        values = self.network(inputs).policy.logits * self.reward_divisor
         masked = self.heads.masked(values, inputs.get("legal_mask"))
         best = self._rule.best(self.heads, masked)
         return {

@@ -3,13 +3,11 @@
 import contextlib
 import dataclasses
 import logging
-import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -24,6 +22,7 @@ from ..core.protocols import Env
 from ..core.records import Arrays
 from ..envs.registry import make_env
 from ..serving import card, manifest
+from ..serving.anonymity import short_name, without_paths
 
 _FORMATS = ("savedmodel", "tflite")
 _USUAL_GAMES, _POSITIONS, _TABLES = 1000, 1024, 8
@@ -41,6 +40,7 @@ def export(
     game: object = None,
     opponent: Name = "random",
     games: int | None = None,
+    allow_changes: bool = False,
     show_progress: bool = False,
 ) -> Path:
     """Writes a trained player as the next numbered version in `export_dir`, and returns that folder.
@@ -53,18 +53,18 @@ def export(
     if quantize and format != "tflite":
         raise SparringError("Only a TFLite model is quantised: add --format=tflite.")
     check_count("games", 0 if games is None else games, low=0, high=MOST_GAMES)
-    named, models = Player.trained(player), files.user_path(export_dir)
-    assert named.folder and named.manifest
+    named = dataclasses.replace(Player.trained(player), allow_changes=allow_changes)
+    models = files.user_path(export_dir)
     marks = (manifest.RECORD, manifest.FILE_NAME)
     if any((folder / mark).exists() for folder in (models, models.parent) for mark in marks):
         raise SparringError(f"{models} is a run's or a bot's own folder: export to another.")
-    versions = files.numbered_folders(models)
-    target = models / str(int(versions[-1].name) + 1 if versions else 1)
-    with files.new_folder(target) as folder:
-        for name in manifest.read_manifest(named.folder)[1]:
+
+    def fill(folder: Path) -> None:
+        assert named.manifest
+        for name in manifest.read_manifest(named.files)[1]:
             if not name.endswith(".tflite"):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(named.folder / name, folder / name)
+                shutil.copyfile(named.files / name, folder / name)
         saved = open_saved_model(folder)  # It refuses what is unsafe, before the converter reads it.
         from ..serving.stored_values import StoredValues
         from ..serving.tflite import write_runtime, write_tflite
@@ -81,26 +81,13 @@ def export(
         if format == "tflite":
             lite = write_tflite(folder, named.manifest.encoding.action, inputs, outputs, quantize)
         signatures = saved.signatures if write_runtime(folder, named.manifest, saved, inputs) else None
-        public = dataclasses.replace(_without_paths(named.manifest), runtime_signatures=signatures)
+        public = dataclasses.replace(without_paths(named.manifest), runtime_signatures=signatures)
         public.write(folder)  # Before the card, which its owner may edit.
         stops = public.values_only and StoredValues(folder, public).sparse().traits.stops_before_chance
         text = card.card(models.resolve().name, public, inputs, outputs, strength, lite, stops)
         (folder / card.FILE_NAME).write_text(text, encoding="utf-8")
-    return target
 
-
-def _without_paths(stored: manifest.Manifest) -> manifest.Manifest:
-    """Of a user's rules file only the name is kept, since a bot may be passed on."""
-
-    def short(text: Any) -> Any:
-        return re.sub(r"(?<=python:)[^'\"=]*[/\\]", "", text) if isinstance(text, str) else text
-
-    return dataclasses.replace(
-        stored,
-        game=dataclasses.replace(stored.game, name=short(stored.game.name)),
-        config={name: short(value) for name, value in stored.config.items()},
-        training={name: short(value) for name, value in stored.training.items()},
-    )
+    return files.write_version(models, fill)
 
 
 class _OutOfReach(Exception):
@@ -122,7 +109,7 @@ def _strength(bot: Player, game: object, opponent: Player, games: int | None, sh
             ).standings
         except EndlessGame:
             return f"It was not measured: one of its games had not ended after {_MOST_STEPS:,} steps."
-    against = f" against {card.quoted(opponent.name)}, with seats rotated" if rivals else ""
+    against = f" against {card.quoted(short_name(opponent.name))}, with seats rotated" if rivals else ""
     interval = " (95% interval {:+.2f} to {:+.2f})".format(*own.ci95) if own.ci95 else ""
     wins = "" if own.win_rate is None else f" It won {own.win_rate:.1%} of them."
     search = " That is without search." * bot.searches

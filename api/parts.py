@@ -1,5 +1,10 @@
 """What a schedule or an agent of your own is built from. It loads TensorFlow."""
 
+from ..assembly.runtime import start_tensorflow
+
+start_tensorflow()  # Before anything imports Keras.
+
+# ruff: noqa: E402
 from ..agents.a2c import A2C
 from ..agents.on_policy import OnPolicyAgent
 from ..agents.ppo import PPO

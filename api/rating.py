@@ -1,6 +1,6 @@
 """Rates players in a round-robin tournament."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import combinations
@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from ..arena.match import MOST_GAMES
 from ..arena.ratings import Pairing, find_cycles, fit_ratings, meet
+from ..assembly.live_runs import ATTEMPTS
 from ..assembly.players import Name, Player, open_game, with_budgets
 from ..core import files
 from ..core.errors import SparringError, check_count
@@ -41,14 +42,7 @@ def rate(
     """
     check_count("games", games, low=2, high=MOST_GAMES)
     check_count("seed", seed, low=0)
-    names = [
-        each for name in players for each in (_bots_of(name) if snapshots or len(players) == 1 else [name])
-    ]
-    if len(names) == 1:
-        raise SparringError(f"{names[0]} is the only player: name another, such as random.")
-    if not 2 <= len(names) <= MOST_PLAYERS:
-        raise SparringError(f"A tournament needs from 2 to {MOST_PLAYERS} players, not {len(names)}.")
-    named = [Player.named(name, allow_changes) for name in names]
+    named = _named(players, snapshots or len(players) == 1, allow_changes)
     labels = [player.name for player in named]
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise SparringError(f"{twice[0]} is named twice.")
@@ -90,6 +84,24 @@ def rate(
         ],
         "cycles": [[labels[each] for each in cycle] for cycle in find_cycles(len(named), pairings)],
     }
+
+
+def _named(
+    players: Sequence[Name], snapshots: bool, allow_changes: bool, attempts: int = ATTEMPTS
+) -> list[Player]:
+    def listed() -> list[Name]:
+        return [each for name in players for each in (_bots_of(name) if snapshots else [name])]
+
+    if len(names := listed()) == 1:
+        raise SparringError(f"{names[0]} is the only player: name another, such as random.")
+    if not 2 <= len(names) <= MOST_PLAYERS:
+        raise SparringError(f"A tournament needs from 2 to {MOST_PLAYERS} players, not {len(names)}.")
+    try:
+        return [Player.named(name, allow_changes) for name in names]
+    except SparringError:
+        if attempts == 1 or listed() == names:
+            raise
+    return _named(players, snapshots, allow_changes, attempts - 1)  # A run that is training retired one.
 
 
 def _bots_of(name: Name) -> list[Name]:

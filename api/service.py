@@ -58,7 +58,7 @@ def serve(
         version = Version(number, make, usual, player.signature if player.folder else None, player.manifest)
         version.bot(*usual)
         if player.folder and player.manifest:  # The first call is slow, so no client should make it.
-            player.signature(read_samples(player.folder, player.manifest))
+            player.signature(read_samples(player.files, player.manifest))
         return version
 
     def reload(player: Player, folder: Path) -> Version:

@@ -3,8 +3,9 @@
 import contextlib
 import dataclasses
 import logging
+import math
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,10 @@ from ..assembly.opening import open_config
 from ..assembly.players import Name
 from ..assembly.runtime import use_device
 from ..core import files
-from ..core.errors import SparringError, check_count
+from ..core.errors import SparringError, check_count, check_positive
+from ..core.protocols import Env
 from ..envs.registry import is_object, missing_object
-from ..serving.manifest import RECORD
+from ..serving.manifest import CHECKPOINTS, RECORD, read_manifest
 from ..training import run_folder
 from .checking import check_quickly
 
@@ -34,6 +36,7 @@ def train(
     gin_files: Sequence[Name] = (),
     gin_bindings: Bindings = (),
     callback: Callable[[dict[str, Any]], object] | None = None,
+    pause_after: float | None = None,
     allow_changes: bool = False,
     threads: int | None = None,
     device: str = "auto",
@@ -45,13 +48,16 @@ def train(
     makes one. `gin_bindings` are lines of gin, or a dict such as {"GAE.lam": 0.9}. `callback` gets each
     logged dict of metrics, and returns False to save and stop.
     `steps` or `minutes` is the run's total budget. `seed` defaults to the run's own, or 0 in a new run.
+    `pause_after` saves and stops once this call has spent so many of the budget's steps, minutes or games.
     `start_from` names a trained player, whose weights a new run takes in place of random ones.
     `device` is "auto" (a GPU if there is one), "cpu", "gpu" or "gpu:N".
-    Returns "run_dir", "steps", "episodes", "updates", "seconds", "device", the latest "evaluation", and
-    "signal": the number of the signal that ended the run early, or None.
+    Returns "run_dir", "steps", "episodes", "updates", "seconds", "device", the latest "evaluation",
+    "finished", and "signal": the number of the signal that ended the run early, or None.
     """
     if seed is not None:
         check_count("seed", seed, low=0, high=2**32 - 1)
+    if pause_after is not None:
+        check_positive("pause_after", pause_after)
     if not (callback is None or callable(callback)):
         raise SparringError(f"The callback must be a function of one dict, not {callback!r}.")
     folder, gin_bindings = files.user_path(run_dir), as_lines(gin_bindings)
@@ -68,8 +74,8 @@ def train(
         check_quickly(settings.game)
         with run_folder.claim(folder) as record, closing(training_env(settings)) as env:
             seed = seed if seed is not None else int(record["seed"]) if record else 0
-            now = run_folder.new_record(settings.name, settings.game, settings.bindings, seed, device)
-            changes = run_folder.changes(record, now, settings.defaults) if record else []
+            now = run_folder.new_record(settings.name, settings.game, env, settings.bindings, seed, device)
+            changes = _changes(folder, record, now, settings.defaults, env)
             if record and changes and not allow_changes:
                 raise SparringError(
                     f"{folder} holds a run of {record['config']} with other settings:\n  "
@@ -77,7 +83,9 @@ def train(
                     + "\nUse a new --run_dir, or add --allow_changes to go on with the new settings. "
                     + f"To go on with its own, name {folder / 'config.gin'} as the config."
                 )
-            if record and not changes:  # Its own config.gin may stand in for the config.
+            if record and not run_folder.changes(
+                record, now, settings.defaults
+            ):  # Its own config.gin may stand in for the config.
                 now["config"] = record["config"]
             flags = {
                 "game": settings.game.name if settings.game.source else game,
@@ -88,10 +96,12 @@ def train(
             command = _command(config, gin_files, gin_bindings, **flags, seed=seed, threads=threads)
             settings = dataclasses.replace(settings, name=now["config"], command=command)
             learner = assemble(settings, env, folder, seed)
-            learner.callback = callback
+            learner.callback, learner.pause_after = callback, pause_after or math.inf
             if checkpoint := learner.checkpoints.load():
                 manifest, state = checkpoint  # It may be older than the last change on record.
-                is_alike = not run_folder.changes(run_folder.record_of(manifest), now, settings.defaults)
+                is_alike = not (
+                    changes or run_folder.changes(run_folder.record_of(manifest), now, settings.defaults)
+                )
                 learner.restore(state, games_in_progress=is_alike)
                 del checkpoint, state  # A replay's copy may be large.
                 _log("Resuming %s from step %s.", folder, f"{learner.progress.steps:,}")
@@ -109,6 +119,7 @@ def train(
         **{name: getattr(learner.progress, name) for name in ("steps", "episodes", "updates", "seconds")},
         "device": device,
         "evaluation": standing and {"opponent": learner.opponent, **standing},
+        "finished": learner.progress.fraction >= 1,
         "signal": signal,
     }
 
@@ -131,6 +142,28 @@ def describe_config(
 
         check_buildable(settings)
         return settings.text
+
+
+def _changes(
+    run_dir: Path,
+    before: Mapping[str, Any] | None,
+    now: Mapping[str, Any],
+    defaults: Mapping[str, str],
+    env: Env,
+) -> list[str]:
+    """What a resumed run would go on with otherwise. One with no checkpoint has nothing to spoil."""
+    from ..training.checkpoints import behaves_otherwise
+
+    if not (before and (saved := files.numbered_folders(run_dir / CHECKPOINTS))):
+        return []
+    changes = run_folder.changes(before, now, defaults)
+    if env.game and not changes:
+        with contextlib.suppress(files.DamagedError):
+            stored = read_manifest(saved[-1])[0]
+            is_current = not run_folder.changes(run_folder.record_of(stored), now, defaults)
+            if is_current and (difference := behaves_otherwise(stored, env.game)):
+                changes.append(f"the game: {difference}")
+    return changes
 
 
 def _require_no_object(run_dir: Path) -> None:

@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.errors import NotInstalled, RulesError, SparringError
+from ..core.failures import describe_error
 from ..core.protocols import Env, Game
 from ..core.records import Arrays, Outcome, View, copied
 from ..core.specs import EncodingSpec
-from ..core.user_code import describe_error
+from .match import MOST_GAME_STEPS
 from .players import RandomPlayer
 from .tables import Tables
 
-MOST_MOVES = 30_000  # A game that lasts longer counts as endless.
+MOST_MOVES = 30_000  # A game of several seats that lasts longer counts as endless.
+_MOST_SECONDS = 120  # A task of one seat may go on for so long, within a match's limit.
 _COMPARED_MOVES = 1000  # Of each game, played by a second instance and by copies too.
 _SHOWN_MOVES = 100
 _SHARED = "state is shared between copies of the game"
@@ -103,6 +105,7 @@ class _CheckedGame:
             env.reset(np.array([self._seed], np.uint64))
             if self._second:
                 self._second.reset(np.array([self._seed], np.uint64))
+        most, start = MOST_MOVES if len(score) > 1 else MOST_GAME_STEPS, time.monotonic()
         while time.monotonic() < deadline:
             with self._blaming("showing a position raises"):
                 rows = self._checked_rows()
@@ -120,11 +123,12 @@ class _CheckedGame:
             score += points[0]
             if outcome.truncated[0] or (outcome.terminated[0] and not np.any(outcome.goes_on)):
                 break
-            if len(self._moves) >= MOST_MOVES:
-                advice = (
-                    f"it has not ended after {MOST_MOVES:,} moves. End it by a rule, or bind game.move_limit."
+            is_late = len(self._moves) >= MOST_MOVES and time.monotonic() - start > _MOST_SECONDS
+            if len(self._moves) >= most or is_late:
+                advice = "End it by a rule, or bind game.move_limit."
+                raise self.broken(
+                    "the game is endless", f"it has not ended after {len(self._moves):,} moves. {advice}"
                 )
-                raise self.broken("the game is endless", advice)
         return score, len(self._moves)
 
     def broken(self, rule: str, detail: str, every_move: bool = False) -> BrokenRule:
@@ -233,5 +237,5 @@ class _CheckedGame:
         except SparringError as error:
             detail = error.message.removeprefix(f"{self._env.spec.name}: ")
             raise self.broken("a result is not as it must be", detail) from None
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self.broken(rule, "\n" + describe_error(error)) from None

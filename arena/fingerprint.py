@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.protocols import Game, encoding_of
-from ..core.user_code import sources_checksum
+from ..core.sources import sources_checksum
 
 _VERSION, _GAMES, _MOST_MOVES, _MOST_ENTRIES = 1, 3, 100, 4_000_000
 _SECONDS = 1.0  # A slow game has fewer moves stored, since every load plays them.

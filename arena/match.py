@@ -1,6 +1,7 @@
 """A fair match: seats rotate over the same deals, and every table plays a fixed number of games."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,7 +19,11 @@ from .openings import Openings
 from .tables import Tables
 
 MOST_GAMES = 10_000_000
-MOST_GAME_STEPS = 200_000
+MOST_GAME_STEPS = 1_000_000
+
+
+class OutOfPatience(SparringError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -60,11 +65,13 @@ def play_match(
     opening_moves: int | None = None,
     keep_moves: bool = False,
     most_steps: int | None = None,
+    patience: float = math.inf,
 ) -> Match:
     """Plays exactly `games` games. `line_up` gives an index in `players` for each seat.
 
     Each deal starts with `opening_moves` random moves. With None there are none, unless every deal then goes
     alike in a game with nothing hidden: that match is played again, with enough of them to vary it.
+    It raises `OutOfPatience` if no game ends for `patience` seconds.
     """
     seats = len(line_up)
     deals = -(-games // seats)
@@ -81,7 +88,7 @@ def play_match(
                 env.reset(seeds[own])
                 openings = Openings(~seeds[own], opening, opening) if opening else None
                 tables = Tables(env, players, seating[own], rng, None, openings)
-                _play_quotas(tables, own, len(seating), played, bar, most_steps or MOST_GAME_STEPS)
+                _play_quotas(tables, own, len(seating), played, bar, most_steps or MOST_GAME_STEPS, patience)
         return played
 
     with closing(make_env(groups * seats)) as env:
@@ -148,12 +155,23 @@ def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
 
 
 def _play_quotas(
-    tables: Tables, firsts: np.ndarray, stride: int, played: _Games, bar: tqdm, most_steps: int
+    tables: Tables,
+    firsts: np.ndarray,
+    stride: int,
+    played: _Games,
+    bar: tqdm,
+    most_steps: int,
+    patience: float,
 ) -> None:
     """Table t plays games firsts[t], firsts[t] + stride, ..., so that short games are not favoured."""
     games, playing, lines = len(played.lengths), firsts.copy(), np.zeros(len(firsts), np.uint64)
+    deadline = None  # The first step may compile.
     while playing.min() < games:
         finished = tables.step()
+        if deadline is None or len(finished.table):
+            deadline = time.monotonic() + patience
+        elif time.monotonic() > deadline:
+            raise OutOfPatience(f"no game ended in {patience:.0f} seconds")
         tables.refuse_games_longer_than(most_steps)
         movers, made = tables.last_moves
         extend_lines(lines, movers.table, made)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.actions import Discrete
 from ..core.errors import SparringError
 from ..core.protocols import Game
 from ..core.records import Decision, Rows, View, copied
@@ -69,7 +70,21 @@ class PythonPlayer:
         for row, mask in enumerate(masks):
             parts = {name: rows[name][row] for name in self._spec.observation}
             action = self._player.act(parts.get("observation", parts), mask.copy())
-            if not self._spec.action.allows(np.asarray(action), mask):
-                raise SparringError(f"{self._name} chose {action!r}, which is not a legal action.")
-            actions.append(action)
+            flat = self._flat(action)
+            if flat is None or not self._spec.action.allows(flat, mask):
+                advice = ""
+                if isinstance(self._spec.action, Discrete) and not self._spec.action.start:
+                    advice = (
+                        " act() must return an index at which legal_mask is true, such as "
+                        f"{mask.argmax()}, not the move itself. A player with choose(game) returns a move."
+                    )
+                raise SparringError(f"{self._name} chose {action!r}, which is not a legal action.{advice}")
+            actions.append(flat)
         return Decision(self._spec.action.from_game(np.array(actions)))
+
+    def _flat(self, action: Any) -> np.ndarray | None:
+        try:
+            form = self._spec.form
+            return form.flat(action) if form and form.is_nested else np.asarray(action)
+        except (LookupError, TypeError, ValueError):
+            return None

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.errors import SparringError
+from ..core.errors import SparringError, warn_once
+from ..core.failures import describe_error
 from ..core.protocols import Env, Policy
 from ..core.records import Outcome, Rows, State, Turns, take
 from .openings import Openings
@@ -64,8 +65,17 @@ class Tables:
     def step(self) -> Finished:
         """Makes every seat that is to act move once."""
         turns = self._env.turns
-        moves = self._moves(turns)
-        outcome = self._env.step(moves)
+        try:
+            moves = self._moves(turns)
+            outcome = self._env.step(moves)
+        except SystemExit as error:  # With a status of 0, it would pass for a finished run.
+            raise SparringError(f"A game or a player exited:\n{describe_error(error)}") from error
+        if not np.isfinite(outcome.reward).all():
+            self._report_non_finite(
+                "the reward",
+                outcome.reward.squeeze(1) if self._env.spec.num_seats == 1 else outcome.reward,
+                self._length + 1,
+            )
         self.steps, self.last_moves = self.steps + len(moves), (turns, moves)
         self._length += np.bincount(turns.table, minlength=len(self._length))
         if self._recorder:
@@ -145,6 +155,9 @@ class Tables:
     def observe(self, player: Policy, turns: Turns, *, final: bool = False) -> Rows:
         """The rows that `player` would be shown for these seats."""
         rows = Rows(self._env.observe(player.view, turns, final=final))
+        for name, array in rows.items():
+            if array.dtype.kind == "f" and not np.isfinite(array).all():
+                self._report_non_finite(name, array, self._length[turns.table])
         if player.view.game_state:
             rows.ply, rows.table, rows.seat = self._length[turns.table], turns.table, turns.seat
         if player.memory_size:
@@ -159,6 +172,14 @@ class Tables:
         if self._recorder:
             self._recorder.record(turns, rows, decision)
         return decision.action
+
+    def _report_non_finite(self, name: str, array: np.ndarray, steps: np.ndarray) -> None:
+        row, *entry = np.argwhere(~np.isfinite(array))[0].tolist()
+        warn_once(
+            (self._env.spec.name, name, "finite"),
+            f"In {self._env.spec.name}, at step {steps[row]}, {name}{entry or ''} is {array[row, *entry]}, "
+            "which is not finite. An update that learns from it is undone.",
+        )
 
     def _record_final_rows(self, recorder: Recorder, cut: np.ndarray) -> None:
         """A truncated game bootstraps. A value assumes that its seat is to move, so only such a seat gets a

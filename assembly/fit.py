@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..arena.fingerprint import difference, has_same_sources
-from ..core.errors import SparringError
+from ..core.errors import SparringError, warn_once
 from ..core.protocols import Env
+from ..core.sources import sources_checksum
 from ..core.specs import EncodingSpec
 from ..envs.registry import identity, share_bots
 from ..serving.manifest import Manifest
@@ -38,6 +39,15 @@ def check_fit(name: str, manifest: Manifest, env: Env, allow_changes: bool) -> b
         )
         return False
     game, fingerprint = env.game, manifest.fingerprint
+    if (
+        not fingerprint
+        and (then := manifest.training.get("sources"))
+        and sources_checksum(*env.code) not in (None, then)
+    ):
+        warn_once(
+            (name, then),
+            f"The code of {env.spec.name} has changed since {name} learned it, so it may play badly.",
+        )
     # Whoever gives other arguments means another game.
     if not (
         fingerprint
@@ -61,7 +71,8 @@ def _has_same_encoding(manifest: Manifest, env: Env) -> bool:
     stored, current = manifest.encoding, env.spec.encoding(manifest.encoding.name)
     derived = [name for name, part in current.observation.items() if part.is_scaled and manifest.labels]
     return (
-        (stored.version, stored.inputs, stored.action) == (current.version, current.inputs, current.action)
+        (stored.version, stored.inputs, stored.action, stored.form)
+        == (current.version, current.inputs, current.action, current.form)
         and manifest.action_names in (None, action_names(env, current))
         and all(manifest.labels[name] == current.layout.labels(name) for name in derived)  # type: ignore[index,union-attr]
     )

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import time
 from collections import deque
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..core.records import Weights
 from ..core.user_code import import_module
 from ..envs.registry import make_env
 from ..training.actor import Experience
+from ..training.evaluations import Terms
 from ..training.fleet import Order
 from .config import Config, bound_globally
 from .seating import evaluator, new_actor, opponents_at_once
@@ -47,12 +49,14 @@ class Host:
         if order.weights is not None:
             self._explorer.model.load_weights(order.weights)
         self._upcoming.extend(order.opponents)
-        return self._actor.collect(order.version), self._most_upcoming - len(self._upcoming)
+        deadline = time.monotonic() + order.seconds_left
+        experience = self._actor.collect(order.version, lambda: deadline - time.monotonic())
+        return experience, self._most_upcoming - len(self._upcoming)
 
-    def evaluate(self, weights: Weights) -> dict[str, Standing]:
+    def evaluate(self, weights: Weights, terms: Terms) -> dict[str, Standing]:
         self._evaluate = self._evaluate or evaluator(self._config, self._bot, self._seed)
         self._bot.model.load_weights(weights)
-        return self._evaluate()
+        return self._evaluate(terms)
 
     def close(self) -> None:
         self._stack.close()

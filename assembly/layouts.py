@@ -15,7 +15,7 @@ def chosen_layouts(
     if channels_first is not None:
         return dict.fromkeys(pictures, channels_layout(channels_first))
     parts = stored.observation if stored else {}
-    return {name: parts[name].layout for name in pictures if name in parts and parts[name].has_channels}
+    return {name: parts[name].layout for name in pictures if name in parts and len(parts[name].shape) >= 3}
 
 
 def report_guesses(spec: EncodingSpec) -> None:
@@ -23,11 +23,12 @@ def report_guesses(spec: EncodingSpec) -> None:
     for name, part in spec.observation.items():
         if part.is_guessed:
             first = part.layout == channels_layout(True)
-            channels, height, width = part.shape if first else (part.shape[2], *part.shape[:2])
+            channels, height, width = part.shape[-3:] if first else (part.shape[-1], *part.shape[-3:-1])
+            frames = f"{part.shape[0]} frames of " * (len(part.shape) == 4)
             is_clear = channels < min(height, width) and (height == width or channels <= _FEW_CHANNELS)
             logging.getLogger("sparring").log(
                 logging.INFO if is_clear else logging.WARNING,
-                f"Reading {name} {part.shape} as {channels} channel(s) of {height} x {width}: channels "
-                f"{'first' if first else 'last'}. If that is wrong, bind Run.channels_first = {not first}, "
-                "or let the game say so.",
+                f"Reading {name} {part.shape} as {frames}{channels} channel(s) of {height} x {width}: "
+                f"channels {'first' if first else 'last'}. If that is wrong, bind "
+                f"Run.channels_first = {not first}, or let the game say so.",
             )

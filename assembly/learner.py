@@ -1,6 +1,7 @@
 """Builds a learner from a config: its game, its agent, its actors and its checkpoints."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import closing
@@ -19,15 +20,17 @@ from ..core.protocols import Env, Policy, ValueModel
 from ..core.records import Arrays, View, Weights
 from ..core.specs import EncodingSpec
 from ..core.workers import usable_cores
-from ..envs.registry import family_of, make_env, rules_checksum
+from ..envs.registry import family_of, make_env
 from ..serving.manifest import CHECKPOINTS, Manifest, find_bot, read_manifest
 from ..serving.writer import BotWriter
 from ..training.actor import Actor
 from ..training.checkpoints import Checkpoints
+from ..training.evaluations import Terms
 from ..training.fleet import Fleet
 from ..training.learner import Learner
 from ..training.pool import Snapshots
 from ..training.run import LEARNER, MOST_WORKERS, POOL, Run
+from ..training.run_folder import checksums_of
 from .config import Config
 from .fit import action_names
 from .layouts import chosen_layouts, report_guesses
@@ -37,6 +40,9 @@ from .seating import ACTING, DRAWING, evaluator, gatekeeper, new_actor, new_line
 from .warm_start import labels_of, start_from
 
 _ACTOR_BYTES = 700 << 20  # Nearly all of it TensorFlow.
+# Besides its rollout, an update holds floats for each entry of an observation: several for each row of a
+# minibatch, and a dense layer's weights with their gradients, moments and spare copies.
+_USUAL_BATCH, _FLOATS_FOR_EACH_ROW, _FLOATS_OF_WEIGHTS = 1024, 6, 2500
 _SAMPLES = 3
 _SECONDS_FOR_EACH_WORKER = 0.002
 
@@ -69,14 +75,14 @@ def assemble(
         bot.model.memory_size,
         action_names(env, agent.spec),
         config.bindings,
-        {**origin, "rules_checksum": rules_checksum(config.game.name)},
+        origin | checksums_of(config.game, env),
         agent.search_settings(),
         fingerprint=fingerprint_of(env.game, agent.spec.name),
         labels=labels_of(agent.spec),
         values_only=isinstance(bot.model, ValueModel),
     )
     checkpoints = Checkpoints(
-        run_dir, BotWriter(bot.model, _samples(env, manifest)), manifest, run.checkpoints_kept
+        run_dir, BotWriter(bot.model, _samples(env, manifest)), manifest, run.checkpoints_kept, env.game
     )
     snapshots = run.pool and Snapshots(
         run.pool, explorer.model.weights(), np.random.SeedSequence([seed, DRAWING])
@@ -84,16 +90,15 @@ def assemble(
     draw, acting = snapshots.draw if snapshots else None, np.random.SeedSequence([seed, ACTING])
     evaluate_here = evaluator(config, bot, seed)
 
-    def evaluate(weights: Weights) -> Future[dict[str, Standing]]:
-        (done := Future()).set_result(evaluate_here())
+    def evaluate(weights: Weights, terms: Terms) -> Future[dict[str, Standing]]:
+        (done := Future()).set_result(evaluate_here(terms))
         if config.game.only_env and isinstance(actors, Actor):
             actors.restart()
         return done
 
     if run.actors:
-        new_line_up(
-            run, env, {LEARNER: explorer.policy}
-        )  # A mistake in it should not wait for an actor to start.
+        # A mistake in the line-up should not wait for an actor to start.
+        new_line_up(run, env, {LEARNER: explorer.policy})
         actors = Fleet(run.actors, partial(pack, config, seed), explorer.model.weights, draw, acting)
     else:
         actors = new_actor(run, env, explorer.policy, agent.new_explorer, acting, draw, opponents)
@@ -154,7 +159,13 @@ def _check_memory(run: Run, spec: EncodingSpec) -> None:
         check_memory("The queue of rollouts", needed * rollouts, f"{where}.queue or Run.tables")
         if not getattr(run.actors, "address", None):
             check_memory("Starting the actors", run.actors.count * _ACTOR_BYTES, f"{where}.count")
-    check_memory("A rollout", needed, "Run.tables or Run.rollout_length")
+    each_entry = _FLOATS_FOR_EACH_ROW * min(run.tables * run.rollout_length, _USUAL_BATCH)
+    floats = sum(
+        math.prod(part.shape) * (each_entry + _FLOATS_OF_WEIGHTS * (part.layout == "flat"))
+        for part in spec.observation.values()
+    )
+    advice = "Run.tables or Run.rollout_length, or the size of the observation"
+    check_memory("Learning from a rollout", needed + 4 * floats, advice)
 
 
 def _samples(env: Env, manifest: Manifest) -> Arrays:

@@ -43,6 +43,7 @@ def open_config(
     if steps is not None and minutes is not None:
         raise SparringError("Give the budget as steps or as minutes, not both.")
     if steps is not None:
+        steps = int(steps) if isinstance(steps, float) and steps.is_integer() else steps  # As 1e6 is.
         check_count("steps", steps)
         overrides |= {"steps": steps, "minutes": None, "games": None}
     if minutes is not None:

@@ -55,8 +55,8 @@ def _shipped(name: Any, folder: Path) -> Any:
         target.mkdir()
         shutil.copyfile(file, target / file.name)
         return f"python:{target.name}/{file.name}:{class_name}"
-    if name not in (LEARNER, POOL) and (bot := Player.named(name).folder):
-        shutil.copytree(bot, target, ignore=shutil.ignore_patterns("resume", "replay"))
+    if name not in (LEARNER, POOL) and (bot := Player.named(name)).folder:
+        shutil.copytree(bot.files, target, ignore=shutil.ignore_patterns("resume", "replay"))
         return f"./{target.name}"
     return name
 

@@ -19,9 +19,10 @@ from ..core.user_code import load_class
 from ..envs.registry import game_for, game_id, imports_user_code, is_object, opened, share_bots
 from ..search.budget import MOST_SECONDS, Budget
 from ..search.methods import MOST_SIMULATIONS
-from ..serving.manifest import RECORD, Manifest, Signature, find_bot, holds_bot, read_manifest
+from ..serving.manifest import RECORD, Manifest, Signature, holds_bot
 from ..serving.stored_model import StoredModel
 from .fit import check_fit
+from .live_runs import Copy, read_bot
 from .shipped import shipped_bots
 from .stored import open_signature
 from .transfer import Adapted, AdaptedValues
@@ -49,6 +50,7 @@ class Player:
     budget: Budget | None = None
     greedy: bool | None = None
     plain_name: str | None = None  # Without them.
+    copy: Copy | None = None  # Of a bot whose run is training.
 
     @classmethod
     def named(cls, name: Name, allow_changes: bool = False) -> "Player":
@@ -74,14 +76,20 @@ class Player:
             path = shipped_bots()[shipped]
         elif text.startswith("python:") or (path.name == name and not holds_bot(path)):  # A bare word.
             return cls(text)
-        folder = find_bot(path)
-        return cls(text, folder, read_manifest(folder)[0], path, allow_changes)
+        folder, manifest, copy = read_bot(path)
+        return cls(text, folder, manifest, path, allow_changes, copy=copy)
 
     @classmethod
     def trained(cls, name: Name) -> "Player":
         """Takes a bare word for a folder's name, so that a missing one is reported as such."""
         player = cls.named(name)
         return player if player.manifest else cls.named(Path(name))
+
+    @property
+    def files(self) -> Path:
+        """The folder to read a stored bot from."""
+        assert self.folder
+        return self.copy.folder if self.copy else self.folder
 
     @property
     def searches(self) -> bool:
@@ -93,7 +101,7 @@ class Player:
         """A game that imports code is loaded only for a bot in a run folder, which is the user's own."""
         assert self.folder and self.manifest
         is_in_a_run = (self.folder.resolve().parent.parent / RECORD).exists()
-        return is_in_a_run or not imports_user_code(self.manifest.game.name)
+        return is_in_a_run or not imports_user_code(self.manifest.game)
 
     @property
     def can_search(self) -> bool:
@@ -149,10 +157,9 @@ class Player:
 
     def _model_for(self, env: Env, manifest: Manifest) -> Model:
         fits = check_fit(self.name, manifest, env, self.allow_changes)
-        assert self.folder
         model = self.model
         if self.budget and self.budget.seconds:  # A second core would be charged in full, and gain less.
-            model = StoredModel(open_signature(self.folder, manifest, threads=1), manifest)
+            model = StoredModel(open_signature(self.files, manifest, threads=1), manifest)
         return (
             model
             if fits
@@ -162,11 +169,8 @@ class Player:
     def _values_for(self, env: Env, manifest: Manifest) -> ValueModel:
         from ..serving.stored_values import StoredValues
 
-        assert self.folder
-        fits, model = (
-            check_fit(self.name, manifest, env, self.allow_changes),
-            StoredValues(self.folder, manifest),
-        )
+        fits = check_fit(self.name, manifest, env, self.allow_changes)
+        model = StoredValues(self.files, manifest)
         return (
             model if fits else AdaptedValues(model, manifest.labels or {}, env.spec.encoding(model.spec.name))
         )
@@ -181,8 +185,8 @@ class Player:
 
     @cached_property
     def signature(self) -> Signature:
-        assert self.folder and self.manifest
-        return open_signature(self.folder, self.manifest)
+        assert self.manifest
+        return open_signature(self.files, self.manifest)
 
     def check_fit(self, env: Env) -> None:
         """Raises what `policy` would of a player that cannot play this game, without loading a model."""

@@ -2,9 +2,11 @@
 
 import contextlib
 import ctypes
+import importlib
 import os
 import sys
 import threading
+from collections.abc import Iterator
 
 from ..core.errors import SparringError, check_count
 from ..core.quiet import held_stderr
@@ -23,6 +25,7 @@ def start_tensorflow(
     with _STARTING:
         if "tensorflow" not in sys.modules:
             _import_tensorflow(threads_per_op, onednn)
+        _set_up_keras()
     import tensorflow as tf
 
     if threads is not None:
@@ -69,10 +72,9 @@ def _import_tensorflow(threads_per_op: int | None, onednn: bool | None) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     if onednn is not None:
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1" if onednn else "0")
-    os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # For commands that choose no device.
     _keep_freed_memory()
-    with held_stderr(shown_on_failure=True):
+    with held_stderr(shown_on_failure=True), _keras_on_tensorflow():
         import tensorflow as tf
 
         tf.get_logger().setLevel("ERROR")
@@ -81,6 +83,35 @@ def _import_tensorflow(threads_per_op: int | None, onednn: bool | None) -> None:
     tf.config.optimizer.set_experimental_options({"remapping": False})
     if threads_per_op is not None:
         tf.config.threading.set_intra_op_parallelism_threads(threads_per_op)
+
+
+@contextlib.contextmanager
+def _keras_on_tensorflow() -> Iterator[None]:
+    """Keras picks its backend as it is imported. The user's other programs keep theirs."""
+    before, os.environ["KERAS_BACKEND"] = os.environ.get("KERAS_BACKEND"), "tensorflow"
+    try:
+        yield
+        importlib.import_module("keras")
+    finally:
+        os.environ.pop("KERAS_BACKEND")
+        os.environ.update({} if before is None else {"KERAS_BACKEND": before})
+
+
+def _set_up_keras() -> None:
+    """keras.json may say otherwise, for other work."""
+    if "keras" not in sys.modules:
+        with _keras_on_tensorflow():
+            pass
+    import keras
+
+    if (backend := keras.config.backend()) != "tensorflow":
+        raise SparringError(
+            f"This process has loaded Keras for {backend}. Set KERAS_BACKEND=tensorflow before importing it."
+        )
+    keras.config.set_image_data_format("channels_last")
+    if keras.config.floatx() != "float32":
+        keras.config.set_floatx("float32")
+        keras.config.set_dtype_policy("float32")
 
 
 def _keep_freed_memory() -> None:

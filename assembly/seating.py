@@ -1,17 +1,19 @@
 """Seats a run's players: at an actor's tables, in evaluations, and at the gate."""
 
 import dataclasses
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from types import MappingProxyType
 
 import numpy as np
 
-from ..arena.match import Match, Standing, play_match
+from ..arena.match import Match, OutOfPatience, Standing, play_match
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Contest, Env, LivePlayer, Policy
 from ..envs.registry import canonical_name, game_for, make_env
 from ..training.actor import FROM_POOL, Actor, LineUp
+from ..training.evaluations import Terms
 from ..training.gate import Gate, Gatekeeper
 from ..training.opponents import Opponents
 from ..training.pool import Snapshot
@@ -44,8 +46,8 @@ def opponents_at_once(run: Run) -> int:
     return min(run.pool.at_once, run.tables + 1) if run.pool else 0
 
 
-def evaluator(config: Config, bot: LivePlayer, seed: int) -> Callable[[], dict[str, Standing]]:
-    """Scores the bot as it is then against each fixed opponent, always on the same deals."""
+def evaluator(config: Config, bot: LivePlayer, seed: int) -> Callable[[Terms], dict[str, Standing]]:
+    """Scores the bot as it is then against each fixed opponent, always on the same deals. Or gives up: {}."""
     run = config.run
     if run.evaluation_game:
         config = dataclasses.replace(config, game=game_for(config.game, canonical_name(run.evaluation_game)))
@@ -55,12 +57,25 @@ def evaluator(config: Config, bot: LivePlayer, seed: int) -> Callable[[], dict[s
         names = run.evaluation_opponents if env.spec.num_seats > 1 else []
         rivals = {name: [Player.named(name, allow_changes=True).policy(env)] for name in names} or {"": []}
 
-    def play(others: list[Policy]) -> Standing:
+    def play(others: list[Policy], terms: Terms) -> Standing:
         players, deals = [bot.policy, *others], np.random.SeedSequence([seed, _EVALUATING])
-        line_up, games = fill_seats(len(players), env), run.evaluation_games
-        return play_match(config.make_env, players, line_up, games, deals, env.spec.match_tables).standings[0]
+        line_up, tables = fill_seats(len(players), env), env.spec.match_tables
+        return play_match(
+            config.make_env, players, line_up, terms.games, deals, tables, patience=terms.patience
+        ).standings[0]
 
-    return lambda: {name: play(others) for name, others in rivals.items()}
+    def evaluate(terms: Terms) -> dict[str, Standing]:
+        try:
+            return {name: play(others, terms) for name, others in rivals.items()}
+        except OutOfPatience as error:
+            logging.getLogger("sparring").warning(
+                "Warning: an evaluation was given up, since %s. Bind game.move_limit to end long games, or "
+                "lower Run.evaluation_games.",
+                error.message,
+            )
+            return {}
+
+    return evaluate
 
 
 def new_line_up(run: Run, env: Env, known: Mapping[str, Policy]) -> LineUp:

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from ..core.errors import SparringError
 from ..core.protocols import Agent, Env
+from ..core.sampling import ILLEGAL
 from ..core.specs import EncodingSpec
 from ..envs.registry import share_bots
 from ..networks.move_features import MoveFeatures
@@ -21,15 +22,13 @@ from .transfer import IDENTITIES, MOVE_FEATURES, carried_over, input_labels
 def start_from(name: str, agent: Agent, env: Env) -> None:
     """Refuses a bot that the agent's network does not reproduce: equal shapes alone do not prove that."""
     player = dataclasses.replace(Player.trained(name), allow_changes=True)
-    assert player.folder and player.manifest
+    assert player.manifest
     then, now = player.manifest.labels, labels_of(agent.spec)
     is_relabelled = then and now and then != now and share_bots(player.manifest.game.name, env.spec.name)
     if not is_relabelled:
         player.check_fit(env)
-    weights, shapes = (
-        open_saved_model(player.folder).weights(),
-        [tuple(each.shape) for each in agent.bot.model.stored_variables],
-    )
+    weights = open_saved_model(player.files).weights()
+    shapes = [tuple(each.shape) for each in agent.bot.model.stored_variables]
     if then and now and is_relabelled:
         fresh = [each.numpy() for each in agent.bot.model.stored_variables]
         if carried := carried_over(weights, then, player.manifest.encoding, fresh, now, agent.spec):
@@ -40,14 +39,12 @@ def start_from(name: str, agent: Agent, env: Env) -> None:
             return
     elif player.manifest.encoding.name == agent.spec.name and [each.shape for each in weights] == shapes:
         agent.start_from(weights)
-        samples = read_samples(player.folder, player.manifest)
-        theirs, ours = (
-            player.signature(samples),
-            agent.bot.model.serve({k: tf.constant(v) for k, v in samples.items()}),
-        )
-        # The best action may differ at a tie, and the value by `reward_divisor`.
+        samples = read_samples(player.files, player.manifest)
+        theirs = player.signature(samples)
+        ours = agent.bot.model.serve({name: tf.constant(each) for name, each in samples.items()})
+        # The best action may differ at a tie, and values by `reward_divisor`.
         compared = theirs.keys() - {"action", "value"}
-        if theirs.keys() == ours.keys() and all(_agree(ours[k].numpy(), theirs[k]) for k in compared):
+        if theirs.keys() == ours.keys() and all(_agree(k, ours[k].numpy(), theirs[k]) for k in compared):
             return
     raise SparringError(
         f"This run cannot start from {name}, which has another encoding or network. Its config was "
@@ -64,5 +61,8 @@ def labels_of(spec: EncodingSpec) -> dict[str, list[str]] | None:
     }
 
 
-def _agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
+def _agree(name: str, ours: np.ndarray, theirs: np.ndarray) -> bool:
+    if name == "q_values":
+        legal = (np.where(each > ILLEGAL / 2, each, 0) for each in (ours, theirs))
+        ours, theirs = (each / (np.abs(each).max() or 1) for each in legal)
     return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-2, atol=1e-3)

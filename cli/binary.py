@@ -1,18 +1,21 @@
 """What all commands share: help, flag errors, and reporting a user's mistake without a traceback."""
 
+import functools
 import logging
 import math
 import os
 import signal
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 import absl.logging
 from absl import app, flags
 
 from ..core.errors import SparringError, unknown
+from ..core.failures import report_hangs, users_failure
 from ..core.garbage import collect_rarely
+from . import threads_flag
 
 
 def run(main: Callable[[list[str]], int | None], usage: str, arguments: tuple[int, float]) -> NoReturn:
@@ -37,7 +40,10 @@ def run(main: Callable[[list[str]], int | None], usage: str, arguments: tuple[in
     def guarded(positional: list[str]) -> int | None:
         _log_plainly()
         collect_rarely()
+        report_hangs()
+        _keep_results_clean()
         try:
+            threads_flag.apply()
             return main(positional)
         except SparringError as error:
             _fail(error.message, 1)
@@ -46,14 +52,37 @@ def run(main: Callable[[list[str]], int | None], usage: str, arguments: tuple[in
         except KeyboardInterrupt:
             return 128 + signal.SIGINT
         except BrokenPipeError:  # Whoever read our output has gone; the flush at exit must not fail again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            os.dup2(os.open(os.devnull, os.O_WRONLY), results().fileno())
             return 1
+        except (Exception, SystemExit) as error:
+            if type(error).__name__ == "ResourceExhaustedError":
+                _fail("There is not enough memory for the network, or for a batch of its inputs.", 1)
+            if message := str(error) if type(error).__name__ == "WorkerError" else users_failure(error):
+                _fail(message, 1)
+            raise
 
     app.run(guarded, flags_parser=parse)
     raise AssertionError("app.run exits")
 
 
 ANY = math.inf
+
+
+@functools.cache
+def results() -> TextIO:
+    """Standard output as it was at the start."""
+    return os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
+
+
+def say(text: object, end: str = "\n") -> None:
+    print(text, end=end, file=results(), flush=True)
+
+
+def _keep_results_clean() -> None:
+    """What a game prints, from Python, native code or a worker, goes to standard error."""
+    results()
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
 
 
 def _help(usage: str, own_flags: list[flags.Flag]) -> str:

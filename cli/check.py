@@ -8,9 +8,10 @@ import json
 
 from absl import flags
 
-from . import binary, game_arguments
+from . import binary, game_arguments, threads_flag
 
 flags.adopt_module_key_flags(game_arguments)
+flags.adopt_module_key_flags(threads_flag)
 _GAMES = flags.DEFINE_integer("games", 200, "How many games to play, within 20 seconds. Default: 200.")
 _SEED = flags.DEFINE_integer("seed", 0, "The first game's seed. Default: 0.")
 _JSON = flags.DEFINE_bool("json", False, "Print the result as one line of JSON.")
@@ -23,21 +24,21 @@ def main(arguments: list[str]) -> None:
         arguments[0], game_arguments=game_arguments.read(), games=_GAMES.value, seed=_SEED.value
     )
     if _JSON.value:
-        print(json.dumps(result))
+        binary.say(json.dumps(result))
         return
-    print(f"{result['game']} broke no rule in {result['games']:,} random games.")
+    binary.say(f"{result['game']} broke no rule in {result['games']:,} random games.")
     compiled = ", compiled" * result["compiled"]
-    print(f"Speed: {result['steps_per_second']:,.0f} steps a second, with observations{compiled}")
+    binary.say(f"Speed: {result['steps_per_second']:,.0f} steps a second, with observations{compiled}")
     if cost := result.get("uncompiled"):
-        print(f"Not compiled: {cost['reason']}")
-        print(
+        binary.say(f"Not compiled: {cost['reason']}")
+        binary.say(
             f"In Python the rules take {cost['share_of_time']:.1%} of the time. Compiled, it could make "
             f"up to {cost['most_steps_per_second']:,.0f} steps a second."
         )
-    print("Length: {mean:,.1f} moves on average, from {least:,} to {most:,}".format(**result["length"]))
+    binary.say("Length: {mean:,.1f} moves on average, from {least:,} to {most:,}".format(**result["length"]))
     for number, seat in enumerate(result["seats"]):
         interval = " (95% interval {:+.2f} to {:+.2f})".format(*seat["ci95"]) if seat["ci95"] else ""
-        print(f"Seat {number} scores {seat['mean']:+.2f}{interval}")
+        binary.say(f"Seat {number} scores {seat['mean']:+.2f}{interval}")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ flags.adopt_module_key_flags(run_flags)
 def main(arguments: list[str]) -> None:
     from .. import api
 
-    print(api.describe_config(arguments[0], **run_flags.overrides()), end="")
+    binary.say(api.describe_config(arguments[0], **run_flags.overrides()), end="")
 
 
 if __name__ == "__main__":

@@ -44,22 +44,22 @@ def main(arguments: list[str]) -> None:
         **game_flags.options(),
     )
     if _JSON.value:
-        print(json.dumps(result))
+        binary.say(json.dumps(result))
         return
     width = max(len(name) for name in [*arguments, "player"])
     opening = f", each after {result['opening_moves']} random move(s)" if result["opening_moves"] else ""
-    print(
+    binary.say(
         f"{result['game']}, {result['games']:,} games, {result['distinct_games']:,} of them distinct{opening}"
     )
-    print(f"{'player':{width}}  {'mean':>9}  {'95% interval':>20}  {'wins':>6}")
+    binary.say(f"{'player':{width}}  {'mean':>9}  {'95% interval':>20}  {'wins':>6}")
     for player in result["players"]:
         interval = "{:+.2f} to {:+.2f}".format(*player["ci95"]) if player["ci95"] else "-"
         wins = "-" if player["win_rate"] is None else f"{player['win_rate']:.1%}"
-        print(f"{player['name']:{width}}  {player['mean']:+9.2f}  {interval:>20}  {wins:>6}")
+        binary.say(f"{player['name']:{width}}  {player['mean']:+9.2f}  {interval:>20}  {wins:>6}")
     if gain := result.get("exploitability"):
         interval = ", 95% interval {:+.4f} to {:+.4f}".format(*gain["ci95"]) if gain["ci95"] else ""
         method = "exact" if gain["exact"] else f"a lower bound, from a trained response{interval}"
-        print(f"Exploitability: {gain['value']:.4f} a game ({method})")
+        binary.say(f"Exploitability: {gain['value']:.4f} a game ({method})")
 
 
 if __name__ == "__main__":

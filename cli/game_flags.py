@@ -4,10 +4,11 @@ from typing import Any
 
 from absl import flags
 
-from . import game_arguments
+from . import game_arguments, threads_flag
 
 _GAME = flags.DEFINE_string("game", None, "The game. A trained player knows its own.")
 flags.adopt_module_key_flags(game_arguments)
+flags.adopt_module_key_flags(threads_flag)
 _GREEDY = flags.DEFINE_bool("greedy", False, "Trained bots play their best move instead of sampling.")
 _SECONDS = flags.DEFINE_float("seconds", 0.0, "Trained bots search this long for a move. Default: 0.")
 _SIMULATIONS = flags.DEFINE_integer("simulations", 0, "Or they search this much, repeatably. Default: 0.")

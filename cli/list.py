@@ -18,22 +18,22 @@ def main(arguments: Sequence[str]) -> None:
 
     catalog = api.catalog()
     if _JSON.value:
-        print(json.dumps(catalog))
+        binary.say(json.dumps(catalog))
         return
     width = max(len(name) for section in catalog.values() for name in section) + 2
-    print("Configs")
+    binary.say("Configs")
     for name, purpose in catalog["configs"].items():
-        print(f"  {name:{width}}{purpose}")
-    print("\nGames")
+        binary.say(f"  {name:{width}}{purpose}")
+    binary.say("\nGames")
     for name, game in catalog["games"].items():
         players, encodings = ", ".join(game["players"]), ", ".join(game["encodings"])
-        print(f"  {name:{width}}seats: {game['seats']}; players: {players}; encodings: {encodings}")
+        binary.say(f"  {name:{width}}seats: {game['seats']}; players: {players}; encodings: {encodings}")
     for name, family in catalog["families"].items():
         needs = f"; needs the extra [{family['extra']}]" if family["extra"] else ""
-        print(f"  {name + ':NAME':{width}}such as {name}:{family['example']}{needs}")
-    print("\nTrained bots")
+        binary.say(f"  {name + ':NAME':{width}}such as {name}:{family['example']}{needs}")
+    binary.say("\nTrained bots")
     for name, folder in catalog["bots"].items():
-        print(f"  {name:{width}}{folder}")
+        binary.say(f"  {name:{width}}{folder}")
 
 
 if __name__ == "__main__":

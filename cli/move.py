@@ -19,7 +19,7 @@ def main(arguments: list[str]) -> None:
     from ..serving.lines import answer_lines
 
     bot = api.load_bot(arguments[0], seed=_SEED.value, **game_flags.options())
-    answer_lines(bot, sys.stdin.buffer, sys.stdout)
+    answer_lines(bot, sys.stdin.buffer, binary.results())
 
 
 if __name__ == "__main__":

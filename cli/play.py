@@ -31,14 +31,14 @@ def main(arguments: list[str]) -> None:
     from .. import api
 
     def announce(address: str) -> None:
-        print(f"Play at {address}", flush=True)
+        binary.say(f"Play at {address}")
         if _BROWSER.value:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     options: dict[str, Any] = {each.name: each.value for each in (_SEAT, _WATCH, _SEED, _REVEAL)}
     api.play(
         arguments[0],
-        terminal=_TERMINAL.value or not _has_page(),
+        terminal=(_TERMINAL.value or not _has_page()) and (sys.stdin, binary.results()),
         on_ready=announce,
         **options,
         **address_flags.options(),

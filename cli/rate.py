@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> None:
 
     options: dict[str, Any] = {each.name: each.value for each in (_GAMES, _SEED, _SNAPSHOTS)}
     result = api.rate(*arguments, show_progress=True, **options, **game_flags.options())
-    print(json.dumps(result) if _JSON.value else _table(result))
+    binary.say(json.dumps(result) if _JSON.value else _table(result))
     for first, second, third in result["cycles"]:
         cycle = f"{first} beats {second}, which beats {third}, which beats {first}"
         print(f"Warning: {cycle}. No single rating can describe that.", file=sys.stderr)

@@ -14,7 +14,7 @@ _REPORT_DIR = flags.DEFINE_string("report_dir", "report", "The folder to write t
 def main(arguments: list[str]) -> None:
     from .. import api
 
-    print(api.report(*arguments, report_dir=_REPORT_DIR.value))
+    binary.say(api.report(*arguments, report_dir=_REPORT_DIR.value))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ def main(arguments: list[str]) -> None:
     from .. import api
 
     def announce(address: str) -> None:
-        print(f"Serving at {address}/v1/models/NAME. {address}/health lists the names.", flush=True)
+        binary.say(f"Serving at {address}/v1/models/NAME. {address}/health lists the names.")
 
     api.serve(*arguments, on_ready=announce, **address_flags.options(), **game_flags.options())
 

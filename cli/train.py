@@ -8,11 +8,16 @@ import json
 from absl import flags
 
 from ..core.errors import SparringError
-from . import binary, run_flags
+from . import binary, run_flags, threads_flag
 
 flags.adopt_module_key_flags(run_flags)
-_ALLOW_CHANGES = flags.DEFINE_bool("allow_changes", False, "Resume even though bindings or the seed differ.")
-_THREADS = flags.DEFINE_integer("threads", None, "Use this many cores, so that runs can share a machine.")
+flags.adopt_module_key_flags(threads_flag)
+_ALLOW_CHANGES = flags.DEFINE_bool(
+    "allow_changes", False, "Resume though bindings, the seed or the game differ."
+)
+_PAUSE = flags.DEFINE_float(
+    "pause_after", None, "Save and stop after so many more of the budget's steps or minutes."
+)
 _DEVICE = flags.DEFINE_string("device", "auto", "cpu, gpu or gpu:N. Default: a GPU if there is one.")
 _JSON = flags.DEFINE_bool("json", False, "End with the result as one line of JSON.")
 
@@ -27,19 +32,20 @@ def main(arguments: list[str]) -> int:
         run_flags.RUN_DIR.value,
         seed=run_flags.SEED.value,
         allow_changes=_ALLOW_CHANGES.value,
-        threads=_THREADS.value,
+        pause_after=_PAUSE.value,
+        threads=threads_flag.THREADS.value,
         device=_DEVICE.value,
         **run_flags.overrides(),
     )
     if _JSON.value:
-        print(json.dumps(result))
+        binary.say(json.dumps(result))
     else:
-        ending = "Stopped, and saved" if result["signal"] else "Finished"
+        ending = "Finished" if result["finished"] else "Stopped, and saved" if result["steps"] else "Stopped"
         minutes = result["seconds"] / 60
-        print(f"{ending} {result['run_dir']} at {result['steps']:,} steps, {minutes:.1f} minutes.")
+        binary.say(f"{ending} {result['run_dir']} at {result['steps']:,} steps, {minutes:.1f} minutes.")
         if evaluation := result["evaluation"]:
             against = "" if evaluation["opponent"] is None else f" against {evaluation['opponent']}"
-            print(f"Latest evaluation: {evaluation['mean']:+.2f} a game{against}.")
+            binary.say(f"Latest evaluation: {evaluation['mean']:+.2f} a game{against}.")
     return 128 + result["signal"] if result["signal"] else 0
 
 

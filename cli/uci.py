@@ -8,8 +8,9 @@ import sys
 
 from absl import flags
 
-from . import binary
+from . import binary, threads_flag
 
+flags.adopt_module_key_flags(threads_flag)
 _SEED = flags.DEFINE_integer("seed", None, "Seeds a player that uses chance.")
 
 
@@ -17,7 +18,7 @@ def main(arguments: list[str]) -> None:
     from .. import api
 
     commands = io.TextIOWrapper(sys.stdin.buffer, "utf-8", errors="replace")
-    api.uci(arguments[0], commands, sys.stdout, seed=_SEED.value)
+    api.uci(arguments[0], commands, binary.results(), seed=_SEED.value)
 
 
 if __name__ == "__main__":

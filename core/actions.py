@@ -233,9 +233,14 @@ class Continuous(_Kind):
 
     @cached_property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """As float32, rounded inward where the game's own are finer."""
+        exact_low = np.array([-math.inf if bound is None else bound for bound in self.low])
+        exact_high = np.array([math.inf if bound is None else bound for bound in self.high])
+        with np.errstate(over="ignore"):
+            low, high = exact_low.astype(np.float32), exact_high.astype(np.float32)
         return (
-            np.array([-math.inf if bound is None else bound for bound in self.low], np.float32),
-            np.array([math.inf if bound is None else bound for bound in self.high], np.float32),
+            np.where(low < exact_low, np.nextafter(low, high), low),
+            np.where(high > exact_high, np.nextafter(high, low), high),
         )
 
     @cached_property

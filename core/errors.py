@@ -3,13 +3,16 @@
 import difflib
 import importlib
 import inspect
+import logging
 import math
 import numbers
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from types import ModuleType
 from typing import Any, cast
+
+_WARNED: set[Hashable] = set()
 
 
 class SparringError(Exception):
@@ -32,6 +35,13 @@ class RulesError(SparringError):
     def at(self, seed: int, moves: Iterable[str]) -> "RulesError":
         """With the seed and the moves that show it."""
         return RulesError(f"{self.message}\nSeed: {seed}\nMoves: {', '.join(moves) or 'none'}")
+
+
+def warn_once(key: Hashable, message: str) -> None:
+    """Of something that may happen at every step."""
+    if key not in _WARNED:
+        _WARNED.add(key)
+        logging.getLogger("sparring").warning("Warning: %s", message)
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> SparringError:

@@ -2,10 +2,12 @@
 
 import contextlib
 import hashlib
+import itertools
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+import uuid
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +68,8 @@ def new_file(path: Path) -> Iterator[Path]:
     """Gives a path to write, which replaces `path` only once it is whole and on disk."""
     if path.is_dir():
         raise SparringError(f"Cannot write {path}: it is a folder.")
-    draft = path.with_name(_UNFINISHED + path.name)
-    with writing(path):
-        draft.parent.mkdir(parents=True, exist_ok=True)
+    draft = _draft(path)
+    with made_if_used(path.parent), writing(path):
         try:
             yield draft
             _sync(draft)
@@ -80,22 +81,57 @@ def new_file(path: Path) -> Iterator[Path]:
 @contextlib.contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Gives a folder to fill, which appears at `path` only once it is whole and on disk."""
-    draft = path.with_name(f"{_UNFINISHED}{os.getpid()}-{path.name}")
+    with _draft_folder(path) as draft:
+        yield draft
+        _sync(*files_in(draft))
+        draft.rename(path)
+
+
+def write_version(parent: Path, fill: Callable[[Path], None]) -> Path:
+    """Like `new_folder`, at the next number that is free once it is whole. Others may be writing too."""
+    with _draft_folder(parent / "version") as draft:
+        fill(draft)
+        _sync(*files_in(draft))
+        for number in itertools.count(
+            max((int(each.name) for each in numbered_folders(parent)), default=0) + 1
+        ):
+            try:
+                return draft.rename(parent / str(number))
+            except OSError:
+                if not (parent / str(number)).exists():
+                    raise
+    raise AssertionError("The numbers never run out.")
+
+
+@contextlib.contextmanager
+def made_if_used(folder: Path) -> Iterator[None]:
+    """Makes a folder and its parents, and afterwards removes those of them that are still empty."""
+    missing = [each for each in (folder, *folder.parents) if not each.exists()]
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
     try:
-        with writing(path):
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            for each in missing:
+                each.rmdir()
+
+
+@contextlib.contextmanager
+def _draft_folder(path: Path) -> Iterator[Path]:
+    draft = _draft(path)
+    with made_if_used(path.parent), writing(path):
+        try:
             draft.mkdir(parents=True)
             yield draft
-            for file in files_in(draft):
-                _sync(file)
-            draft.rename(path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def remove_folder(path: Path) -> None:
     """Takes a folder out of sight at once, then deletes it."""
     with writing(path):
-        shutil.rmtree(path.rename(path.with_name(_UNFINISHED + path.name)))
+        shutil.rmtree(path.rename(_draft(path)))
 
 
 def remove_unfinished(folder: Path) -> None:
@@ -134,6 +170,11 @@ def verify(folder: Path, expected: dict[str, str]) -> None:
             raise DamagedError(f"{folder / name} is damaged: it is not as it was written.")
 
 
+def _draft(path: Path) -> Path:
+    """Unlike another thread's, or one that a killed process left: on Windows no rename replaces a folder."""
+    return path.with_name(f"{_UNFINISHED}{uuid.uuid4().hex[:8]}-{path.name}")
+
+
 def _checksum(path: Path) -> str:
     try:
         with path.open("rb") as file:
@@ -146,6 +187,7 @@ def _json_checksum(data: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(data).encode()).hexdigest()
 
 
-def _sync(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
+def _sync(*paths: Path) -> None:
+    for path in paths:
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())

@@ -2,6 +2,7 @@
 
 import contextlib
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -16,11 +17,14 @@ def check_memory(what: str, needed: int, bindings: str) -> None:
 
 
 def _usable_bytes() -> int:
-    """The machine's memory, or less in a container or under `ulimit`."""
+    """The machine's memory, or less in a container. Under `ulimit`, what this process has left."""
     limits = [psutil.virtual_memory().total]
     for file in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):  # It may say "max".
             limits.append(int(Path(file).read_text(encoding="ascii")))
     if psutil.LINUX:
-        limits += [psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
+        process = psutil.Process()
+        used: Any = process.memory_info()
+        for kind, taken in [(psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)]:
+            limits += [max(1, limit - taken)] if (limit := process.rlimit(kind)[0]) > 0 else []
     return min(limit for limit in limits if limit > 0)

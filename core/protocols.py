@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -97,9 +97,8 @@ class Encoding:
     to_moves: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda states, actions: actions
     action_names: Sequence[str] | None = None  # What each action means, whatever the state.
     symmetries: Sequence[Symmetry] = ()  # Besides leaving all as it is.
-    legal: Callable[[np.ndarray], np.ndarray] | None = (
-        None  # states -> the (R, A) mask, if that alone is quicker
-    )
+    # states -> the (R, A) mask, if that alone is quicker
+    legal: Callable[[np.ndarray], np.ndarray] | None = None
 
 
 class Origin(NamedTuple):
@@ -130,9 +129,9 @@ class Game(Protocol):
     score_range: tuple[float, float] | None = None
     releases_lock = False  # Whether `play` and `observe` gain from running in several threads at once.
     rules_origin: Origin | None = None  # Sparring sets it.
-    logged_moves: Sequence[str] | None = (
-        None  # Each move's name, if it raises `RulesError`, which lists them.
-    )
+    code: Sequence[type | ModuleType] = ()  # And this: see `Env`.
+    # Each move's name, if it raises `RulesError`, which lists them.
+    logged_moves: Sequence[str] | None = None
 
     def has_chance(self) -> bool:
         """Whether a move's result may be unknown. A random start counts only if some of it is unseen."""
@@ -212,6 +211,7 @@ class Env(Protocol):
     turns: Turns  # Who is to act now.
     game: Game | None  # The rules, where they are open to us.
     baselines: Mapping[str, Policy]
+    code: Sequence[type | ModuleType] = ()  # That defines it, where that may be a user's.
 
     def reset(self, seeds: np.ndarray) -> None:
         """Starts every table. Tables with the same uint64 seed get the same series of deals."""

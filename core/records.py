@@ -113,9 +113,8 @@ class Outcome(NamedTuple):
     score: np.ndarray | None = None  # (T, S): points in the game's own units, if the reward is something else
     goes_on: np.ndarray | None = None  # (T,) bool: terminated only for learning, as at a lost life
     out: np.ndarray | None = None  # (T, S) bool: the game has ended by its rules for these seats alone
-    drew: np.ndarray | None = (
-        None  # (T,) bool: the move drew chance. None: any may have, if the game has any.
-    )
+    # (T,) bool: the move drew chance. None: any may have, if the game has any.
+    drew: np.ndarray | None = None
 
 
 class View(NamedTuple):

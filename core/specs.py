@@ -1,12 +1,15 @@
 """What a game's observations and actions look like. Specs are plain data and round-trip through JSON."""
 
+import ast
 import dataclasses
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self, get_args
 
 import numpy as np
 
+from .action_form import Form
 from .actions import ActionSpec
 from .errors import check_type, unknown
 from .layout import Layout
@@ -15,6 +18,8 @@ from .records import Arrays
 MASK_KEY = "action_mask"  # Where Gymnasium and PettingZoo put a mask, by custom.
 MOVE_FEATURES = "move_features"  # The key of the part that describes each legal move.
 MOST_CATEGORIES = 100_000  # In one part of an observation, or in an action.
+_LONG_SIDE = 16
+_MOST_MATCH_BYTES = 64 << 20  # Of one step's observations.
 _ACTION_SPECS = {kind.__name__: kind for kind in get_args(ActionSpec)}
 
 
@@ -24,24 +29,24 @@ class ArraySpec:
 
     shape: tuple[int, ...]
     dtype: str
-    # Or a picture: "channels_last" (also with no channel axis) or "channels_first". Or a "plane": one (H, W)
-    # channel of the picture that `path` starts with. Or "moves": (K, F), a row for each legal action in turn.
+    # Or a picture: "channels_last" (also with no channel axis) or "channels_first", after any axis of frames.
+    # Or a "plane": one (H, W) channel of the picture that `path` starts with. Or "moves": (K, F), a row for
+    # each legal action in turn.
     # It is no part of what an observation means, so a bot keeps its own, whatever its game says now.
     layout: str = field(default="flat", compare=False)
     divisor: float = 1.0  # 255 for pixels.
     logarithmic: bool = False  # Its entries are amounts of any size, read as log(1 + x) before the divisor.
     binary: bool = False  # Its entries are 0 or 1.
-    counts: tuple[
-        int, ...
-    ] = ()  # If its entries are categories: how many each has (for a plane, all have one),
-    starts: tuple[int, ...] = ()  # and the number of its first.
+    # If its entries are categories: how many each has (for a plane, all have one), and its first.
+    counts: tuple[int, ...] = ()
+    starts: tuple[int, ...] = ()
     path: tuple[str | int, ...] = ()  # Its place in a nested observation.
     is_guessed: bool = field(default=False, compare=False)  # Whether only its shape chose the channel axis.
     is_scaled: bool = field(default=False, compare=False)  # From 0 to 1 after the divisor: never normalised.
 
     @property
     def has_channels(self) -> bool:
-        return len(self.shape) == 3 and self.layout.startswith("channels")
+        return len(self.shape) >= 3 and self.layout.startswith("channels")
 
     def zeros(self, rows: int) -> np.ndarray:
         return np.zeros((rows, *self.shape), self.dtype)
@@ -58,6 +63,7 @@ class EncodingSpec:
     masked: bool = False
     critic_view: ArraySpec | None = None  # What only a critic may see, such as the other hands.
     layout: Layout | None = field(default=None, compare=False)  # Of a declared game. It is not stored.
+    form: Form | None = None  # If the game takes another form of an action than `action.to_game` gives.
 
     @property
     def inputs(self) -> dict[str, ArraySpec]:
@@ -83,11 +89,11 @@ class EncodingSpec:
 
     def to_json(self) -> dict[str, Any]:
         data = dataclasses.asdict(dataclasses.replace(self, layout=None))
-        del data["layout"]
+        del data["layout"], data["form"]
         for part in filter(None, [*data["observation"].values(), data["critic_view"]]):
             del part["is_guessed"], part["is_scaled"]
         data["action"]["type"] = type(self.action).__name__
-        return data
+        return data | ({"form": self.form.to_json()} if self.form else {})
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -99,6 +105,7 @@ class EncodingSpec:
             action=_ACTION_SPECS[action.pop("type")](**_tuples(action)),
             masked=data["masked"],
             critic_view=data["critic_view"] and ArraySpec(**_tuples(data["critic_view"])),
+            form=Form.from_json(data["form"]) if "form" in data else None,
         )
 
 
@@ -129,6 +136,12 @@ class EnvSpec:
     hidden_information: bool = False  # Whether a seat may know what another does not.
     wins_above: float | None = None  # With one seat: a higher score than this is a win.
 
+    def __post_init__(self) -> None:
+        row = max(sum(part.zeros(1).nbytes for part in each.inputs.values()) for each in self.encodings)
+        object.__setattr__(
+            self, "match_tables", max(1, min(self.match_tables, _MOST_MATCH_BYTES // max(row, 1)))
+        )
+
     def encoding(self, name: str | None = None) -> EncodingSpec:
         for encoding in self.encodings:
             if name in (None, encoding.name):
@@ -136,16 +149,28 @@ class EnvSpec:
         raise unknown(f"{self.name} encoding", name, [encoding.name for encoding in self.encodings])
 
 
+def is_storable(argument: Any) -> bool:
+    """Whether a manifest can give back a game's argument as it is."""
+    try:
+        json.dumps(argument, allow_nan=False, skipkeys=True)
+        return ast.literal_eval(repr(argument)) == argument
+    except (SyntaxError, TypeError, ValueError):
+        return False
+
+
 def array_spec(shape: tuple[int, ...], dtype: str, channels_first: object, divisor: float = 1.0) -> ArraySpec:
-    """Three axes, or two long ones, make a picture. `channels_first` is what the game says, or None."""
-    if len(shape) != 3:
-        is_picture = len(shape) == 2 and min(shape) >= 16
+    """Three axes, or two long ones, make a picture, and large pictures may be stacked along a fourth.
+
+    `channels_first` is what the game says, or None.
+    """
+    if not (len(shape) == 3 or (len(shape) == 4 and shape[2] >= _LONG_SIDE <= max(shape[1], shape[3]))):
+        is_picture = len(shape) == 2 and min(shape) >= _LONG_SIDE
         return ArraySpec(shape, dtype, "channels_last" if is_picture else "flat", divisor)
     if channels_first is not None:
         check_type("channels_first", channels_first, bool, "True")
         return ArraySpec(shape, dtype, channels_layout(bool(channels_first)), divisor)
     # A picture is most often square. Failing that, its channels are at the shorter end.
-    first = shape[0] != shape[1] == shape[2] or shape[0] < min(shape[1:])
+    first = shape[-3] != shape[-2] == shape[-1] or shape[-3] < min(shape[-2:])
     return ArraySpec(shape, dtype, channels_layout(first), divisor, is_guessed=True)
 
 

@@ -6,14 +6,17 @@ import os
 import pickle
 import signal
 import threading
+import time
 import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from .errors import SparringError
+from .failures import report_hangs, users_failure
 from .garbage import collect_rarely
 
 _SECONDS_TO_CLOSE = 3
+_CORE_LIMITS: list[int] = []
 
 
 class WorkerError(RuntimeError):
@@ -25,7 +28,12 @@ class WorkerDied(SparringError):
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([cores, *_CORE_LIMITS])
+
+
+def limit_cores(count: int) -> None:
+    _CORE_LIMITS.append(count)
 
 
 class Workers:
@@ -72,8 +80,9 @@ class Workers:
     def close(self) -> None:
         for pipe in self._pipes:
             pipe.close()
+        deadline = time.monotonic() + _SECONDS_TO_CLOSE
         for process in self._processes:
-            process.join(_SECONDS_TO_CLOSE)
+            process.join(max(0, deadline - time.monotonic()))
             _kill(process)
             process.join()
         self._lifeline.close()
@@ -118,6 +127,7 @@ def _serve(pipe: Any, lifeline: Any, factory: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     collect_rarely()
+    report_hangs()
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     with contextlib.suppress(EOFError, ConnectionError):
         error, hosted = attempt(lambda: pickle.loads(factory)())
@@ -135,8 +145,8 @@ def attempt(function: Callable[..., Any], *arguments: Any) -> tuple[type[Excepti
         return None, function(*arguments)
     except SparringError as error:
         return SparringError, error.message
-    except Exception:
-        return WorkerError, "A worker failed.\n" + traceback.format_exc()
+    except (Exception, SystemExit) as error:
+        return WorkerError, "A worker failed.\n" + (users_failure(error) or traceback.format_exc())
 
 
 def _exit_with_parent(lifeline: Any) -> None:

@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode
 
 from ..core.errors import SparringError, check_count, check_number, check_type, unknown
 from ..core.records import Outcome
-from .gymnasium.vector import VectorAdapter
+from .gymnasium.vector import VectorAdapter, vector_seed
 
 _SCREEN = {"img_height": 210, "img_width": 160, "grayscale": False, "stack_num": 1}
 
@@ -55,7 +55,7 @@ class AtariEnv(VectorAdapter):
             "num_threads": threads,
             "autoreset_mode": AutoresetMode.SAME_STEP,
             "frameskip": frame_skip,
-            "maxpool": max_pool,
+            "maxpool": max_pool and frame_skip > 1,  # Or ale-py would pool with a stale frame.
             "noop_max": max_no_ops,
             "use_fire_reset": fire_at_start,
             "repeat_action_probability": float(sticky_actions),
@@ -75,7 +75,7 @@ class AtariEnv(VectorAdapter):
         super().reset(seeds)
         self._lives[:] = 0
         if self._mirror:
-            self._screen = self._mirror.reset(seed=self._seed(seeds))[0][0, 0]
+            self._screen = self._mirror.reset(seed=vector_seed(seeds))[0][0, 0]
 
     def step(self, moves: np.ndarray) -> Outcome:
         (score, over, cut, *_), info = self._step(moves)

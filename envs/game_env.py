@@ -36,7 +36,7 @@ class GameEnv(Env):
         self._pool = ThreadPoolExecutor(self._threads - 1) if self._threads > 1 else None
         self._keeps_endings = keeps_endings
         self.game: Game | None = game
-        self.baselines = game.baselines
+        self.baselines, self.code = game.baselines, game.code
         specs = tuple(each.spec for each in game.encodings)
         self.spec = EnvSpec(game.name, game.num_seats, specs, hidden_information=game.hidden_information)
         self.num_tables = num_tables
@@ -97,9 +97,7 @@ class GameEnv(Env):
         return {"seeds": self._seeds, "states": self._states, "moves": self._moves, "lines": self._lines}
 
     def restore(self, state: State) -> None:
-        if (
-            state["states"].dtype != getattr(self, "_states", state["states"]).dtype
-        ):  # The rules have changed.
+        if state["states"].dtype != getattr(self, "_states", state["states"]).dtype:
             raise SparringError(f"The stored games do not fit {self.spec.name} as it is now.")
         self._log = np.full((len(state["seeds"]), 1), -1, np.int32)  # Each table's moves; -1 if not known
         self._seeds = state["seeds"].copy()  # (T,) uint64: the seed of each game in progress

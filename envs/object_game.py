@@ -192,12 +192,33 @@ class ObjectGame(Game):
         try:
             array = np.array(results)
         except ValueError:
+            problem = next(filter(None, map(_raggedness, results)), None)
+            problem = problem or "one position's is {} and another's {}".format(
+                *dict.fromkeys(map(np.shape, results))
+            )
             raise SparringError(
-                f"{self.name}: {method}() must always give the same shape, with rows of equal length."
+                f"{self.name}: {method}() must always give the same shape, but {problem}."
             ) from None
         if array.dtype.kind not in "biuf":
+            wrong = next((each for each in results if np.array(each).dtype.kind not in "biuf"), results[0])
             raise SparringError(
                 f"{self.name}: {method}() gives the wrong type: it must hold only numbers, "
-                f"not {results[0]!r:.200}."
+                f"not {wrong!r:.200}."
             )
         return array.astype(dtype)
+
+
+def _raggedness(value: Any, place: str = "") -> str | None:
+    """The first entry of nested lists that is not like the one at the start of its list."""
+    if not isinstance(value, list | tuple):
+        return None
+    for index, entry in enumerate(value):
+        if problem := _raggedness(entry, f"{place}[{index}]"):
+            return problem
+        if np.shape(entry) != np.shape(value[0]):
+            first, other = (
+                f"a list of shape {shape}" if shape else "a single value"
+                for shape in map(np.shape, (value[0], entry))
+            )
+            return f"it is ragged: its entry {place}[0] is {first}, and {place}[{index}] is {other}"
+    return None

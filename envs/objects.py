@@ -110,7 +110,8 @@ def _adapted(envs: list[Any], move_limit: int | None) -> Env:
 
         name = getattr(first, "metadata", {}).get("name") or type(first.unwrapped).__name__
         return PettingZooEnv(f"{FAMILY}:{name}", envs, move_limit)
-    from .gymnasium.tasks import VectorAdapter, batch_of
+    from .gymnasium.tasks import batch_of
+    from .gymnasium.vector import VectorAdapter
 
     inner = getattr(first.unwrapped, "envs", [first])[0].unwrapped if library == "vector" else first.unwrapped
     name = f"{FAMILY}:{inner.spec.id if inner.spec else type(inner).__name__}"

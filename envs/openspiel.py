@@ -1,5 +1,8 @@
 """OpenSpiel's games. Chance plays out of sight, and simultaneous moves are made in turn, unseen."""
 
+import functools
+import importlib
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -12,6 +15,7 @@ from ..core.protocols import Encoding
 from ..core.quiet import held_stderr
 from ..core.specs import ArraySpec
 from ..core.stepper import Stepper
+from ..core.user_code import import_module
 from .object_game import ObjectGame
 from .openspiel_stepper import OpenSpielStepper, settle
 from .requests import find_move, read_moves
@@ -24,10 +28,12 @@ _TYPE = _spiel.GameType
 
 
 class OpenSpielGame(ObjectGame):
-    """`name` may hold parameters, as in "goofspiel(num_cards=4)"."""
+    """`name` may hold parameters, as in "goofspiel(num_cards=4)". "module:name" first imports a module."""
 
     def __init__(self, name: str, /, **arguments: Any) -> None:
         self.name = f"openspiel:{name}"
+        if module := re.match(r"([\w.]+):", name):
+            self.code, name = [import_module(module[1])], name[module.end() :]
         self.rules = rules = _load(name, arguments)
         kind = rules.get_type()
         if kind.dynamics != _TYPE.Dynamics.SEQUENTIAL:
@@ -45,19 +51,20 @@ class OpenSpielGame(ObjectGame):
         shape = [] if self.shows_history else rules.observation_tensor_shape()
         self._board = tuple(shape[1:]) if len(shape) == 3 and shape[0] else ()
         self.seat_features = np.eye(self.num_seats).repeat(np.prod(self._board, dtype=int), axis=1).tolist()
+        self._parameters = rules.get_parameters() | {"name": kind.short_name}
         # Such a game draws from a generator of its own, which starts alike in every run and worker.
         self._takes_seed = (
             kind.chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC
-            and "rng_seed" in rules.get_parameters()
-            and not ("rng_seed" in name or "rng_seed" in arguments)
+            and _with_seed(self._parameters, 0) != _with_seed(self._parameters, 1)
+            and "rng_seed" not in f"{name}{arguments}"
         )
         self.describe(rules.num_distinct_actions(), None, self.hidden_information)
 
     def position(self, seed: int) -> "_Position":
         rules = self.rules
         if self._takes_seed:
-            parameters = rules.get_parameters() | {"rng_seed": seed % 2**30}
-            rules = _spiel.load_game(rules.get_type().short_name, parameters)
+            parameters = _with_seed(self._parameters, seed % 2**30)
+            rules = _spiel.load_game(parameters.pop("name"), parameters)
         position = _Position(self, rules.new_initial_state(), seed, [0] * self.num_seats)
         for _ in range(1000):  # Chance alone may end a game, which then is not worth a table.
             if not position.settle():
@@ -222,8 +229,24 @@ def _resampling_peeks(state: Any) -> bool:
     return first == again != other
 
 
+def _with_seed(parameters: Mapping[str, Any], seed: int) -> dict[str, Any]:
+    """Sets `rng_seed` in a game that has one, and in any game that it wraps."""
+    own = {"rng_seed": seed} if _has_seed(parameters.get("name")) else {}
+    inner = {key: _with_seed(value, seed) for key, value in parameters.items() if isinstance(value, Mapping)}
+    return {**parameters, **inner, **own}
+
+
+@functools.cache
+def _has_seed(name: str | None) -> bool:
+    kinds = _spiel.registered_games()
+    return any(each.short_name == name and "rng_seed" in each.parameter_specification for each in kinds)
+
+
 def _load(name: str, arguments: Mapping[str, Any]) -> Any:
     short = name.partition("(")[0]
+    if not {short, *re.findall(r"(\w+)\(", name)} <= set(_spiel.registered_names()):
+        with held_stderr(shown_on_failure=False):
+            importlib.import_module("open_spiel.python.games")  # It registers those written in Python.
     if short not in _spiel.registered_names():
         raise unknown("OpenSpiel game", short, _spiel.registered_names())
     try:

@@ -59,9 +59,9 @@ class ParallelEnv(Env):
             sample.baselines,
             num_tables,
         )
-        self._firsts = np.linspace(0, num_tables, workers + 1).astype(
-            int
-        )  # Each shard's first table; the end.
+        self.code = sample.code
+        # Each shard's first table, and then the end.
+        self._firsts = np.linspace(0, num_tables, workers + 1).astype(int)
         self._workers = Workers([partial(_Shard, make_env, int(size)) for size in np.diff(self._firsts)])
         self._views: list[View] = []
         self._view_of_seat = np.zeros((num_tables, self.spec.num_seats), np.int64)

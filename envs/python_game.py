@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from ..core.errors import SparringError, check_arguments, check_count, check_type
+from ..core.failures import describe_error
 from ..core.protocols import Encoding, Fault, Game, Origin
 from ..core.records import copied
 from ..core.specs import MOST_CATEGORIES, ArraySpec, array_spec
-from ..core.user_code import describe_error, load_class
+from ..core.user_code import load_class
 from .copies import Chance, chance_of, copy_of, redrawn_copy, with_fresh_chance
 from .object_game import MOST_SEATS, ObjectGame, checked_score_range, most_legal_moves
 from .requests import play_request
@@ -52,7 +53,7 @@ def game_of_class(rules: type, arguments: Mapping[str, Any], family: str = "pyth
         game = rules(**arguments)
     else:
         game = PythonGame(rules, arguments, name)
-    game.name, game.rules_origin = name, Origin(rules, arguments)
+    game.name, game.rules_origin, game.code = name, Origin(rules, arguments), [rules]
     return game
 
 
@@ -75,7 +76,13 @@ class PythonGame(ObjectGame):
             ) from None
 
     def position(self, seed: int) -> "_Position":
-        return _Position(self, self._class(Chance(seed), **self._arguments), [0] * self.num_seats)
+        rules = self._class(Chance(seed), **self._arguments)
+        if rules.num_seats != self.num_seats:
+            raise SparringError(
+                f"{self.name}: num_seats is {self.num_seats} in one deal and {rules.num_seats} in another. "
+                "A bot plays one number of seats: take it as an argument, and bind that as game.NAME."
+            )
+        return _Position(self, rules, [0] * self.num_seats)
 
     def observation_spec(self, shape: tuple[int, ...]) -> ArraySpec:
         return array_spec(shape, "float32", self._channels_first)
@@ -145,7 +152,7 @@ class PythonGame(ObjectGame):
         if hasattr(self._class, "read_request"):
             try:
                 states[0].rules.read_request(request)
-            except (ValueError, TypeError, LookupError, AttributeError) as error:
+            except (Exception, SystemExit) as error:
                 raise SparringError(f"{self.name} refuses the request: {error!r}") from None
             if states[0].rules.is_over() or not states[0].legal_moves():
                 raise SparringError("The game is over.")

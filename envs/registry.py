@@ -10,11 +10,12 @@ from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.errors import SparringError, check_arguments, check_count, import_extra, unknown
+from ..core.errors import NotInstalled, SparringError, check_arguments, check_count, import_extra, unknown
 from ..core.protocols import Env
 from ..core.quiet import held_stderr
+from ..core.sources import source_checksum
 from ..core.specs import GameId
-from ..core.user_code import source_checksum, split_name
+from ..core.user_code import split_name
 from .game_env import GameEnv
 from .objects import FAMILY as OBJECT
 from .objects import Borrowed, SameInstance, Source
@@ -88,7 +89,9 @@ FAMILIES = {
         "pettingzoo.classic.tictactoe_v3",
         one_by_one=True,
         may_be_single=True,
-        imports_code=lambda name: not name.startswith("pettingzoo."),
+        imports_code=lambda name: (
+            (not name.startswith("pettingzoo.") and not re.fullmatch(r"\w+/[\w-]+", name)) or ":" in name
+        ),
     ),
 }
 MOST_MOVE_LIMIT = 10_000_000
@@ -198,10 +201,12 @@ def rules_checksum(name: str) -> str | None:
     return source_checksum(split_name(name)[0]) if name.startswith("python:") else None
 
 
-def imports_user_code(name: str) -> bool:
-    """Whether a name holds a module or file, as "gymnasium:module:Id" does."""
-    family = family_of(name)
-    return family is not None and family.imports_code(name.partition(":")[2])
+def imports_user_code(game: GameId) -> bool:
+    """Whether it names a module or file, as "gymnasium:module:Id" and game.wrappers do."""
+    family = family_of(game.name)
+    return bool(
+        family and (family.imports_code(game.name.partition(":")[2]) or game.arguments.get("wrappers"))
+    )
 
 
 def make_env(
@@ -229,7 +234,10 @@ def make_env(
         module, attribute = entry.split(":")
         maker = getattr(importlib.import_module(f".{module}", __package__), attribute)
         check_arguments(game.name, arguments, maker, len(positional))
-        return maker(*positional, **arguments)
+        try:
+            return maker(*positional, **arguments)
+        except ImportError as error:
+            raise NotInstalled(f"{game.name} needs a package that cannot be imported: {error}.") from None
 
     if not family:
         return GameEnv(build(GAMES[prefix]), num_tables, move_limit, pictures)

@@ -40,7 +40,7 @@ def _features(packing: Packing, samples: np.ndarray, with_levels: bool) -> Featu
         first, is_picture = first + len(entries), part.has_channels
         kinds = entries[:, None]  # Each row's entries are spelt alike.
         if is_picture:
-            axis = 0 if part.layout == "channels_first" else 2
+            axis = -3 if part.layout == "channels_first" else -1
             kinds = np.moveaxis(entries.reshape(part.shape), axis, 0).reshape(part.shape[axis], -1)
         for alike in kinds:
             terms = [(0, 1 / part.divisor, -np.inf, np.inf)]

@@ -101,11 +101,13 @@ class PartReader(keras.layers.Layer):
     def __init__(self, name: str, spec: ArraySpec, pictures: Pictures, normalize: bool) -> None:
         super().__init__()
         self.input_name, self.spec = name, spec
-        self._shape = {
-            "flat": (math.prod(spec.shape),),
-            "channels_last": (*spec.shape, 1)[:3],
-            "channels_first": (*spec.shape[1:], *spec.shape[:1]),
-        }[spec.layout]
+        self._shape, self._order = (math.prod(spec.shape),), []
+        if spec.layout != "flat":  # Its height and width come first. Frames and channels share the last axis.
+            axes = list(range(1, len(spec.shape) + 1))
+            sides = axes[-3:-1] if spec.has_channels and spec.layout == "channels_last" else axes[-2:]
+            height, width = (spec.shape[axis - 1] for axis in sides)
+            self._shape = height, width, math.prod(spec.shape) // (height * width)
+            self._order = [0, *sides, *(axis for axis in axes if axis not in sides)]
         self.moments = (
             RunningMoments(self._shape) if normalize and not (spec.counts or spec.is_scaled) else None
         )
@@ -122,8 +124,8 @@ class PartReader(keras.layers.Layer):
         return flattened(features)
 
     def scaled(self, array: tf.Tensor) -> tf.Tensor:
-        if self.spec.layout == "channels_first":
-            array = tf.transpose(array, [0, 2, 3, 1])
+        if self._order != sorted(self._order):
+            array = tf.transpose(array, list(self._order))
         floats = tf.reshape(tf.cast(array, tf.float32), [-1, *self._shape])
         if self.spec.logarithmic:
             floats = tf.math.log(1 + tf.maximum(floats, 0))

@@ -210,7 +210,10 @@ def root_results(
             policy, values[row] = shares.astype(np.float64), forest.value[tree, 0]
         else:
             chosen, policy = _root_policy(forest, roots, tree, rule, proof)
-            values[row] = _root_values(forest, tree, policy)
+            # With few draws, the policy leans toward the lucky moves, and would flatter the mover.
+            is_noisy = proof.has_chance and len(rule.schedule)
+            weights = np.array([np.float64(edge.prior) for edge in edges]) if is_noisy else policy
+            values[row] = _root_values(forest, tree, weights)
         actions[row], total = edges[chosen].action, policy.sum()
         for place in range(root.count):
             policies[row, edges[place].action] = policy[place] / total

@@ -1,6 +1,7 @@
 """Answers `move` requests, and arrays of observations, with any player."""
 
 import contextlib
+import logging
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..core.actions import Discrete, Functions, MultiDiscrete
 from ..core.errors import SparringError
+from ..core.failures import users_failure
 from ..core.protocols import Game, Policy, encoding_of
 from ..core.records import Arrays, Decision, Rows, copied
 from ..core.specs import MASK_KEY, ArraySpec, EncodingSpec
@@ -45,7 +47,9 @@ class Bot:
                 errors[index] = {"error": error.message}
             except RecursionError:
                 errors[index] = {"error": "The request is nested too deeply."}
-        answers = iter(self._answer(questions) if questions else [])
+            except (Exception, SystemExit) as error:
+                errors[index] = _failure(error)
+        answers = iter(self._answer_each(questions) if questions else [])
         return [errors.get(index) or next(answers) for index in range(len(requests))]
 
     def predict(
@@ -58,11 +62,7 @@ class Bot:
         """
         if self._policy.view.game_state:
             raise SparringError("This player needs a position, not an observation: ask it with move().")
-        if legal_mask is None:
-            legal_mask = _follow(observation, (MASK_KEY,))
-        if isinstance(observation, Mapping) and set(observation) == {"observation", MASK_KEY}:
-            is_named = any(spec.path[:1] == ("observation",) for spec in self._spec.observation.values())
-            observation = observation if is_named else observation["observation"]  # PettingZoo's form.
+        observation, legal_mask = self._unwrapped(observation, legal_mask)
         parts = {
             name: ("/".join(map(str, ("observation", *spec.path))), _follow(observation, spec.path), spec)
             for name, spec in self._spec.observation.items()
@@ -84,8 +84,26 @@ class Bot:
         if self._spec.masked and not self._spec.action.count_legal(rows.legal_mask).all():
             raise SparringError('"legal_mask" allows no action.')
         decision, which = self._policy.act(rows, self._rng), 0 if count is None else slice(None)
-        action = self._spec.action.to_game(decision.action)[which]
+        actions, form = self._spec.action.to_game(decision.action), self._spec.form
+        action = form.nested(actions.reshape(len(actions), -1)[which]) if form else actions[which]
         return action, None if decision.memory is None else decision.memory[which]
+
+    def _unwrapped(self, observation: Any, mask: Any) -> tuple[Any, Any]:
+        """An observation may hold its mask, as Gymnasium's and PettingZoo's do."""
+        mask = _follow(observation, (MASK_KEY,)) if mask is None else mask
+        if isinstance(observation, Mapping) and set(observation) == {"observation", MASK_KEY}:
+            is_named = any(spec.path[:1] == ("observation",) for spec in self._spec.observation.values())
+            observation = observation if is_named else observation["observation"]
+        return observation, mask
+
+    def _answer_each(self, questions: list[Question]) -> list[dict[str, Any]]:
+        """If the rules raise in a search, the positions go one by one, so that none spoils another."""
+        try:
+            return self._answer(questions)
+        except (Exception, SystemExit) as error:
+            if len(questions) == 1:
+                return [_failure(error)]
+        return [self._answer_each([each])[0] for each in questions]
 
     def _read(self, request: Any) -> Question:
         if not isinstance(request, Mapping):
@@ -130,18 +148,28 @@ class Bot:
                 "This player looks ahead with the rules, so it needs the game's own form of request (such as "
                 'its "state" or its "moves"), not an observation.'
             )
-        rows, mask_path = {}, ("legal_mask",)
-        if "legal_mask" not in request and _follow(request, own := ("observation", MASK_KEY)) is not None:
-            mask_path = own
+        given = request.get("legal_mask", request.get(MASK_KEY))
+        (observation, mask), action_spec, rows = (
+            self._unwrapped(request["observation"], given),
+            self._spec.action,
+            {},
+        )
         for name, spec in self._spec.inputs.items():
-            path = mask_path if name == "legal_mask" else ("observation", *spec.path)
-            rows[name] = read_array("/".join(map(str, path)), _follow(request, path), spec)
-        action_spec, mask = self._spec.action, request.get("legal_mask")
+            if name == "legal_mask":
+                rows[name] = read_array(name, mask, spec)
+            else:
+                label = "/".join(map(str, ("observation", *spec.path)))
+                rows[name] = read_array(label, _follow(observation, spec.path), spec)
         if not self._spec.masked and mask is not None and not (isinstance(mask, list) and all(mask)):
             raise SparringError('This bot learned a game without masks, so it cannot obey "legal_mask".')
         if self._spec.masked and not action_spec.count_legal(rows["legal_mask"]).all():
             raise SparringError('"legal_mask" allows no action.')
-        return Question(rows, lambda action: action_spec.to_game(action[None])[0].tolist())
+
+        def spelt(action: np.ndarray) -> Any:
+            own, form = action_spec.to_game(action[None])[0], self._spec.form
+            return form.nested(own.ravel(), as_json=True) if form else own.tolist()
+
+        return Question(rows, spelt)
 
     def _answer(self, questions: list[Question]) -> list[dict[str, Any]]:
         rows = Rows(
@@ -162,9 +190,8 @@ def describe(encoding: EncodingSpec, question: Question, decision: Decision, row
     answer = {"move": question.name(action)}
     if isinstance(spec, Functions):
         spec, legal = spec.flat, spec.flat_mask(legal[None])[0]
-        weights = (
-            legal if weights is not None and len(weights) < len(legal) else weights
-        )  # A random player's.
+        is_random_players = weights is not None and len(weights) < len(legal)
+        weights = legal if is_random_players else weights
     if isinstance(spec, Discrete):
         answer["probabilities"] = _by_name(question.name, action, legal, weights)
     elif isinstance(spec, MultiDiscrete):
@@ -183,6 +210,16 @@ def describe(encoding: EncodingSpec, question: Question, decision: Decision, row
         answer |= {"mean": own.mean.tolist(), "scale": own.scale.tolist()}
     answer["value"] = float(own.value) if own.value is not None and np.isfinite(own.value) else None
     return answer if own.memory is None else answer | {question.memory_key: own.memory.tolist()}
+
+
+def _failure(error: BaseException) -> dict[str, Any]:
+    """The answer to a request on which a user's code failed. Our own faults are raised."""
+    if isinstance(error, SparringError):
+        return {"error": error.message}
+    if not (where := users_failure(error)):
+        raise error
+    logging.getLogger("sparring").warning("%s", where)  # A client should not see the user's files.
+    return {"error": f"The rules or the player failed at this request: {error!r}"}
 
 
 def _by_name(

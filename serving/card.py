@@ -1,9 +1,13 @@
 """The one page that tells a bot's user what it is, and how to call it."""
 
+import math
 import re
 import shlex
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ..core.action_form import Form
 from ..core.records import Arrays
 from .manifest import RUNTIME_FILE, VALUES_FILE, Manifest
 
@@ -74,6 +78,7 @@ def card(
         "## Inputs and outputs",
         _table("input", inputs),
         _table("output", outputs),
+        *([_parts_of(spec.form)] if spec.form else []),
         *(["## Picking a move", _picking(stops_before_chance)] if manifest.values_only else []),
         "## Example",
         "Run it in this folder. It needs only TensorFlow.",
@@ -98,6 +103,20 @@ def card(
             f"```python\n{_WITH_LITERT.replace(_OUTPUT, shown)}\n```",
         ]
     return "\n\n".join(parts) + "\n"
+
+
+def _parts_of(form: Form) -> str:
+    lines, first = ["Make the game's own action from the entries of `action`:\n"], 0
+    for path, part in form.arrays():
+        size, is_whole = math.prod(part.shape), np.dtype(part.kind).kind != "f"
+        name = quoted("/".join(map(str, ("action", *path))))
+        line = f"- {name}, of shape {part.shape}: entries {first} to {first + size - 1}"
+        if part.levels:
+            line += f", each as low + (high - low) x entry / {part.levels - 1}"
+            line += f", with low {list(part.low)} and high {list(part.high)}"
+        lines.append(line + ", rounded" * (is_whole and bool(part.low)))
+        first += size
+    return "\n".join(lines)
 
 
 def _picking(stops_before_chance: bool) -> str:

@@ -1,5 +1,6 @@
 """The JSON that describes a stored bot, and finding a bot in a folder. Imports no TensorFlow."""
 
+import ast
 import json
 import logging
 from collections.abc import Callable, Mapping
@@ -19,7 +20,7 @@ FILE_NAME, SAMPLES = "manifest.json", "samples.json"
 CHECKPOINTS, SNAPSHOTS = "checkpoints", "snapshots"  # Where a run keeps its newest bots, and older ones.
 RUNTIME_FILE = "runtime.tflite"
 _RUNTIME_VERSION = 1  # A bot whose runtime file has another version runs as a SavedModel.
-_LABELS_VERSION = 1
+_LABELS_VERSION = _LITERAL_VERSION = 1
 VALUES_FILE, _VALUES_VERSION = "values.npz", 1  # A value network, as the look-ahead runs it.
 
 RECORD = "run.json"  # It marks a run's folder.
@@ -72,7 +73,7 @@ class Manifest:
         """Describes the files that are in `folder` now."""
         data = {
             "format_version": FORMAT_VERSION,
-            "game": {"name": self.game.name, "arguments": self.game.arguments},
+            "game": _game_to_json(self.game),
             "encoding": self.encoding.to_json(),
             "state_size": self.state_size,
             "search": self.search,
@@ -93,7 +94,7 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
     """A bot's manifest and the names of its other files, after checking that all of them are whole."""
     data = files.read_json(folder / FILE_NAME, FORMAT_VERSION)
     try:
-        game = GameId(str(data["game"]["name"]), dict(data["game"]["arguments"]))
+        game = _game_from_json(data["game"])
         encoding = EncodingSpec.from_json(data["encoding"])
         state_size, names = int(data["state_size"]), data["action_names"]
         checksums = dict(data["files"])
@@ -110,10 +111,23 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
             data["labels"]["of"] if data.get("labels", {}).get("version") == _LABELS_VERSION else None,
             _values_only(folder, data.get("values"), checksums),
         )
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, SyntaxError, TypeError, ValueError) as error:
         raise files.DamagedError(f"{folder / FILE_NAME} is damaged: {error!r}.") from None
     files.verify(folder, checksums)
     return manifest, list(checksums)
+
+
+def _game_to_json(game: GameId) -> dict[str, Any]:
+    """JSON has no tuples, and only text for keys, so such arguments are stored as Python spells them too."""
+    plain = json.loads(json.dumps(game.arguments, skipkeys=True))
+    literal = {"literal": {"version": _LITERAL_VERSION, "arguments": repr(dict(game.arguments))}}
+    return {"name": game.name, "arguments": plain} | (literal if plain != game.arguments else {})
+
+
+def _game_from_json(data: Mapping[str, Any]) -> GameId:
+    is_literal = data.get("literal", {}).get("version") == _LITERAL_VERSION
+    arguments = ast.literal_eval(data["literal"]["arguments"]) if is_literal else data["arguments"]
+    return GameId(str(data["name"]), dict(arguments))
 
 
 def _runtime_signatures(entry: Any, checksums: Mapping[str, str]) -> dict[str, Any] | None:

@@ -1,10 +1,14 @@
 """What the service and the play page share: errors as JSON, bounded bodies, and running on a port."""
 
+import asyncio
 import contextlib
 import gc
+import gzip
 import importlib.metadata
+import io
 import ipaddress
 import socket
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +23,7 @@ from starlette.requests import ClientDisconnect
 from ..core.errors import SparringError, check_count
 
 MOST_BODY_BYTES = 4 << 20
+SECONDS_FOR_A_BODY = 30
 _MOST_CONNECTIONS = 2048
 _SECONDS_TO_FINISH = 10
 
@@ -34,23 +39,34 @@ def new_app(title: str, **options: Any) -> FastAPI:
 
 
 def json_response(content: Any, status: int = 200, headers: Any = None) -> Response:
-    return Response(
-        orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), status, headers, "application/json"
-    )
+    """Bytes are JSON already."""
+    body = content if isinstance(content, bytes) else orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Response(body, status, headers, "application/json")
 
 
 async def read_json(request: Request) -> Any:
     """Whatever its content type says: `curl -d` calls everything a form."""
     parts, size, declared = [], 0, request.headers.get("content-length", "0")
-    if int(declared) <= MOST_BODY_BYTES:
-        async for part in request.stream():
-            parts.append(part)
-            if (size := size + len(part)) > MOST_BODY_BYTES:
-                break
-    if max(size, int(declared)) > MOST_BODY_BYTES:
+    try:
+        async with asyncio.timeout(SECONDS_FOR_A_BODY):
+            if int(declared) <= MOST_BODY_BYTES:
+                async for part in request.stream():
+                    parts.append(part)
+                    if (size := size + len(part)) > MOST_BODY_BYTES:
+                        break
+        body = b"".join(parts)
+        if "gzip" in request.headers.get("content-encoding", "").lower() and size <= MOST_BODY_BYTES:
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MOST_BODY_BYTES + 1)
+    except TimeoutError:
+        raise HTTPException(
+            408, f"The body took over {SECONDS_FOR_A_BODY} seconds.", {"Connection": "close"}
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise SparringError(f"The body is not gzip, as its Content-Encoding says: {error}.") from None
+    if max(len(body), int(declared)) > MOST_BODY_BYTES:
         raise HTTPException(413, f"A request's body may be at most {MOST_BODY_BYTES:,} bytes long.")
     try:
-        return orjson.loads(b"".join(parts).removeprefix(b"\xef\xbb\xbf"))
+        return orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
         raise SparringError(f"The body is not JSON with finite numbers: {error}.") from None
 

@@ -98,8 +98,8 @@ ACTIONS = {
     "multi_discrete": spaces.MultiDiscrete([2, 4], start=[1, -2]),
     "multi_binary": spaces.MultiBinary((2, 2)),
     "box": spaces.Box(np.float32([10, -np.inf]), np.float32([14, 3])),
-    "tuple": spaces.Tuple([spaces.Discrete(2)]),
-    "whole_box": spaces.Box(0, 5, (1,), np.int64),
+    "text": spaces.Tuple([spaces.Text(2)]),
+    "unbounded": spaces.Tuple([spaces.Discrete(2), spaces.Box(0, np.inf)]),
 }
 BEST = {"discrete": 1, "multi_discrete": [1, 0], "multi_binary": [[0, 1], [1, 0]], "box": [13, -1]}
 

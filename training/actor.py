@@ -1,7 +1,8 @@
 """Plays the learner's games, and hands over what happened."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..core.records import Rollout, Rows, State, Totals, summed
 from .opponents import Opponents
 
 FROM_POOL = -1  # In `LineUp.seats`.
+_OVERTIME = 2  # Seconds in which a rollout may still be finished.
 
 
 class LineUp(NamedTuple):
@@ -41,11 +43,11 @@ class Experience(NamedTuple):
 class Actors(Protocol):
     """Where experience comes from: an `Actor` in this process, or a `Fleet` of them elsewhere."""
 
-    def collect(self, version: int) -> Experience:
-        """Experience for one update. The explorer's weights are now those of this version."""
+    def collect(self, version: int, seconds_left: Callable[[], float] = ...) -> Experience:
+        """Experience for one update, or less if time runs out. The explorer's weights are of this version."""
         ...
 
-    def state(self) -> State: ...
+    def state(self, *, games_in_progress: bool = True) -> State: ...
 
     def restore(self, state: State, *, games_in_progress: bool) -> None: ...
 
@@ -78,7 +80,7 @@ class Actor:
         env.take_info()  # What came before, as from a check, is not of this run.
         self._deal()
 
-    def collect(self, version: int) -> Experience:
+    def collect(self, version: int, seconds_left: Callable[[], float] = lambda: math.inf) -> Experience:
         """Plays one rollout. Its arrays are overwritten by the next."""
         start, steps_before, self._tables.seconds_choosing = time.monotonic(), self._tables.steps, 0.0
         self._recorder.clear()
@@ -86,13 +88,17 @@ class Actor:
         if self._opponents:
             self._opponents.refresh()
             self._seat_opponents(self._opponents, np.flatnonzero(self._opponents.by_table < 0))
-        ended, names, games = [], [], 0
+        ended, names, games, cut_at = [], [], 0, math.inf
         while len(ended) < self._rollout_length or games < self._rollout_games:
             ended.append(finished := self._tables.step())
             games += len(finished.table)
             if self._opponents and len(finished.table):
                 names.append(self._opponents.names(finished.table))
                 self._seat_opponents(self._opponents, finished.table)
+            if seconds_left() <= 0:
+                cut_at = min(cut_at, time.monotonic() + _OVERTIME)
+                if time.monotonic() > cut_at:
+                    break
 
         with_games = [each for each in ended if len(each.table)] or ended[:1]
         finished = Finished._make(np.concatenate(field) for field in zip(*with_games, strict=True))
@@ -111,9 +117,9 @@ class Actor:
             self._env.take_info(),
         )
 
-    def state(self) -> State:
+    def state(self, *, games_in_progress: bool = True) -> State:
         state: State = {"rng": self._rng.bit_generator.state}
-        if (games := self._env.state()) is not None:
+        if games_in_progress and (games := self._env.state()) is not None:
             state |= {"games": games, "tables": self._tables.state(), "recorder": self._recorder.state()}
             state |= {"opponents": self._opponents.state()} if self._opponents else {}
         return state

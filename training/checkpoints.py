@@ -9,12 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from ..arena.fingerprint import difference
 from ..core import files
+from ..core.protocols import Game
 from ..core.records import Progress, State
 from ..envs.registry import identity
 from ..serving.manifest import CHECKPOINTS, SNAPSHOTS, Manifest, newest_whole, read_manifest
 from ..serving.writer import BotWriter
 from .pool import most_crowded
+from .run_folder import has_other_sources
 
 FORMAT_VERSION = 1
 RESUME, REPLAY = "resume", "replay"
@@ -25,7 +28,10 @@ _ARRAY = "$array"  # In state.json, {"$array": name} stands for that entry of ar
 class Checkpoints:
     """A run's `checkpoints/<steps>` and `best/<steps>`. A spread of old bots stays in `snapshots/<steps>`."""
 
-    def __init__(self, run_dir: Path, writer: BotWriter, manifest: Manifest, kept: int | None) -> None:
+    def __init__(
+        self, run_dir: Path, writer: BotWriter, manifest: Manifest, kept: int | None, game: Game | None = None
+    ) -> None:
+        self._game = game
         self._latest, self._best = run_dir / CHECKPOINTS, run_dir / "best"
         self._writer, self._manifest, self._kept = writer, manifest, kept
         files.remove_unfinished(self._latest)
@@ -91,7 +97,7 @@ class Checkpoints:
         self._writer.write(folder, dataclasses.replace(self._manifest, training=training))
 
     def _stored_score(self, folder: Path) -> float:
-        """A score from another game, opponent or number of games is no rival to today's."""
+        """A score from other rules, or another opponent or number of games, is no rival to today's."""
         try:
             stored, _ = read_manifest(folder)
         except files.DamagedError:
@@ -104,7 +110,19 @@ class Checkpoints:
             )
             for each in (stored, self._manifest)
         ]
-        return stored.training["evaluation_score"] if terms[0] == terms[1] else -np.inf
+        is_alike = terms[0] == terms[1] and not has_other_sources(stored.training, self._manifest.training)
+        is_alike &= not (self._game and behaves_otherwise(stored, self._game))
+        return stored.training["evaluation_score"] if is_alike else -np.inf
+
+
+def behaves_otherwise(stored: Manifest, game: Game) -> str | None:
+    """Where a game departs from the one that a bot learned. That may be its data, not its code."""
+    is_known = any(each.spec == stored.encoding for each in game.encodings)
+    return (
+        difference(stored.fingerprint, game, stored.encoding.name)
+        if stored.fingerprint and is_known
+        else None
+    )
 
 
 def _write_state(folder: Path, state: State) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import logging
+import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -16,11 +17,13 @@ from ..core.errors import SparringError
 from ..core.records import State, Weights
 from ..core.workers import WorkerDied
 from .actor import Experience, merged
+from .evaluations import Terms
 from .placement import Pack, Placement, Remote, call_within
 from .pool import Snapshot
 
 MOST_LOSSES_IN_A_ROW = 5  # Of one actor, with no rollout in between.
 _SECONDS_TO_START = 300  # Beyond `hung_seconds`, for the first actor.
+_LONG_GAMES = 2  # An evaluator also gets the time for so many games in a row that try its patience.
 
 
 class Order(NamedTuple):
@@ -29,10 +32,11 @@ class Order(NamedTuple):
     version: int
     weights: Weights | None  # None: it has them.
     opponents: list[Snapshot]  # Fresh draws from the pool, as many as it asked for.
+    seconds_left: float
 
 
 class Fleet:
-    """The hosted object has `start_acting(seed)`, `collect(order)` and `evaluate(weights)`.
+    """The hosted object has `start_acting(seed)`, `collect(order)` and `evaluate(weights, terms)`.
 
     The first two also say how many opponents it wants with its next order.
     """
@@ -59,7 +63,8 @@ class Fleet:
         self._threads = ThreadPoolExecutor(placement.count + 1)
         self._is_acting, self._evaluator = False, None
 
-    def collect(self, version: int) -> Experience:
+    def collect(self, version: int, seconds_left: Callable[[], float] = lambda: math.inf) -> Experience:
+        self._seconds_left = seconds_left
         placement, parts, lags = self._placement, [], []
         self._open()
         with self._changed:
@@ -89,12 +94,12 @@ class Fleet:
             metrics=experience.metrics | {f"actors/{k}": v for k, v in metrics.items()}
         )
 
-    def evaluate(self, weights: Weights) -> Future[dict[str, Standing]]:
+    def evaluate(self, weights: Weights, terms: Terms) -> Future[dict[str, Standing]]:
         """One at a time."""
         self._open()
-        return self._threads.submit(self._evaluate, weights)
+        return self._threads.submit(self._evaluate, weights, terms)
 
-    def state(self) -> State:
+    def state(self, *, games_in_progress: bool = True) -> State:
         with self._changed:
             return {"rng": self._rng.bit_generator.state}
 
@@ -156,7 +161,8 @@ class Fleet:
             experience = None
             try:
                 opponents = [self._draw() for _ in range(wanted)] if self._draw else []
-                order, known = Order(version, None if version == known else weights, opponents), version
+                order = Order(version, None if version == known else weights, opponents, self._seconds_left())
+                known = version
                 experience, wanted = call_within(self._placement.hung_seconds, remote, "collect", order)
             finally:
                 with self._changed:
@@ -165,13 +171,14 @@ class Fleet:
                     self._changed.notify_all()
             yield
 
-    def _evaluate(self, weights: Weights) -> dict[str, Standing]:
+    def _evaluate(self, weights: Weights, terms: Terms) -> dict[str, Standing]:
         for losses in itertools.count(1):
             if not (remote := self._evaluator or self._new_remote(acts=False)):
                 break
             try:
                 self._evaluator = remote
-                return remote.call("evaluate", weights)
+                seconds = self._placement.hung_seconds + _SECONDS_TO_START + terms.patience * _LONG_GAMES
+                return call_within(seconds, remote, "evaluate", weights, terms)
             except WorkerDied as death:
                 self._evaluator = None
                 self._replace(remote, "The evaluator", death, losses)

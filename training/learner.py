@@ -2,8 +2,7 @@
 
 import contextlib
 import dataclasses
-import signal
-import threading
+import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -13,15 +12,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arena.match import Standing
+from ..core.failures import report_hangs
 from ..core.protocols import Agent
 from ..core.records import Progress, State, Weights
 from .actor import Actors, Experience
 from .checkpoints import Checkpoints
+from .evaluations import Allowance, Terms
 from .gate import Gatekeeper
 from .pool import Snapshots
 from .progress_bar import ProgressBar
 from .run import Run
+from .signals import Interrupted, Signals
 from .summaries import Summaries
+
+_SECONDS_PAST_BUDGET = 120  # A game that has not answered by then hangs.
 
 
 class _Evaluation(NamedTuple):
@@ -37,23 +41,29 @@ class Learner:
     actor: Actors
     checkpoints: Checkpoints
     # Scores the bot's weights of the moment, by opponent. It must not touch training's random streams.
-    evaluate: Callable[[Weights], Future[dict[str, Standing]]]
+    evaluate: Callable[[Weights, Terms], Future[dict[str, Standing]]]
     headline: str  # The metric that the progress bar shows.
     gatekeeper: Gatekeeper | None = None
     snapshots: Snapshots | None = None
     callback: Callable[[dict[str, Any]], object] | None = None  # Gets each logged line. False stops the run.
+    pause_after: float = math.inf  # It stops once it has spent so much more of its budget.
     progress: Progress = dataclasses.field(default_factory=Progress)
     standing: Standing | None = None  # From the latest evaluation,
     opponent: str | None = None  # and against whom, if the game has several seats.
     _evaluation: _Evaluation | None = None  # One that has not been logged yet.
-    _saved_updates: int | None = None  # Those of the newest checkpoint that this process wrote.
+    _saved_updates: int = 0  # Those of the newest checkpoint.
     _is_cancelled: bool = False  # By the callback.
+    _has_given_up: bool = False  # An evaluation, so that only the last is tried again.
 
-    def state(self) -> State:
+    def __post_init__(self) -> None:
+        self._signals, self._allowance = Signals(), Allowance(self.run)
+        self._deadline = math.inf
+
+    def state(self, *, games_in_progress: bool = True) -> State:
         return {
             "progress": dataclasses.asdict(self.progress),
             "agent": self.agent.state(),
-            "actor": self.actor.state(),
+            "actor": self.actor.state(games_in_progress=games_in_progress),
             "promotions": self.gatekeeper.promotions if self.gatekeeper else 0,
             "pool": self.snapshots and self.snapshots.state(),
         }
@@ -69,51 +79,70 @@ class Learner:
 
     def learn(self, run_dir: Path, show_progress: bool) -> int | None:
         """Trains until the budget is spent. Returns the signal that ended it sooner, after saving, if any."""
+        progress, self._saved_updates = self.progress, self.progress.updates
+        progress.fraction = self.run.fraction_spent(progress)
+        report_hangs()
+        with (
+            contextlib.closing(self.actor),
+            self._signals.deferred(lambda: self._save(games_in_progress=False)),
+            contextlib.closing(Summaries(run_dir, progress.steps)) as summaries,
+            contextlib.closing(ProgressBar(progress, self.headline, show_progress)) as bar,
+            contextlib.suppress(Interrupted),
+        ):
+            self._loop(summaries, bar)
+        return self._signals.number if progress.fraction < 1 else None
+
+    def _loop(self, summaries: Summaries, bar: ProgressBar) -> None:
         run, progress = self.run, self.progress
-        progress.fraction = run.fraction_spent(progress)
-        started = time.monotonic() - progress.seconds
+        started, pause_at = time.monotonic() - progress.seconds, run.spent(progress) + self.pause_after
+        self._deadline = started + 60 * min(run.minutes, pause_at) if run.minutes else math.inf
         log, evaluation, checkpoint = (
             _Every(seconds) for seconds in (run.log_seconds, run.evaluation_seconds, run.checkpoint_seconds)
         )
-        with (
-            contextlib.closing(self.actor),
-            _deferred_signals() as signals,
-            contextlib.closing(Summaries(run_dir, progress.steps)) as summaries,
-            contextlib.closing(ProgressBar(progress, self.headline, show_progress)) as bar,
-        ):
-            last = progress.fraction >= 1
-            if last and run.evaluation_seconds:
-                self._evaluate(summaries, start=True, wait=True)
-            while not last:
-                self._collect_and_update(summaries)
-                progress.seconds = time.monotonic() - started
-                progress.fraction = run.fraction_spent(progress)
-                finished, stopped = progress.fraction >= 1, bool(signals)
-                last = finished or stopped
+        last = progress.fraction >= 1
+        if last and run.evaluation_seconds:
+            self._evaluate(summaries, start=True, wait=True)
+        while not last:
+            self._collect_and_update(summaries)
+            progress.seconds = time.monotonic() - started
+            progress.fraction = run.fraction_spent(progress)
+            finished = progress.fraction >= 1
+            stopped = bool(self._signals.number) or (not finished and run.spent(progress) >= pause_at)
+            last = finished or stopped
 
-                if last or checkpoint.due() or _divides(run.checkpoint_updates, progress.updates):
-                    with checkpoint.restarting():
-                        self._save()
-                is_due = not stopped and (finished or (evaluation.due() and not self._evaluation))
-                starting, logged = bool(run.evaluation_seconds and is_due), False
-                if starting or self._evaluation:
-                    with evaluation.restarting(), contextlib.ExitStack() as on_failure:
-                        on_failure.callback(self._save)  # An evaluation that fails must cost no training.
-                        logged = self._evaluate(summaries, start=starting, wait=finished and not stopped)
-                        on_failure.pop_all()
-                if logged or last or log.due():
-                    with log.restarting():
-                        bar.note(self._log(summaries))
-                if self._is_cancelled:
+            if last or checkpoint.due() or _divides(run.checkpoint_updates, progress.updates):
+                with checkpoint.restarting():
                     self._save()
-                    last = True
-                bar.show(progress, last=last)
-        return signals[0] if signals and progress.fraction < 1 else None
+            is_due = finished or (evaluation.due() and not (self._evaluation or self._has_given_up))
+            starting, logged = bool(run.evaluation_seconds and is_due and not stopped), False
+            if starting or self._evaluation:
+                with evaluation.restarting():
+                    logged = self._evaluate(summaries, start=starting, wait=finished and not stopped)
+            if logged or last or log.due():
+                with log.restarting():
+                    bar.note(self._log(summaries))
+            if self._is_cancelled:
+                self._save()
+                last = True
+            bar.show(progress, last=last)
 
-    def _save(self) -> None:
+    def _save(self, *, games_in_progress: bool = True) -> None:
         if self._saved_updates != self.progress.updates:
-            self.checkpoints.save(self.progress, self.state())
+            self.checkpoints.save(self.progress, self.state(games_in_progress=games_in_progress))
             self._saved_updates = self.progress.updates
+
+    @contextlib.contextmanager
+    def _playing(self, seconds: float = math.inf, *, own_tables: bool = False) -> Iterator[None]:
+        """A game that fails, or is interrupted, costs no training. Its tables may be left in mid-move."""
+        try:
+            with self._signals.interruptible(seconds):
+                yield
+        except (Exception, Interrupted):
+            self._save(games_in_progress=not own_tables)
+            raise
+
+    def _seconds_left(self) -> float:
+        return 0 if self._signals.number else self._deadline - time.monotonic()
 
     def _log(self, summaries: Summaries) -> dict[str, float]:
         metrics = summaries.write(self.progress)
@@ -128,8 +157,10 @@ class Learner:
 
     def _collect_and_update(self, summaries: Summaries) -> None:
         start = time.monotonic()
-        experience = self.actor.collect(version=self.progress.updates)
+        with self._playing(max(0, self._seconds_left()) + _SECONDS_PAST_BUDGET, own_tables=True):
+            experience = self.actor.collect(self.progress.updates, self._seconds_left)
         collected = time.monotonic()
+        self._allowance.note(experience.steps, collected - start)
         metrics = self.agent.update(experience.rollout, self.progress)
         updated = time.monotonic()
 
@@ -147,7 +178,9 @@ class Learner:
         if self.snapshots:
             self.snapshots.grow(self.progress, self.agent.explorer.model.weights)
             summaries.add({"pool/size": len(self.snapshots.members)})
-        if self.gatekeeper and (verdict := self.gatekeeper.judge(self.progress.updates)):
+        with self._playing():
+            verdict = self.gatekeeper and self.gatekeeper.judge(self.progress.updates)
+        if verdict:
             summaries.add({f"gate/{name}": value for name, value in verdict.items()})
             summaries.add({"time/gate": time.monotonic() - updated})
 
@@ -170,13 +203,17 @@ class Learner:
             if self._evaluation and self._evaluate(summaries, start=False, wait=True):
                 self._log(summaries)  # Or the next would be averaged with it.
             weights = self.agent.bot.model.weights()
-            self._evaluation = _Evaluation(
-                dataclasses.replace(self.progress), weights, self.evaluate(weights)
-            )
+            with self._playing():
+                standings = self.evaluate(weights, self._allowance.terms(self.progress))
+            self._evaluation = _Evaluation(dataclasses.replace(self.progress), weights, standings)
         if not (self._evaluation and (wait or self._evaluation.standings.done())):
             return False
         (progress, weights, future), self._evaluation = self._evaluation, None
-        standings = future.result()
+        with self._playing():
+            standings = future.result()
+        if not standings:
+            self._has_given_up = True
+            return False
         self.opponent = self.run.evaluation_opponents[0] if "" not in standings else None
         # An evaluator elsewhere knows its opponents by other paths.
         for index, (opponent, standing) in enumerate(
@@ -212,26 +249,3 @@ class _Every:
 
 def _divides(period: int | None, count: int) -> bool:
     return period is not None and count % period == 0
-
-
-@contextlib.contextmanager
-def _deferred_signals() -> Iterator[list[int]]:
-    """Collects Ctrl-C and SIGTERM instead of acting on them. Ctrl-C again, a second later, stops at once."""
-    received: list[int] = []
-    first = 0.0
-
-    def defer(number: int, frame: object) -> None:
-        nonlocal first
-        # Wrappers such as `timeout` pass a signal on, so one key press can arrive twice.
-        if number == signal.SIGINT and received and time.monotonic() - first > 1:
-            raise KeyboardInterrupt
-        first = first or time.monotonic()
-        received.append(number)
-
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    previous = {number: signal.signal(number, defer) for number in numbers}
-    try:
-        yield received
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

@@ -76,12 +76,12 @@ class Ray(Placement):
 
 def private_environment(home: Path) -> dict[str, str]:
     """The variables that keep a new Ray on loopback. Ray must be imported with them."""
-    (home / "ray_bootstrap_config.yaml").write_text(
-        "{}"
-    )  # With this file, it asks no cloud's metadata server.
+    # With this file, it asks no cloud's metadata server.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
     return {
         **_NO_REPORTS,
         "HOME": str(home),
+        "USERPROFILE": str(home),  # Where Windows looks for "~".
         "RAY_TMPDIR": str(home),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }

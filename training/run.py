@@ -1,6 +1,5 @@
 """A run's settings: the root of every config."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -13,6 +12,7 @@ from ..core.bounds import Count, Like, Positive, Whole, between
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Agent
 from ..core.records import Progress
+from ..core.specs import is_storable
 from .gate import Gate
 from .placement import Placement
 from .pool import Pool
@@ -27,10 +27,10 @@ _Game = Annotated[str, Like("'big2'")]
 
 def game_arguments(**arguments: Any) -> dict[str, Any]:
     """Collects bindings such as `game.size = 5`. The game itself checks their names."""
-    try:
-        return json.loads(json.dumps(arguments, allow_nan=False))  # As a manifest will give them back.
-    except (TypeError, ValueError):
-        raise SparringError("A game's arguments may hold only numbers, text, lists and dicts.") from None
+    for name, value in arguments.items():
+        if not is_storable(value):
+            raise SparringError(f"game.{name} may hold only finite numbers, text, lists, tuples and dicts.")
+    return arguments
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,10 +106,9 @@ class Run:
             else self.evaluation_opponent
         )
 
+    def spent(self, progress: Progress) -> float:
+        """In the budget's own unit."""
+        return progress.steps if self.steps else progress.episodes if self.games else progress.seconds / 60
+
     def fraction_spent(self, progress: Progress) -> float:
-        uses = [
-            (progress.steps, self.steps),
-            (progress.seconds / 60, self.minutes),
-            (progress.episodes, self.games),
-        ]
-        return min(1.0, *(spent / budget for spent, budget in uses if budget))
+        return min(1.0, self.spent(progress) / (self.steps or self.games or self.minutes or 1))

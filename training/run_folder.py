@@ -12,6 +12,8 @@ import filelock
 
 from ..core import files
 from ..core.errors import SparringError
+from ..core.protocols import Env
+from ..core.sources import sources_checksum
 from ..core.specs import GameId
 from ..envs.registry import identity, rules_checksum
 from ..serving.manifest import CHECKPOINTS, FILE_NAME, RECORD, Manifest, newest_whole, read_manifest
@@ -44,17 +46,30 @@ def claim(run_dir: Path) -> Iterator[dict[str, Any] | None]:
             raise SparringError(
                 f"{run_dir} is not empty and has no {RECORD}: give a new folder or a run's own."
             )
-    lock = filelock.FileLock(run_dir / _LOCK, blocking=False)
-    with files.writing(run_dir):
-        run_dir.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(run_dir / _LOCK, timeout=0.5)  # `is_claimed` holds it for a moment.
+    with files.made_if_used(run_dir):
+        with files.writing(run_dir):
+            try:
+                lock.acquire()
+            except filelock.Timeout:
+                raise SparringError(f"{run_dir} belongs to a process that is still training in it.") from None
         try:
-            lock.acquire()
+            yield _stored_record(run_dir)
+        finally:
+            lock.release()
+            if not (run_dir / RECORD).exists():  # It was refused.
+                (run_dir / _LOCK).unlink(missing_ok=True)
+
+
+def is_claimed(run_dir: Path) -> bool:
+    with contextlib.suppress(OSError):
+        try:
+            if (run_dir / _LOCK).exists():
+                with filelock.FileLock(run_dir / _LOCK, blocking=False):
+                    pass
         except filelock.Timeout:
-            raise SparringError(f"{run_dir} belongs to a process that is still training in it.") from None
-    try:
-        yield _stored_record(run_dir)
-    finally:
-        lock.release()
+            return True
+    return False
 
 
 def changes(before: Mapping[str, Any], now: Mapping[str, Any], defaults: Mapping[str, str]) -> list[str]:
@@ -63,11 +78,18 @@ def changes(before: Mapping[str, Any], now: Mapping[str, Any], defaults: Mapping
     A binding that is new and at its default is none: a later release may add bindings.
     """
     earlier, later = ({**settings_of(record), "seed": record["seed"]} for record in (before, now))
-    return [
+    is_edited = has_other_sources(before, now) and before.get("rules_checksum") == now.get("rules_checksum")
+    return ["the game's code, or a file that it imports"] * is_edited + [
         f"{name}: {earlier.get(name, 'not bound')} -> {later.get(name, 'not bound')}"
         for name in sorted((earlier.keys() | later.keys()) - _BUDGETS)
         if earlier.get(name, defaults.get(name)) != later.get(name)
     ]
+
+
+def has_other_sources(*records: Mapping[str, Any]) -> bool:
+    """Of records, or of manifests' "training". 0.1.0 knew only the rules file."""
+    key = "sources" if all(each.get("sources") for each in records) else "rules_checksum"
+    return len({each.get(key) for each in records} - {None}) > 1
 
 
 def record_of(manifest: Manifest) -> dict[str, Any]:
@@ -87,19 +109,23 @@ def settings_of(record: Mapping[str, Any]) -> dict[str, str]:
 
 
 def new_record(
-    config: str, game: GameId, bindings: Mapping[str, str], seed: int, device: str
+    config: str, game: GameId, env: Env, bindings: Mapping[str, str], seed: int, device: str
 ) -> dict[str, Any]:
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
     return {
         "format_version": FORMAT_VERSION,
         "config": config,
         "game": identity(game.name),
-        "rules_checksum": rules_checksum(game.name),
+        **checksums_of(game, env),
         "seed": seed,
         "device": device,
         "versions": {"python": platform.python_version(), **versions},
         "bindings": bindings,
     }
+
+
+def checksums_of(game: GameId, env: Env) -> dict[str, str | None]:
+    return {"rules_checksum": rules_checksum(game.name), "sources": sources_checksum(*env.code)}
 
 
 def write_record(run_dir: Path, record: Mapping[str, Any], text: str) -> None:

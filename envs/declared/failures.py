@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import RulesError, SparringError
-from ...core.user_code import describe_error
+from ...core.failures import describe_error
 from ..dealing import MOST_COUNTS, NO_DEAL, TOO_MANY_DEALS
 from . import calls
 from .driver import MOST_CHANCE_STEPS

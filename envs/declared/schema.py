@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import SparringError, check_arguments, check_count, check_type
-from ...core.user_code import describe_error
+from ...core.failures import describe_error
 from ..object_game import checked_score_range, most_legal_moves
 from . import cells
 from .fields import EVERYONE, NOBODY, OTHERS, OWNER, Bag, Cards, Declaration, Field, Grid, Seat, Zone

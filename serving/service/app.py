@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ...core import failures
 from ...core.errors import SparringError
 from ...search.budget import Budget, abandoned_when
 from ..web import error_response, json_response, new_app, read_json
@@ -59,6 +60,12 @@ class _Service:
         if name not in self.models:
             raise HTTPException(404, f"No model is named {name[:80]!r}. These are: {', '.join(self.models)}.")
         return self.models[name]
+
+    def hung(self) -> list[str]:
+        lanes = [
+            lane for lane, each in self._batchers.items() if each.seconds_in_call > failures.HUNG_SECONDS
+        ]
+        return [":".join(lane) for lane in lanes]
 
     def version(self, name: str, number: int | None) -> Version:
         current = self.model(name).current
@@ -216,9 +223,14 @@ def service_app(models: Sequence[Model]) -> FastAPI:
     async def metadata_of_version(name: str, version: int) -> Response:
         return _metadata(name, service.version(name, version))
 
-    @app.get("/health", summary="The version of each model")
+    @app.get(
+        "/health", summary="The version of each model", responses={503: {"description": "A call hangs."}}
+    )
     async def health() -> Response:
-        return json_response({"status": "ok", "models": {each.name: each.current.number for each in models}})
+        versions = {each.name: each.current.number for each in models}
+        if hung := service.hung():
+            return json_response({"status": "hung", "models": versions, "hung": hung}, 503)
+        return json_response({"status": "ok", "models": versions})
 
     @app.get("/metrics", summary="Figures for Prometheus", response_class=PlainTextResponse)
     async def metrics() -> Response:

@@ -1,8 +1,12 @@
 """Joins the requests that are waiting into one call."""
 
 import asyncio
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from starlette.exceptions import HTTPException
@@ -29,6 +33,16 @@ class Batcher:
     def __init__(self, on_batch: Callable[[int], None]) -> None:
         self.waiting: deque[_Waiting] = deque()
         self._cost, self._on_batch, self._runner = 0, on_batch, None
+        self._calls: SimpleQueue[tuple[list[_Waiting], Future[list[Any]]]] = SimpleQueue()
+        self._began: float | None = None
+        threading.Thread(
+            target=self._work, daemon=True
+        ).start()  # Python would wait for a pool's hung thread.
+
+    @property
+    def seconds_in_call(self) -> float:
+        began = self._began
+        return 0.0 if began is None else time.monotonic() - began
 
     def check_room(self, cost: int = 1) -> None:
         if len(self.waiting) >= MOST_WAITING_REQUESTS or self._cost + cost > MOST_WAITING_WORK:
@@ -47,13 +61,23 @@ class Batcher:
     async def _run(self) -> None:
         while self.waiting:
             batch = self._take()
-            results = await asyncio.to_thread(_attempt, batch[0].work, [each.request for each in batch])
+            self._calls.put((batch, done := Future()))
+            results = await asyncio.wrap_future(done)
             for each, result in zip(batch, results, strict=True):
                 self._cost -= each.cost
                 if not each.answer.done():  # Its asker may have been cancelled.
                     (each.answer.set_exception if isinstance(result, Exception) else each.answer.set_result)(
                         result
                     )
+
+    def _work(self) -> None:
+        while True:
+            batch, done = self._calls.get()
+            if done.set_running_or_notify_cancel():
+                self._began = time.monotonic()
+                results, self._began = _attempt(batch[0].work, [each.request for each in batch]), None
+                done.set_result(results)
+            del batch  # It holds a version that may be replaced.
 
     def _take(self) -> list[_Waiting]:
         batch, others, rows, key = [], deque[_Waiting](), 0, self.waiting[0].key

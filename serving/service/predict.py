@@ -1,5 +1,6 @@
 """TensorFlow Serving's `:predict` bodies, in row and column form. We accept nothing that it would refuse."""
 
+import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -43,7 +44,9 @@ def check_rows(count: int) -> None:
         raise HTTPException(413, f"A request may hold at most {MOST_ROWS:,} positions, not {count:,}.")
 
 
-def predict_all(model: Callable[[Arrays], Arrays], requests: list[Prediction]) -> list[dict[str, Any]]:
+def predict_all(
+    model: Callable[[Arrays], Arrays], requests: list[Prediction]
+) -> list[dict[str, Any] | bytes]:
     outputs = model(
         {name: np.concatenate([each.rows[name] for each in requests]) for name in requests[0].rows}
     )
@@ -57,7 +60,10 @@ def predict_all(model: Callable[[Arrays], Arrays], requests: list[Prediction]) -
         else:
             answers.append({"outputs": own})
         first += request.size
-    return answers
+    if all(np.isfinite(array).all() for array in outputs.values()):
+        return answers
+    # orjson would write null. Python, like TensorFlow Serving, writes NaN, Infinity and -Infinity.
+    return [json.dumps(each, default=lambda array: array.tolist()).encode() for each in answers]
 
 
 def _columns(given: Any, by_row: bool, names: list[str]) -> dict[str, Any]:

@@ -76,6 +76,16 @@ def test_a_last_reward_is_learned_and_a_time_limit_is_looked_past(cut, expected)
 
 
 @pytest.mark.slow
+def test_rewards_in_the_thousands_are_learned_and_served_in_the_games_units():
+    quick = ["DQN.discount = 1", "rate/Linear.start = 0.02", "DQN.target_period = 2"]
+    agent, actor = scripted_agent(ScriptGame([(0, [3000]), (0, [5000])]), *quick)
+    learn(agent, actor, 60)
+    agent.restore(agent.state())
+    rows = {"observation": np.float32([[0], [1]]), "legal_mask": np.ones((2, 2), bool)}
+    np.testing.assert_allclose(agent.serve(rows)["value"], [8000, 5000], rtol=0.05)
+
+
+@pytest.mark.slow
 def test_a_hard_copy_comes_only_at_its_period_and_large_errors_are_drawn_more():
     bindings = ["DQN.target_period = 3", "DQN.target_rate = 1", "DQN.replay_ratio = 0.01", "DQN.n_step = 1"]
     agent, actor = scripted_agent(

@@ -1,9 +1,11 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
+import bootstrap
 from sparring.cli.main import COMMANDS
 from tests.helpers import COMMAND, REQUEST, TINY, binding_flags, sparring
 
@@ -78,3 +80,22 @@ def test_move_answers_each_line_before_the_next_arrives():
             print(json.dumps(request), file=process.stdin, flush=True)
             assert key in json.loads(process.stdout.readline())
     assert process.returncode == 0
+
+
+@pytest.mark.slow
+def test_another_backend_and_layout_for_keras_are_set_aside(tmp_path):
+    settings = {"backend": "jax", "image_data_format": "channels_first", "floatx": "float16"}
+    (tmp_path / "keras.json").write_text(json.dumps(settings))
+    program = (
+        "import os; from sparring.api.parts import PPO; from keras import config as c; "
+        "print(c.backend(), c.image_data_format(), c.floatx(), os.environ['KERAS_BACKEND'])"
+    )
+    variables = os.environ | {"KERAS_HOME": str(tmp_path), "KERAS_BACKEND": "torch"}
+    done = subprocess.run([sys.executable, "-c", program], env=variables, capture_output=True, check=True)
+    assert done.stdout.split() == [b"tensorflow", b"channels_last", b"float32", b"torch"]
+
+
+def test_bootstrap_says_where_tensorflow_has_no_wheel():
+    assert not bootstrap.missing_wheel((3, 11), "Darwin", "arm64")
+    assert "Intel" in bootstrap.missing_wheel((3, 11), "Darwin", "x86_64")
+    assert "3.11 to" in bootstrap.missing_wheel((3, 15), "Linux", "x86_64")

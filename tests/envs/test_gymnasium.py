@@ -77,8 +77,8 @@ def test_masks_from_each_source_are_obeyed_and_never_normalised(source, heads):
     ("game", "arguments", "message"),
     [
         (named("Spaces"), {"observation": "text"}, r"observation space Text \(at note\) is not supported"),
-        (named("Spaces"), {"action": "tuple"}, r"action space Tuple\(Discrete\(2\)\) is not supported"),
-        (named("Spaces"), {"action": "whole_box"}, "action space Box.*is not supported"),
+        (named("Spaces"), {"action": "text"}, r"action space Text \(at 0\) is not supported"),
+        (named("Spaces"), {"action": "unbounded"}, r"Box \(at 1\) needs finite bounds"),
         (named("Masked"), {"source": "info", "extra": 1}, "mask of 4 entries.*3 choices"),
         ("gymnasium:cartpole-v1", {}, "Did you mean 'CartPole-v1'"),
         ("gymnasium:CartPole-v1", {"colour": 1}, "refuses a game.NAME binding.*colour"),

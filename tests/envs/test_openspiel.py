@@ -75,3 +75,12 @@ def test_the_seed_deals_a_game_that_samples_its_own_chance(game):
 
     assert deals(1) == deals(1) != deals(2)
     assert deals(1, rng_seed=7) == deals(2, rng_seed=7)
+    game = f"zerosum(game={game}())"
+    assert deals(1) == deals(1) != deals(2)
+
+
+@pytest.mark.parametrize(
+    "game", ["python_tic_tac_toe", "open_spiel.python.games.kuhn_poker:python_kuhn_poker"]
+)
+def test_a_game_that_is_written_in_python_keeps_the_rules(game):
+    assert api.check(f"openspiel:{game}", games=3)["games"] == 3

@@ -10,6 +10,7 @@ from sparring.core.errors import SparringError
 from sparring.core.records import Turns, View
 from sparring.core.specs import GameId
 from sparring.envs.registry import make_env
+from tests import zoo
 from tests.helpers import actor_for, seeded_env, transitions
 
 TIC_TAC_TOE = "pettingzoo:pettingzoo.classic.tictactoe_v3"
@@ -89,3 +90,40 @@ def test_at_a_move_limit_only_the_seat_whose_turn_it_is_counts_as_a_mover(game, 
             False,
             True,
         ]
+
+
+class Chatty(zoo.Leavers):
+    """Adds a "common" entry to all that it gives, and forbids action 5 by an attribute."""
+
+    def __init__(self, first_masked=0):
+        super().__init__(cut=False, uneven=False)
+        self.first_masked = first_masked
+
+    @property
+    def action_masks(self):
+        return {agent: [0, 1] for agent in self.agents} if self.time >= self.first_masked else None
+
+    def step(self, actions):
+        assert self.time < self.first_masked or set(actions.values()) == {6}
+        return [each | {"common": 1} for each in super().step(actions)]
+
+
+def test_a_common_key_is_no_agents_and_a_mask_is_obeyed_or_refused():
+    assert api.evaluate("random", game=Chatty, games=9)["players"][0]["mean"] == pytest.approx(16 / 3)
+    with pytest.raises(SparringError, match="mask after a step"):
+        api.evaluate("random", game=lambda: Chatty(first_masked=1), games=3)
+
+
+def test_a_registered_id_names_an_environment():
+    assert seeded_env("pettingzoo:classic/tictactoe-v3", 1).spec.encoding().action.count == 9
+    with pytest.raises(SparringError, match=r"Did you mean 'classic/tictactoe.v3'"):
+        seeded_env("pettingzoo:classic/tictacto-v3", 1)
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_request_may_be_the_observation_as_pettingzoo_gave_it(is_nested):
+    shown = {"observation": np.zeros((3, 3, 2)).tolist(), "action_mask": [0] * 8 + [1]}
+    assert (
+        api.load_bot("random", game=TIC_TAC_TOE).move({"observation": shown} if is_nested else shown)["move"]
+        == 8
+    )

@@ -1,7 +1,9 @@
 import asyncio
+import gzip
 import json
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -17,6 +19,8 @@ from sparring import api
 from sparring.core.errors import SparringError
 from sparring.serving.service import batching
 from sparring.serving.service.models import Model, Version
+from sparring.serving.service.predict import Prediction, predict_all
+from tests.games import Nim
 from tests.helpers import REQUEST, TINY_CONNECT4
 from tests.serving.servers import running
 
@@ -236,3 +240,34 @@ def test_a_baseline_is_served_for_moves_and_a_clash_of_names_or_ports_is_refused
             api.serve("random", game="connect4", port=httpx.URL(address).port)
     with pytest.raises(SparringError, match="Two models would be named 'random'"):
         api.serve("random", "random", game="connect4")
+
+
+def test_a_hung_move_shows_in_health_and_bodies_may_be_gzipped_but_not_stall(monkeypatch):
+    freed = threading.Event()
+
+    class Stuck(Nim):
+        def read_request(self, request):
+            assert not request or freed.wait(60)
+
+    monkeypatch.setattr("sparring.core.failures.HUNG_SECONDS", 0.05)
+    monkeypatch.setattr("sparring.serving.web.SECONDS_FOR_A_BODY", 0.5)
+    with running(api.serve, "random", game=Stuck) as address, ThreadPoolExecutor(1) as thread:
+        client, path = httpx.Client(base_url=address, trust_env=False, timeout=60), "/v1/models/random:move"
+        for body, status in [(gzip.compress(b"{}"), 200), (b"{}", 400), (gzip.compress(bytes(5 << 20)), 413)]:
+            assert client.post(path, content=body, headers={"Content-Encoding": "gzip"}).status_code == status
+        asked = thread.submit(client.post, path, json={"wait": True})
+        while (health := client.get("/health")).status_code == 200:
+            assert not asked.done()
+        freed.set()
+        assert (health.status_code, health.json()["hung"]) == (503, ["random:move"])
+        assert asked.result().status_code == client.get("/health").status_code == 200
+        with socket.create_connection((client.base_url.host, client.base_url.port), 60) as stalled:
+            stalled.sendall(
+                f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{{".encode()
+            )
+            assert b" 408 " in stalled.recv(100)
+
+
+def test_outputs_that_are_not_finite_are_spelt_as_tensorflow_serving_spells_them():
+    request = Prediction({"x": np.float32([np.nan, -np.inf, 1])}, 3, by_row=False)
+    assert predict_all(dict, [request]) == [b'{"outputs": {"x": [NaN, -Infinity, 1.0]}}']

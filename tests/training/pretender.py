@@ -24,7 +24,7 @@ class Pretender:
         rollout = Rollout(rows, np.zeros(2), np.array([1, TERMINAL]), np.ones(2, bool))
         return Experience(rollout, 2, *np.zeros((5, 0)), {}, {}), 0
 
-    def evaluate(self, weights):
+    def evaluate(self, weights, terms):
         return {"pid": os.getpid()}
 
     def close(self):

@@ -13,6 +13,7 @@ import pytest
 from sparring.core.errors import SparringError
 from sparring.core.records import TERMINAL
 from sparring.core.workers import WorkerError
+from sparring.training.evaluations import Terms
 from sparring.training.fleet import Fleet
 from sparring.training.placement import Processes
 from tests.training.pretender import Pretender
@@ -93,7 +94,7 @@ def test_an_actor_that_can_never_deliver_ends_the_run(fault, error, message):
 
 def test_the_evaluator_works_beside_the_actors_and_is_replaced_too():
     with fleet(count=1) as actors:
-        first = actors.evaluate([np.ones(1)])
+        first = actors.evaluate([np.ones(1)], Terms(1, 30))
         assert actors.collect(0).rollout.rows["pid"][0] != first.result()["pid"]
         os.kill(first.result()["pid"], signal.SIGKILL)
-        assert actors.evaluate([np.ones(1)]).result()["pid"] != first.result()["pid"]
+        assert actors.evaluate([np.ones(1)], Terms(1, 30)).result()["pid"] != first.result()["pid"]
