@@ -42,7 +42,7 @@ from .warm_start import labels_of, start_from
 _ACTOR_BYTES = 700 << 20  # Nearly all of it TensorFlow.
 # Besides its rollout, an update holds floats for each entry of an observation: several for each row of a
 # minibatch, and a dense layer's weights with their gradients, moments and spare copies.
-_USUAL_BATCH, _FLOATS_FOR_EACH_ROW, _FLOATS_OF_WEIGHTS = 1024, 6, 2500
+_USUAL_BATCH, _FLOATS_FOR_EACH_ROW, _FLOATS_OF_WEIGHTS = 1024, 4, 2000
 _SAMPLES = 3
 _SECONDS_FOR_EACH_WORKER = 0.002
 

@@ -9,6 +9,7 @@ import psutil
 from .errors import SparringError
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_THREADS_TO_COME = 3 << 29  # Addresses that TensorFlow's stacks and heaps will reserve.
 
 
 def check_memory(what: str, needed: int, bindings: str) -> None:
@@ -25,6 +26,6 @@ def _usable_bytes() -> int:
     if psutil.LINUX:
         process = psutil.Process()
         used: Any = process.memory_info()
-        for kind, taken in [(psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)]:
+        for kind, taken in [(psutil.RLIMIT_AS, used.vms + _THREADS_TO_COME), (psutil.RLIMIT_DATA, used.data)]:
             limits += [max(1, limit - taken)] if (limit := process.rlimit(kind)[0]) > 0 else []
     return min(limit for limit in limits if limit > 0)
