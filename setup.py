@@ -31,6 +31,7 @@ EXTRAS = {
         # Box2D has no wheel for Linux on Arm, or for Python 3.14.
         "gymnasium[box2d]>=1.4; platform_machine != 'aarch64' and python_version < '3.14'",
     ],
+    "onnx": ["onnxruntime>=1.20", "tf2onnx==1.17.*"],  # Its conversions are tested at this version alone.
     "openspiel": ["open-spiel>=2"],
     "pettingzoo": ["pettingzoo>=1.28", "pygame-ce>=2.3"],
     "ray": ["ray==2.61.*"],  # Keeping it off the network relies on this version's switches.
@@ -59,7 +60,12 @@ setup(
     python_requires=">=3.11",
     packages=[f"sparring.{name}" for name in [*SUBPACKAGES, "gin", "bots"]],
     package_dir={f"sparring.{folder}": folder for folder in [*FOLDERS, "gin", "bots"]},
-    package_data={"sparring.gin": ["*.gin"], "sparring.bots": ["**/*"], "sparring.serving.play": ["page/*"]},
+    package_data={
+        "sparring.gin": ["*.gin"],
+        "sparring.bots": ["**/*"],
+        "sparring.serving.play": ["page/*"],
+        "sparring.serving.web_export": ["package/*"],
+    },
     install_requires=[
         "absl-py>=2.1",
         "ai-edge-litert>=2.4",

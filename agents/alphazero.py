@@ -73,6 +73,10 @@ class AlphaZero(ReplayingAgent):
         metrics |= explained_variance(rollout.rows["seat_values"][rollout.valid, 0], examples["target"][:, 0])
         return {**metrics, "replay_size": len(self.replay)}
 
+    def imitate(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        """Its search considered only the teacher's moves, so the usual update learns those."""
+        return self.update(rollout, progress)
+
     def _build(self) -> list[tf.Variable]:
         self._rules, encoding = searchable(self.game, self.spec.name)
         self._symmetries = encoding.symmetries if self.symmetries else ()

@@ -29,6 +29,7 @@ ScheduledShare = Share | Annotated[Schedule, Like("0.1 or @Linear()")]
 _MOST_DRAWN_STEPS = 16  # Minibatches that are drawn at once.
 _LEAST_ERROR = 1e-3  # So that no transition's priority is 0.
 _STEPS_AT_RISK = 128  # A rollback may undo this many gradient steps: keeping a copy costs several.
+_MARGIN = 0.8
 _LARGE_REWARD = 20  # As a root mean square.
 
 
@@ -96,6 +97,17 @@ class DQN(ReplayingAgent):
                 self.target.follow(self.target_rate)
         return {**self._finish_update(sums, count, keep=is_due), "replay_size": len(self.replay)}
 
+    def imitate(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        """Also lifts the teacher's choices above the others by a margin (Hester et al.
+
+        2018, arXiv 1704.03732).
+        """
+        self._margin_weight.assign(1.0)
+        try:
+            return self.update(rollout, progress)
+        finally:
+            self._margin_weight.assign(0.0)
+
     def state(self) -> State:
         return {**super().state(), "reward_sizes": dataclasses.asdict(self._sizes)}
 
@@ -122,6 +134,7 @@ class DQN(ReplayingAgent):
                 )
         self._models = [online := self._new_model(), target := self._new_model()]
         self.model, self._heads, self._epsilon = online.network, online.heads, online.epsilon_variable
+        self._margin_weight = tf.Variable(tf.zeros(()), trainable=False)
         self._divisor, self._sizes = online.reward_divisor, _RewardSizes()
         needed = self.replay_size * transition_bytes(self.spec.inputs, len(self._heads.sizes))
         check_memory("The replay", needed, "DQN.replay_size")
@@ -183,8 +196,11 @@ class DQN(ReplayingAgent):
                     tf.reduce_sum(tf.abs(td_error) * weights, axis=1) / tf.reduce_sum(weights, axis=1)
                 )
                 weights *= batch["rarity"][:, None] ** value_at(self.importance, batch["clocks"])
+            shortfall = self._margin_weight * self._heads.shortfall(q_values, batch["action"], _MARGIN)
             return {
-                "loss": batch_mean(tf.reduce_sum(weights * self.penalty(td_error), axis=1), batch),
+                "loss": batch_mean(
+                    tf.reduce_sum(weights * self.penalty(td_error), axis=1) + shortfall, batch
+                ),
                 "q": batch_mean(estimates[:, 0], batch) * self._divisor,
             }
 

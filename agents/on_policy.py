@@ -1,6 +1,8 @@
 """What actor-critic agents share: advantages, sequences and minibatches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -11,13 +13,14 @@ from ..core.policies import ModelPolicy
 from ..core.protocols import LivePlayer
 from ..core.records import Arrays, Progress, Rollout, State
 from ..networks.actor_critic import ActorCritic
-from ..networks.distributions import distribution
+from ..networks.distributions import distribution, uniform
 from ..networks.graphs import Batch, Graph
+from ..networks.heads import Gaussian
 from ..networks.model import KerasModel
 from ..networks.moments import RunningMoments
 from .learning import LearningAgent, explained_variance
 from .losses import ScaleAdvantages, standardized
-from .minibatches import Minibatches
+from .minibatches import Minibatches, Shuffled
 from .moving_average import MovingAverage
 from .optimizers import ClippedOptimizer
 from .returns import GAE, Advantages
@@ -26,6 +29,8 @@ from .sequences import cut_sequences, gather_sequences
 
 _NOT_LEARNED_FROM = ("seat_rewards", "table", "version")
 _MOST_RECOMPUTED_ROWS = 4096  # In one call, roughly.
+_SMOOTHING, _CLONING_BATCH = 0.05, 512
+_CLONED_ROWS, _MOST_CLONING_EPOCHS = 4096, 8  # A smaller rollout is gone over several times.
 _MOST_TRACKED_BYTES = 64 << 20
 _MOST_TRACKED_ROWS = 256  # Of a rollout, for the statistics of observations.
 
@@ -61,16 +66,31 @@ class OnPolicyAgent(LearningAgent):
         return self._player(self._new_model(RunningMoments(())))
 
     def update(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        return self._learn(rollout, progress, self.minibatches, self._take_steps)
+
+    def imitate(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        """No trust region holds it back, so it takes more and smaller steps."""
+        epochs = min(_MOST_CLONING_EPOCHS, -(-_CLONED_ROWS // max(1, len(rollout.valid))))
+        return self._learn(
+            rollout,
+            progress,
+            Shuffled(epochs=epochs, size=_CLONING_BATCH),
+            partial(self._step_through, self._cloning_step),
+        )
+
+    def _learn(
+        self, rollout: Rollout, progress: Progress, draw: Minibatches, take_steps: Callable[..., list[Arrays]]
+    ) -> dict[str, float]:
         if not rollout.valid.any():
             return {}
         rows = {name: array for name, array in rollout.rows.items() if name not in _NOT_LEARNED_FROM}
         is_stale = np.mean(rollout.rows.get("version", progress.updates)) < progress.updates - 0.5
         rows |= self._estimates(rollout, rows, self.recompute_values or bool(is_stale))
         sequences = self._sequences(rollout)
-        chosen = self.minibatches(len(sequences), int(rollout.valid.sum()), self._rng)
+        chosen = draw(len(sequences), int(rollout.valid.sum()), self._rng)
         minibatches = [sequences[each] for each in chosen]
         self._sequences_seen += sum(map(len, minibatches))
-        sums = self._take_steps(rows, minibatches, self._next_clocks(progress, len(minibatches)))
+        sums = take_steps(rows, minibatches, self._next_clocks(progress, len(minibatches)))
 
         if self.model.normalizes_observations:  # Only now, so that the update saw what the players saw.
             size = sum(rows[name].nbytes for name in self.spec.observation)
@@ -117,6 +137,9 @@ class OnPolicyAgent(LearningAgent):
         self._track_returns = Graph(self._tracked_reward_scale)
         self._track_observations = Graph(lambda inputs: self.model.reader.track(inputs))
         self._step, self._recompute = Graph(self._gradient_step), Graph(self._values_and_ratios)
+        self._cloning_step = Graph(
+            lambda *shards: self._minimize(self._optimizers[0], self._cloning_loss, shards)
+        )
         self._loop = self._new_loop(self._gradient_step, online, self._optimizers[0], *self._loss_parts())
         return variables + self._build_helpers()
 
@@ -147,8 +170,13 @@ class OnPolicyAgent(LearningAgent):
         """Each minibatch is (N, L) sequences of row numbers. Gives sums of the steps' metrics."""
         if self._loop and (sums := self._loop(rows, [each[:, 0] for each in minibatches], clocks)):
             return sums
+        return self._step_through(self._step, rows, minibatches, clocks)
+
+    def _step_through(
+        self, step: Graph, rows: Arrays, minibatches: list[np.ndarray], clocks: np.ndarray
+    ) -> list[Arrays]:
         return [
-            self._step(*({**self._gathered(rows, part), "clocks": now} for part in self._split(minibatch)))
+            step(*({**self._gathered(rows, part), "clocks": now} for part in self._split(minibatch)))
             for minibatch, now in zip(minibatches, clocks, strict=True)
         ]
 
@@ -157,6 +185,19 @@ class OnPolicyAgent(LearningAgent):
 
     def _gradient_step(self, *shards: Batch) -> Batch:
         return self._minimize(self._optimizers[0], self.loss, shards)
+
+    def _cloning_loss(self, batch: Batch) -> Batch:
+        """-log policy(the teacher's action), with label smoothing so that self-play can still explore."""
+        prediction = self.model(batch, training=True)
+        parameters, smoothing = prediction.policy, _SMOOTHING
+        if isinstance(parameters, Gaussian):  # A teacher with no noise would shrink its scale to nothing.
+            parameters, smoothing = parameters._replace(log_scale=tf.stop_gradient(parameters.log_scale)), 0.0
+        policy: Any = distribution(self.spec.action, parameters)
+        even: Any = distribution(self.spec.action, uniform(parameters))
+        copying = -tf.reduce_mean(policy.log_prob(batch["action"]))
+        value = tf.add_n([tf.reduce_mean(tf.square(each - batch["target"])) for each in prediction.values])
+        loss = copying + smoothing * tf.reduce_mean(even.kl_divergence(policy)) + self.value_weight * value
+        return {"loss": loss, "imitation_loss": copying, "value_loss": value}
 
     def _estimates(self, rollout: Rollout, rows: Arrays, recompute: bool) -> Arrays:
         """Each row's "value", "advantage" and "target"."""

@@ -42,6 +42,12 @@ class PPO(OnPolicyAgent):
             self.magnet.follow(progress.updates)
         return metrics
 
+    def imitate(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        metrics = super().imitate(rollout, progress)
+        if self.magnet and "loss" in metrics:
+            self.magnet.follow(0)  # Or it would pull back toward the first weights.
+        return metrics
+
     def loss(self, batch: Batch) -> Batch:
         clip_range = value_at(self.clip_range, batch["clocks"])
         entropy_weight = value_at(self.entropy_weight, batch["clocks"])

@@ -32,6 +32,14 @@ class Heads:
         """(R, H) the chosen entry of each head."""
         return tf.gather(values, action + self._firsts, axis=1, batch_dims=1)
 
+    def shortfall(self, values: tf.Tensor, action: tf.Tensor, margin: float) -> tf.Tensor:
+        """(R,) by how much the chosen entries fail to lead their heads by the margin."""
+        gaps = [
+            tf.reduce_max(each + tf.one_hot(action[:, head], size, 0.0, margin), axis=1)
+            for head, (each, size) in enumerate(zip(self.masked(values, None), self.sizes, strict=True))
+        ]
+        return tf.reduce_sum((tf.stack(gaps, axis=1) - self.of(values, action)) * self.used(action), axis=1)
+
     def used(self, action: tf.Tensor) -> tf.Tensor:
         """(R, H) 1 for each head that counts."""
         return (

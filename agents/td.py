@@ -72,6 +72,10 @@ class TD(ReplayingAgent):
         errors = (network(batch, training=True) - batch["target"]) / network.reach
         return {"loss": tf.reduce_sum(tf.reduce_mean(tf.square(errors), axis=1) * batch["share"])}
 
+    def imitate(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        """Its search considered only the teacher's moves, so the usual update learns those."""
+        return self.update(rollout, progress)
+
     def _build(self) -> list[tf.Variable]:
         if self.game and self.game.hidden_information:
             raise SparringError(

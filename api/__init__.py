@@ -9,6 +9,7 @@ from ..core.errors import SparringError
 
 if TYPE_CHECKING:
     from ..serving.bot import Bot
+    from .balancing import balance
     from .bots import load_bot
     from .catalog import catalog
     from .checking import check
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Bot",
     "SparringError",
+    "balance",
     "catalog",
     "check",
     "describe_config",
@@ -39,6 +41,7 @@ __all__ = [
 ]
 _HOMES = {
     "Bot": "..serving.bot",
+    "balance": ".balancing",
     "catalog": ".catalog",
     "check": ".checking",
     "describe_config": ".train",

@@ -19,12 +19,14 @@ def load_bot(
     greedy: bool = False,
     seconds: float = 0.0,
     simulations: int = 0,
+    level: int | None = None,
     allow_changes: bool = False,
     seed: int | None = None,
 ) -> Bot:
     """A bot that answers `move` requests. It samples its moves unless `greedy`.
 
-    With `seconds` or `simulations`, a trained bot searches before each move.
+    With `seconds` or `simulations`, a trained bot searches before each move. A `level` from 1 to 4 weakens
+    it.
     `allow_changes` lets a bot play a game of yours whose rules have changed since it learned.
 
     A model is a program: load only bots that you trust.
@@ -32,7 +34,13 @@ def load_bot(
     if seed is not None:
         check_count("seed", seed, low=0)
     return new_bot(
-        Player.named(player, allow_changes), game, game_arguments, greedy, Budget(seconds, simulations), seed
+        Player.named(player, allow_changes),
+        game,
+        game_arguments,
+        greedy,
+        Budget(seconds, simulations),
+        level,
+        seed,
     )
 
 
@@ -42,11 +50,14 @@ def new_bot(
     game_arguments: Mapping[str, Any] | None,
     greedy: bool,
     budget: Budget,
+    level: int | None,
     seed: int | None,
 ) -> Bot:
-    (named,) = with_budgets([named], *budget)
+    (named,) = with_budgets([named], *budget, level)
     stored = named.manifest
-    may_do_without = stored and game is None and not (named.budget or stored.values_only)
+    may_do_without = (
+        stored and game is None and not ((named.budget and not named.is_weakened) or stored.values_only)
+    )
     if stored and may_do_without and not (has_rules(stored.game.name) and named.may_load_its_game):
         policy = named.saved_policy(greedy if named.greedy is None else named.greedy)
         return Bot(policy, stored.encoding, None, seed)

@@ -1,14 +1,15 @@
 """Scores players against each other."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TextIO, runtime_checkable
 
 import numpy as np
 
 from ..arena.exploitability import exact_exploitability
+from ..arena.logs import lines_of
 from ..arena.match import MOST_GAMES, Match, Standing, play_match
 from ..arena.openings import MOST_OPENING_MOVES
 from ..arena.video import record_game
@@ -17,6 +18,7 @@ from ..core import files
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Policy
 from ..envs.registry import make_env
+from ..serving.anonymity import short_name
 
 
 @runtime_checkable
@@ -33,10 +35,12 @@ def evaluate(
     greedy: bool = False,
     seconds: float = 0.0,
     simulations: int = 0,
+    level: int | None = None,
     allow_changes: bool = False,
     opening_moves: int | None = None,
     video: Name | None = None,
     pgn: Name | None = None,
+    log: Name | None = None,
     exploitability: bool = False,
     steps: int | None = None,
     minutes: float | None = None,
@@ -47,9 +51,10 @@ def evaluate(
     `game` is as for `train`. By default it is the first trained player's.
     Trained bots sample their moves unless `greedy`. With `seconds` or `simulations` a move, they search.
     Each deal starts with `opening_moves` random moves; by default, only if all would otherwise go alike.
-    `pgn` is a file for the games of a chess match. With `video` (a .mp4, .webm or .gif path), one more game
-    is played and recorded there. Returns {"game", "games", "distinct_games", "opening_moves", "players"},
-    where each player has "name", "mean", "ci95" (in the game's own units), "win_rate" and "loss_rate".
+    A `level` from 1 to 4 weakens them. `log` is a file for the games, and `pgn` one for those of chess. With
+    `video` (a .mp4, .webm or .gif path), one more game is played and recorded there. Returns {"game",
+    "games", "distinct_games", "opening_moves", "players"}, where each player has "name", "mean", "ci95" (in
+    the game's own units), "win_rate" and "loss_rate".
 
     With `exploitability`, the result also has {"exploitability": {"value", "exact", "ci95"}}: the mean over
     seats of what a best response gains on the one player. Where that cannot be computed, a response is
@@ -65,7 +70,7 @@ def evaluate(
     if not exploitability and (steps is not None or minutes is not None):
         raise SparringError("Steps and minutes are a best response's budget: they need --exploitability.")
     named = [Player.named(name, allow_changes) for name in players]
-    named = with_budgets(named, seconds, simulations)
+    named = with_budgets(named, seconds, simulations, level)
     if exploitability and (named[0].budget or (not named[0].manifest and named[0].can_search)):
         raise SparringError("Exploitability is that of one player, with no seconds or simulations.")
     with open_game(game, game_arguments, named) as game_id:
@@ -83,18 +88,27 @@ def evaluate(
         def play(policies: list[Policy]) -> Match:
             tables, deals = partial(make_env, game_id), np.random.SeedSequence(seed)
             line_up = fill_seats(len(policies), env)
-            terms = {"opening_moves": 0 if exploitability else opening_moves, "keep_moves": pgn is not None}
+            terms = {
+                "opening_moves": 0 if exploitability else opening_moves,
+                "keep_moves": pgn is not None or log is not None,
+            }
             return play_match(
                 tables, policies, line_up, games, deals, env.spec.match_tables, show_progress, **terms
             )
 
-        if pgn is None or not isinstance(env.game, _HasPgn):
-            match = play(policies)
-        else:  # Opened first, like the video.
-            with files.new_file(files.user_path(pgn)) as path, path.open("w", encoding="utf-8") as stream:
-                match = play(policies)
+        with ExitStack() as stack:  # The files are opened first, like the video.
+            pgn_file, log_file = (
+                None if each is None else stack.enter_context(_new_text(each)) for each in (pgn, log)
+            )
+            match, names = play(policies), [player.name for player in named]
+            if pgn_file and isinstance(env.game, _HasPgn):
                 for index, (moves, seats) in enumerate(zip(match.moves, match.seating, strict=True)):
-                    stream.write(env.game.pgn(moves, [named[each].name for each in seats], index + 1))
+                    pgn_file.write(env.game.pgn(moves, [names[each] for each in seats], index + 1))
+            if log_file:
+                tables = env.spec.match_tables if env.game else 1
+                log_file.writelines(
+                    lines_of(match, game_id, [*map(short_name, names)], partial(make_env, game_id), tables)
+                )
         more = {}
         if exploitability:
             exact = exact_exploitability(env.game, policies[0], greedy and named[0].manifest is not None)
@@ -115,6 +129,12 @@ def evaluate(
         ],
         **more,
     }
+
+
+@contextmanager
+def _new_text(name: Name) -> Iterator[TextIO]:
+    with files.new_file(files.user_path(name)) as path, path.open("w", encoding="utf-8") as stream:
+        yield stream
 
 
 def _gain(response: Standing, self_play: Standing) -> dict[str, Any]:

@@ -4,31 +4,22 @@ import contextlib
 import dataclasses
 import logging
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from ..arena.match import MOST_GAMES, play_match
-from ..arena.positions import positions_met
+from ..arena.match import MOST_GAMES, Standing
 from ..arena.tables import EndlessGame
-from ..assembly.players import Name, Player, fill_seats, open_game
+from ..assembly.fit import has_same_encoding
+from ..assembly.players import Name, Player
 from ..assembly.stored import open_saved_model
+from ..assembly.trials import MOST_STEPS, Trials, opened_trials
 from ..core import files
-from ..core.errors import NotInstalled, SparringError, check_count, unknown
-from ..core.protocols import Env
-from ..core.records import Arrays
-from ..envs.registry import make_env
+from ..core.errors import NotInstalled, SparringError, check_count, import_extra, unknown
+from ..core.records import Rows
 from ..serving import card, manifest
 from ..serving.anonymity import short_name, without_paths
 
-_FORMATS = ("savedmodel", "tflite")
-_USUAL_GAMES, _POSITIONS, _TABLES = 1000, 1024, 8
-_RUNTIME_POSITIONS = 256
-_MOST_STEPS = 30_000  # An Atari game ends within 27,000.
-_SEED = 2**31  # No run or match takes this one by default.
+_FORMATS = ("savedmodel", "tflite", "onnx", "web")
+_POSITIONS, _RUNTIME_POSITIONS = 1024, 256
 
 
 def export(
@@ -45,13 +36,16 @@ def export(
 ) -> Path:
     """Writes a trained player as the next numbered version in `export_dir`, and returns that folder.
 
-    The format "tflite" adds a `model.tflite`, which must answer as the SavedModel does. For the card,
-    the bot plays `games` games against `opponent`: by default 1,000, or fewer of a slow game.
+    The formats "tflite", "onnx" and "web" add their files to the SavedModel, and must answer as it does. For
+    the card, the bot plays `games` games against `opponent`: by default 1,000, or fewer of a slow game. With
+    100 or more, its levels are measured too.
     """
     if (format := format.strip().lower()) not in _FORMATS:
         raise unknown("format", format, _FORMATS)
     if quantize and format != "tflite":
         raise SparringError("Only a TFLite model is quantised: add --format=tflite.")
+    if format == "onnx":
+        import_extra("onnxruntime", "onnx")  # Before the games are played.
     check_count("games", 0 if games is None else games, low=0, high=MOST_GAMES)
     named = dataclasses.replace(Player.trained(player), allow_changes=allow_changes)
     models = files.user_path(export_dir)
@@ -61,30 +55,40 @@ def export(
 
     def fill(folder: Path) -> None:
         assert named.manifest
-        for name in manifest.read_manifest(named.files)[1]:
-            if not name.endswith(".tflite"):
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(named.files / name, folder / name)
-        saved = open_saved_model(folder)  # It refuses what is unsafe, before the converter reads it.
-        from ..serving.stored_values import StoredValues
-        from ..serving.tflite import write_runtime, write_tflite
+        for name in filter(manifest.is_part_of_model, manifest.read_manifest(named.files)[1]):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(named.files / name, folder / name)
+        saved = open_saved_model(folder)  # It refuses what is unsafe, before a converter reads it.
+        from ..serving.conversions import Conversions
 
-        inputs, lite = manifest.read_samples(folder, named.manifest), None
-        try:
-            strength = _strength(named, game, Player.named(opponent), games, show_progress)
-            if format == "tflite" or games != 0:
-                inputs = _positions(named, game, _POSITIONS if format == "tflite" else _RUNTIME_POSITIONS)
-        except _OutOfReach as reason:
-            strength = "It was not measured, since its game could not be played where it was exported."
-            logging.getLogger("sparring").warning("The bot was not played: %s", reason)
-        outputs = saved(inputs)
-        if format == "tflite":
-            lite = write_tflite(folder, named.manifest.encoding.action, inputs, outputs, quantize)
-        signatures = saved.signatures if write_runtime(folder, named.manifest, saved, inputs) else None
-        public = dataclasses.replace(without_paths(named.manifest), runtime_signatures=signatures)
-        public.write(folder)  # Before the card, which its owner may edit.
-        stops = public.values_only and StoredValues(folder, public).sparse().traits.stops_before_chance
-        text = card.card(models.resolve().name, public, inputs, outputs, strength, lite, stops)
+        stored, name = without_paths(named.manifest), models.resolve().name
+        rows, moves, rules = Rows(manifest.read_samples(folder, stored)), [], None
+        strength = "It was not measured."
+        with contextlib.ExitStack() as stack:
+            try:
+                if games != 0 or format != "savedmodel":
+                    trials = _trials(stack, named, game, show_progress)
+                    if games != 0:
+                        strength, stored = _measured(
+                            trials, stored, Player.named(opponent), games, named.searches
+                        )
+                    if has_same_encoding(stored, trials.env):
+                        rows, moves = trials.positions(
+                            _RUNTIME_POSITIONS if format == "savedmodel" else _POSITIONS
+                        )
+                        rules = trials.env.game
+            except _OutOfReach as reason:
+                strength = "It was not measured, since its game could not be played where it was exported."
+                logging.getLogger("sparring").warning("The bot was not played: %s", reason)
+        converted = Conversions(folder, name, stored, saved, rows, moves, rules)
+        more = [converted.add_tflite(quantize)] if format == "tflite" else []
+        stored = dataclasses.replace(
+            stored, runtime_signatures=saved.signatures if converted.add_runtime() else None
+        )
+        more += [converted.add_onnx()] if format == "onnx" else []
+        stored.write(folder)  # Before the card and the web package, which their owner may edit.
+        more += [converted.add_web()] if format == "web" else []
+        text = card.card(name, folder, stored, converted.inputs, converted.outputs, strength, more)
         (folder / card.FILE_NAME).write_text(text, encoding="utf-8")
 
     return files.write_version(models, fill)
@@ -94,49 +98,54 @@ class _OutOfReach(Exception):
     """The bot's game cannot be played here, which should not stop an export."""
 
 
-def _strength(bot: Player, game: object, opponent: Player, games: int | None, show_progress: bool) -> str:
-    if games == 0:
-        return "It was not measured."
-    with _game_at_hand(bot, game) as (make, env):
-        rivals = [opponent.policy(env)] * (env.spec.num_seats > 1)
-        players, tables = [bot.policy(env), *rivals], env.spec.match_tables
-        games = games or min(_USUAL_GAMES, max(2, tables))
-        seed = np.random.SeedSequence(_SEED)
-        line_up = fill_seats(len(players), env)
-        try:
-            own, *_ = play_match(
-                make, players, line_up, games, seed, tables, show_progress, most_steps=_MOST_STEPS
-            ).standings
-        except EndlessGame:
-            return f"It was not measured: one of its games had not ended after {_MOST_STEPS:,} steps."
-    against = f" against {card.quoted(short_name(opponent.name))}, with seats rotated" if rivals else ""
-    interval = " (95% interval {:+.2f} to {:+.2f})".format(*own.ci95) if own.ci95 else ""
-    wins = "" if own.win_rate is None else f" It won {own.win_rate:.1%} of them."
-    search = " That is without search." * bot.searches
-    where = f"{games:,} games of {card.quoted(env.spec.name)}{against}"
-    return f"It scored {own.mean:+.2f} a game{interval} in {where}.{wins}{search}"
-
-
-def _positions(bot: Player, game: object, count: int) -> Arrays:
-    with (
-        _game_at_hand(bot, game) as (make, env),
-        closing(make(min(_TABLES, env.spec.match_tables))) as tables,
-    ):
-        rows = positions_met(tables, bot.policy(env), count, np.random.default_rng(_SEED))
-    assert bot.manifest
-    return bot.manifest.inputs_of(rows)
-
-
-@contextlib.contextmanager
-def _game_at_hand(bot: Player, name: object) -> Iterator[tuple[Callable[[int], Env], Env]]:
-    """A maker of the bot's game, and one table of it. Only a game that the user names must be there."""
-    is_open = False
+def _trials(stack: contextlib.ExitStack, bot: Player, game: object, show_progress: bool) -> Trials:
+    """Only a game that the user names must be there."""
     try:
-        with open_game(name, None, [bot]) as game, closing(make_env(game, 1)) as env:
-            bot.check_fit(env)
-            is_open = True
-            yield partial(make_env, game), env
+        return stack.enter_context(opened_trials(bot, game, show_progress))
     except SparringError as error:
-        if name is not None or (is_open and not isinstance(error, NotInstalled)):
+        if game is not None:
             raise
         raise _OutOfReach(error.message) from None
+
+
+def _measured(
+    trials: Trials, stored: manifest.Manifest, opponent: Player, games: int | None, searches: bool
+) -> tuple[str, manifest.Manifest]:
+    """The card's words on its strength, and the manifest with its levels."""
+    try:
+        found, spec = trials.strength(opponent, games), trials.env.spec
+    except EndlessGame:
+        return f"It was not measured: one of its games had not ended after {MOST_STEPS:,} steps.", stored
+    except NotInstalled as error:  # As a simulator that starts only with a game.
+        raise _OutOfReach(error.message) from None
+    own, rival = found.standing, card.quoted(short_name(opponent.name))
+    against = f" against {rival}, with seats rotated" * (spec.num_seats > 1)
+    wins = "" if own.win_rate is None else f" It won {own.win_rate:.1%} of them."
+    interval = " (95% interval {:+.2f} to {:+.2f})".format(*own.ci95) if own.ci95 else ""
+    where = f"{found.games:,} games of {card.quoted(spec.name)}{against}"
+    text = (
+        f"It scored {own.mean:+.2f} a game{interval} in {where}.{wins}"
+        + " That is without search." * searches
+    )
+    if not found.levels:
+        return text + " Its levels were not measured here.", stored
+    how = (
+        "were spaced by games between them"
+        if found.sloppiness
+        else "have the usual spacing, since it is hardly better than random play"
+    )
+    text += f"\n\nIts levels {how}. Each then played {found.level_games:,} games as above.\n\n"
+    text += "\n".join(
+        [
+            "| level | score | 95% interval | wins |",
+            "|---|---|---|---|",
+            *(_row(*each) for each in enumerate(found.levels, start=1)),
+        ]
+    )
+    return text, dataclasses.replace(stored, sloppiness=found.sloppiness or stored.sloppiness)
+
+
+def _row(level: int, standing: Standing) -> str:
+    interval = "{:+.2f} to {:+.2f}".format(*standing.ci95) if standing.ci95 else "-"
+    wins = "-" if standing.win_rate is None else f"{standing.win_rate:.1%}"
+    return f"| {level} | {standing.mean:+.2f} | {interval} | {wins} |"

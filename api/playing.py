@@ -24,6 +24,7 @@ def play(
     greedy: bool = False,
     seconds: float = 0.0,
     simulations: int = 0,
+    level: int | None = None,
     allow_changes: bool = False,
     seat: int | None = None,
     watch: bool = False,
@@ -44,7 +45,7 @@ def play(
     if watch and seat is not None:
         raise SparringError("Take a seat or watch, not both.")
     named = Player.named(player, allow_changes)
-    (named,) = with_budgets([named], seconds, simulations)
+    (named,) = with_budgets([named], seconds, simulations, level)
     game_id, seeds = choose_game(game, game_arguments, [named]), np.random.SeedSequence(seed)
     with closing(make_env(game_id, 1)) as env:
         spec, bot = env.spec, named.policy(env, greedy)

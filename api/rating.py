@@ -29,6 +29,7 @@ def rate(
     greedy: bool = False,
     seconds: float = 0.0,
     simulations: int = 0,
+    level: int | None = None,
     allow_changes: bool = False,
     snapshots: bool = False,
     show_progress: bool = False,
@@ -46,7 +47,7 @@ def rate(
     labels = [player.name for player in named]
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise SparringError(f"{twice[0]} is named twice.")
-    named = with_budgets(named, seconds, simulations)
+    named = with_budgets(named, seconds, simulations, level)
     with open_game(game, game_arguments, named) as game_id:
         with closing(make_env(game_id, 1)) as env:
             if env.spec.num_seats == 1:

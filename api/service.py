@@ -24,13 +24,14 @@ def serve(
     greedy: bool = False,
     seconds: float = 0.0,
     simulations: int = 0,
+    level: int | None = None,
     allow_changes: bool = False,
     on_ready: Callable[[str], None] = print,
 ) -> None:
     """Answers TensorFlow Serving's REST API, and `:move`, until Ctrl-C or SIGTERM. Port 0 takes any free one.
 
-    A model is named after its folder, and follows the versions that appear there. `greedy`, `seconds` and
-    `simulations` are the defaults of `:move`. `on_ready` is given the address.
+    A model is named after its folder, and follows the versions that appear there. `greedy`, `seconds`,
+    `simulations` and `level` are the defaults of `:move`. `on_ready` is given the address.
     """
     import_web()
     from ..serving import web
@@ -39,7 +40,7 @@ def serve(
     if not players:
         raise SparringError("Name at least one player.")
     named = [Player.named(player, allow_changes) for player in players]
-    named = with_budgets(named, seconds, simulations)
+    named = with_budgets(named, seconds, simulations, level)
     for budget in (player.budget for player in named if player.budget):
         check_number("seconds", budget.seconds, high=MOST_SECONDS)
         check_count("simulations", budget.simulations, low=0, high=MOST_SIMULATIONS)
@@ -48,13 +49,13 @@ def serve(
         raise SparringError(f"Two models would be named {twice[0]!r}: give their folders different names.")
 
     def load(player: Player) -> Version:
-        def make(greedy: bool, budget: Budget) -> Bot:
-            plain = dataclasses.replace(player, budget=None, greedy=None)
-            return new_bot(plain, game, game_arguments, greedy, budget, None)
+        def make(greedy: bool, budget: Budget, level: int | None) -> Bot:
+            plain = dataclasses.replace(player, budget=None, greedy=None, level=None)
+            return new_bot(plain, game, game_arguments, greedy, budget, level, None)
 
         is_numbered = player.folder and player.folder.name.isdecimal()
         number = int(player.folder.name) if player.folder and is_numbered else 1
-        usual = greedy if player.greedy is None else player.greedy, player.budget or Budget()
+        usual = greedy if player.greedy is None else player.greedy, player.budget or Budget(), player.level
         version = Version(number, make, usual, player.signature if player.folder else None, player.manifest)
         version.bot(*usual)
         if player.folder and player.manifest:  # The first call is slow, so no client should make it.
@@ -63,7 +64,9 @@ def serve(
 
     def reload(player: Player, folder: Path) -> Version:
         newer = Player.named(folder, allow_changes)
-        return load(dataclasses.replace(newer, budget=player.budget, greedy=player.greedy))
+        return load(
+            dataclasses.replace(newer, budget=player.budget, greedy=player.greedy, level=player.level)
+        )
 
     with web.listen(host, port) as listener:
         models = [

@@ -33,6 +33,7 @@ def train(
     minutes: float | None = None,
     seed: int | None = None,
     start_from: Name | None = None,
+    imitate: Name | None = None,
     gin_files: Sequence[Name] = (),
     gin_bindings: Bindings = (),
     callback: Callable[[dict[str, Any]], object] | None = None,
@@ -50,6 +51,7 @@ def train(
     `steps` or `minutes` is the run's total budget. `seed` defaults to the run's own, or 0 in a new run.
     `pause_after` saves and stops once this call has spent so many of the budget's steps, minutes or games.
     `start_from` names a trained player, whose weights a new run takes in place of random ones.
+    `imitate` names a log or a player, whose moves the run first learns to copy.
     `device` is "auto" (a GPU if there is one), "cpu", "gpu" or "gpu:N".
     Returns "run_dir", "steps", "episodes", "updates", "seconds", "device", the latest "evaluation",
     "finished", and "signal": the number of the signal that ended the run early, or None.
@@ -65,7 +67,7 @@ def train(
         _require_no_object(folder)
     stored = run_folder.stored_choice(folder)
     settings_in_use = open_config(
-        config, game, steps, minutes, gin_files, gin_bindings, threads, start_from, stored
+        config, game, steps, minutes, gin_files, gin_bindings, threads, start_from, stored, imitate
     )
     device = use_device(device)
     with settings_in_use as settings:
@@ -92,6 +94,7 @@ def train(
                 "steps": steps,
                 "minutes": minutes,
                 "start_from": start_from,
+                "imitate": imitate,
             }
             command = _command(config, gin_files, gin_bindings, **flags, seed=seed, threads=threads)
             settings = dataclasses.replace(settings, name=now["config"], command=command)
@@ -131,12 +134,13 @@ def describe_config(
     steps: int | None = None,
     minutes: float | None = None,
     start_from: Name | None = None,
+    imitate: Name | None = None,
     gin_files: Sequence[Name] = (),
     gin_bindings: Bindings = (),
 ) -> str:
     """Every binding that `train` would use with these arguments, defaults included, as a gin file."""
     with open_config(
-        config, game, steps, minutes, gin_files, as_lines(gin_bindings), None, start_from
+        config, game, steps, minutes, gin_files, as_lines(gin_bindings), None, start_from, imitate=imitate
     ) as settings:
         from ..assembly.learner import check_buildable
 

@@ -5,20 +5,27 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from typing import TextIO
 
-from ..assembly.players import Name, Player, choose_game
+from ..assembly.players import Name, Player, choose_game, with_budgets
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Policy
 from ..envs.registry import identity, make_env, share_bots
 from ..search.budget import MOST_SECONDS, Budget
 
 
-def uci(player: Name, commands: Iterable[str], answers: TextIO, *, seed: int | None = None) -> None:
+def uci(
+    player: Name,
+    commands: Iterable[str],
+    answers: TextIO,
+    *,
+    level: int | None = None,
+    seed: int | None = None,
+) -> None:
     """Speaks the Universal Chess Interface until "quit". A bot plays its best move, with search if it can."""
     from ..serving.uci import MOST_NODES, Engine
 
     if seed is not None:
         check_count("seed", seed, low=0)
-    named = Player.named(player)
+    (named,) = with_budgets([Player.named(player)], 0, 0, level)
     stored, game = named.manifest, choose_game("chess", None, [named])
     if not stored:
         with closing(make_env(game, 1)) as env:

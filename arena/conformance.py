@@ -121,7 +121,7 @@ class _CheckedGame:
                     "a score is not finite", f"the last move paid {outcome.reward[0].tolist()}."
                 )
             score += points[0]
-            if outcome.truncated[0] or (outcome.terminated[0] and not np.any(outcome.goes_on)):
+            if outcome.ended[0]:
                 break
             is_late = len(self._moves) >= MOST_MOVES and time.monotonic() - start > _MOST_SECONDS
             if len(self._moves) >= most or is_late:

@@ -1,9 +1,10 @@
 """A fair match: seats rotate over the same deals, and every table plays a fixed number of games."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from ..core.actions import Discrete
 from ..core.errors import SparringError
 from ..core.protocols import Env, Policy
 from ..core.records import View
-from ..envs.chance import extend_lines
+from ..envs.chance import extend_lines, next_seeds
 from .openings import Openings
 from .tables import Tables
 
@@ -44,6 +45,7 @@ class Match(NamedTuple):
     seating: np.ndarray  # (G, S): each seat's player
     moves: list[list[Any]]  # Of each game, if they were to be kept.
     scores: np.ndarray  # (G, S)
+    seeds: np.ndarray  # (G,) uint64: with these, kept moves replay
 
 
 class _Games(NamedTuple):
@@ -64,6 +66,7 @@ def play_match(
     *,
     opening_moves: int | None = None,
     keep_moves: bool = False,
+    rotates: bool = True,
     most_steps: int | None = None,
     patience: float = math.inf,
 ) -> Match:
@@ -71,11 +74,12 @@ def play_match(
 
     Each deal starts with `opening_moves` random moves. With None there are none, unless every deal then goes
     alike in a game with nothing hidden: that match is played again, with enough of them to vary it.
-    It raises `OutOfPatience` if no game ends for `patience` seconds.
+    Unless it `rotates`, every game has a deal of its own. It raises `OutOfPatience` if no game ends for
+    `patience` seconds.
     """
-    seats = len(line_up)
-    deals = -(-games // seats)
-    groups = min(deals, max(1, most_tables // seats))  # A group of tables plays each rotation of one deal.
+    seats, turns = len(line_up), len(line_up) if rotates else 1
+    deals = -(-games // turns)
+    groups = min(deals, max(1, most_tables // turns))  # A group of tables plays each rotation of one deal.
     rng = np.random.default_rng(seed)
 
     def play(env: Env, opening: int) -> _Games:
@@ -91,10 +95,20 @@ def play_match(
                 _play_quotas(tables, own, len(seating), played, bar, most_steps or MOST_GAME_STEPS, patience)
         return played
 
-    with closing(make_env(groups * seats)) as env:
-        if env.num_tables != groups * seats:  # Its size is fixed, so it plays one rotation after another.
+    with ExitStack() as stack:
+        env = stack.enter_context(closing(make_env(groups * turns)))
+        if (
+            keep_moves and not env.game
+        ):  # Only rules give each game a seed of its own, so it plays one by one.
+            stack.close()
+            env, groups = stack.enter_context(closing(make_env(1))), deals
+            if env.num_tables > 1:
+                raise SparringError(
+                    f"{env.spec.name} is a vector environment, whose games cannot be replayed."
+                )
+        elif env.num_tables != groups * turns:  # Its size is fixed, so it plays one rotation after another.
             groups = env.num_tables
-        group, rotation = np.divmod(np.arange(groups * seats), seats)
+        group, rotation = np.divmod(np.arange(groups * turns), turns)
         seating = np.array([np.roll(line_up, turn) for turn in rotation])  # (T, S)
         seeds = rng.integers(2**64, size=groups, dtype=np.uint64)[group]
         played = play(env, opening_moves or 0)
@@ -105,25 +119,27 @@ def play_match(
 
     held = seating[np.arange(games) % len(seating)]
     standings = [
-        _standing(played.scores, held == index, env.spec.wins_above) for index in range(len(players))
+        _standing(played.scores, held == index, turns, env.spec.wins_above) for index in range(len(players))
     ]
     margins = np.zeros(games)
     if len(players) > 1:
         margins = played.scores.mean(axis=1, where=held == 0) - played.scores.mean(axis=1, where=held != 0)
-    return Match(
-        standings, len(np.unique(played.lines)), opening_moves, margins, held, played.moves, played.scores
+    rounds = list(
+        itertools.accumulate(range(games // len(seeds)), lambda last, _: next_seeds(last), initial=seeds)
     )
+    distinct, seeds = len(np.unique(played.lines)), np.concatenate(rounds)[:games]
+    return Match(standings, distinct, opening_moves, margins, held, played.moves, played.scores, seeds)
 
 
-def _standing(scores: np.ndarray, held: np.ndarray, wins_above: float | None) -> Standing:
-    """Of the player that held these of the (G, S) seats."""
+def _standing(scores: np.ndarray, held: np.ndarray, turns: int, wins_above: float | None) -> Standing:
+    """Of the player that held these of the (G, S) seats. Each deal was played `turns` times."""
     games, seats = scores.shape
     is_top = scores == scores.max(axis=1, keepdims=True)
     wins, score = is_top / is_top.sum(axis=1, keepdims=True), scores.mean(axis=1, where=held)
     rates = [float(each[held].mean()) if seats > 1 else None for each in (wins, ~is_top)]
     if seats == 1 and wins_above is not None:
         rates = [float(np.mean(score > wins_above)), float(np.mean(score < wins_above))]
-    return Standing(float(score.mean()), interval(score, np.arange(games) // seats), *rates)
+    return Standing(float(score.mean()), interval(score, np.arange(games) // turns), *rates)
 
 
 def _opening_needed(env: Env, played: _Games) -> int:
@@ -138,8 +154,8 @@ def _opening_needed(env: Env, played: _Games) -> int:
     return max(1, min(math.ceil(math.log(2 * games, max(2, choices))), int(played.lengths.mean()) // 3))
 
 
-def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
-    """Student's 95% interval for the mean of (N,) scores, of which those that share a `deal` are related.
+def interval(scores: np.ndarray, deal: np.ndarray, confidence: float = 0.95) -> list[float] | None:
+    """Student's interval for the mean of (N,) scores, of which those that share a `deal` are related.
 
     With D deals, variance = D / (D - 1) x sum over deals of (its scores' summed deviations)^2 / N^2.
     """
@@ -150,7 +166,7 @@ def interval(scores: np.ndarray, deal: np.ndarray) -> list[float] | None:
     if deals < 2:
         return None
     error = np.sqrt(deals / (deals - 1) * np.sum(deviations**2)) / len(scores)
-    margin = stdtrit(deals - 1, 0.975) * error
+    margin = stdtrit(deals - 1, (1 + confidence) / 2) * error
     return [float(scores.mean() - margin), float(scores.mean() + margin)]
 
 

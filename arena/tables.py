@@ -195,8 +195,7 @@ class Tables:
     def _tally(self, outcome: Outcome) -> Finished:
         self._score += outcome.reward if outcome.score is None else outcome.score
         self._reward += outcome.reward
-        over = outcome.terminated if outcome.goes_on is None else outcome.terminated & ~outcome.goes_on
-        ended = (over | outcome.truncated).nonzero()[0]
+        ended = outcome.ended.nonzero()[0]
         if not len(ended):
             return self._none_finished
         finished = Finished(ended, self._score[ended], self._reward[ended], self._length[ended])

@@ -27,6 +27,7 @@ from ..search.search import searchable
 from ..search.survey import surveyed
 
 _MEASURED_SECONDS = 1.0
+_WIDTH, _HIDDEN = 128, 32
 _ACTING_SHARE, _EVALUATING_SHARE = 0.7, 0.03  # Of a run's time.
 
 
@@ -81,11 +82,13 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
 
 
 def _td(game: Game, pace: _Pace, positions: float, seconds_each: float) -> dict[str, object]:
-    each_update = _power_of_two(positions / 2000, 256, 8192)
+    # Without chance the targets are steady, and a second-order step on more of them learns faster.
+    is_steady = not game.has_chance() and positions > 50_000
+    each_update = _power_of_two(positions / 2000, 1024 if is_steady else 256, 8192)
     if each_update * seconds_each > 2:  # Slow rules must not overrun a budget.
         each_update = _power_of_two(2 / seconds_each, 8, each_update)
     length = 16 if each_update >= 512 else 8
-    return {
+    bindings: dict[str, object] = {
         "Run.tables": each_update // length,
         "Run.rollout_length": length,
         "Run.opening_moves": 0 if game.has_chance() else min(8, int(pace.length / 5)),
@@ -94,9 +97,18 @@ def _td(game: Game, pace: _Pace, positions: float, seconds_each: float) -> dict[
         "TD.replay_size": _power_of_two(positions / 40, 1 << 14, 1 << 19),
         "TD.reuse": _power_of_two(seconds_each / 60e-6, 2, 16),
         "TD.batch_size": _power_of_two(positions / 20_000, 256, 1024),
-        "ValueNetwork.width": 256 if positions > 2e7 else 128,
-        "ValueNetwork.hidden": 32,
+        "ValueNetwork.width": 2 * _WIDTH if positions > 2e7 else _WIDTH,
+        "ValueNetwork.hidden": _HIDDEN,
     }
+    if is_steady:
+        bindings |= {
+            "TD.optimizer": "@soap",
+            "Linear.start": 3e-3,
+            "TD.replay_size": _power_of_two(positions / 40, 1 << 15, 1 << 19),
+            "TD.reuse": _power_of_two(seconds_each / 20e-6, 2, 8),
+            "TD.batch_size": _power_of_two(positions / 20_000, 512, 1024),
+        }
+    return bindings
 
 
 def _evaluation(game: Game, pace: _Pace, seconds: float) -> dict[str, object]:
@@ -144,10 +156,10 @@ def _seconds_to_look(game: Game, encoding: Encoding) -> float:
     outputs = 1 if survey.traits.are_rivals else game.num_seats
     shapes = [
         (entries, 4),
-        (1, entries, 128 + outputs),
-        (game.num_seats, 2, 128 + outputs),
-        (129, 32),
-        (outputs, 32),
+        (1, entries, _WIDTH + outputs),
+        (game.num_seats, 2, _WIDTH + outputs),
+        (_WIDTH + 1, _HIDDEN),
+        (outputs, _HIDDEN),
     ]
     network = SparseNetwork(
         survey.traits, np.arange(entries + 1), *(rng.normal(size=each) for each in shapes)

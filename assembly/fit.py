@@ -26,7 +26,7 @@ def check_fit(name: str, manifest: Manifest, env: Env, allow_changes: bool) -> b
         and current.layout
         and not any(each.layout == "moves" for each in stored.inputs.values())
     )
-    if not _has_same_encoding(manifest, env):
+    if not has_same_encoding(manifest, env):
         if not (allow_changes and is_adaptable):
             raise SparringError(
                 f"{name} was trained on other observations or actions than {env.spec.name} gives now "
@@ -67,7 +67,7 @@ def check_fit(name: str, manifest: Manifest, env: Env, allow_changes: bool) -> b
     return True
 
 
-def _has_same_encoding(manifest: Manifest, env: Env) -> bool:
+def has_same_encoding(manifest: Manifest, env: Env) -> bool:
     stored, current = manifest.encoding, env.spec.encoding(manifest.encoding.name)
     derived = [name for name, part in current.observation.items() if part.is_scaled and manifest.labels]
     return (

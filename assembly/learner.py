@@ -34,9 +34,10 @@ from ..training.run_folder import checksums_of
 from .config import Config
 from .fit import action_names
 from .layouts import chosen_layouts, report_guesses
+from .lessons import new_lesson
 from .packing import pack
 from .players import Player
-from .seating import ACTING, DRAWING, evaluator, gatekeeper, new_actor, new_line_up
+from .seating import ACTING, DRAWING, TEACHING, evaluator, gatekeeper, new_actor, new_line_up
 from .warm_start import labels_of, start_from
 
 _ACTOR_BYTES = 700 << 20  # Nearly all of it TensorFlow.
@@ -102,6 +103,11 @@ def assemble(
         actors = Fleet(run.actors, partial(pack, config, seed), explorer.model.weights, draw, acting)
     else:
         actors = new_actor(run, env, explorer.policy, agent.new_explorer, acting, draw, opponents)
+    lesson = (
+        partial(new_lesson, config, agent, np.random.SeedSequence([seed, TEACHING])) if run.imitate else None
+    )
+    if lesson and is_new:  # A bad log is refused before the run's folder is written.
+        lesson = [lesson()].pop
     # Against copies of itself, every bot's training score is alike, and only an evaluation tells.
     is_self_play = env.spec.num_seats > 1 and set(run.players) <= {LEARNER, POOL}
     return Learner(
@@ -113,6 +119,7 @@ def assemble(
         "evaluation/score" if is_self_play else "game/score",
         run.gate and gatekeeper(config, env, run.gate, agent.contest(), seed),
         snapshots,
+        new_lesson=lesson,
     )
 
 

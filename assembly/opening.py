@@ -34,12 +34,13 @@ def open_config(
     threads: int | None = None,
     start_from: Name | None = None,
     stored_choice: str | None = None,
+    imitate: Name | None = None,
 ) -> AbstractContextManager["Config"]:
     overrides: dict[str, Any] = (
         {} if game is None else {"game": canonical_name(game) if isinstance(game, str) else game}
     )
-    if start_from is not None:
-        overrides["start_from"] = os.fspath(start_from)
+    players = {"start_from": start_from, "imitate": imitate}
+    overrides |= {name: os.fspath(each) for name, each in players.items() if each is not None}
     if steps is not None and minutes is not None:
         raise SparringError("Give the budget as steps or as minutes, not both.")
     if steps is not None:

@@ -12,6 +12,7 @@ from typing import Any
 from ..arena.players import ChoosingPlayer, PythonPlayer, RandomPlayer
 from ..core import files
 from ..core.errors import SparringError, check_count, check_number, unknown
+from ..core.levels import TOP_LEVEL, SloppyModel, SloppyPolicy
 from ..core.policies import ModelPolicy
 from ..core.protocols import Env, Model, Policy, ValueModel, encoding_of
 from ..core.specs import GameId
@@ -29,10 +30,11 @@ from .transfer import Adapted, AdaptedValues
 
 Name = str | os.PathLike[str]
 MCTS = "mcts"  # The player that searches with no training.
-_MCTS_BUDGET = Budget(simulations=1000)
+_MCTS_SIMULATIONS = (8, 25, 80, 280, 1000)  # By level.
 _OPTIONS: dict[str, Callable[[str], Any]] = {
     "seconds": float,
     "simulations": int,
+    "level": int,
     "greedy": {"": True, "true": True, "false": False}.__getitem__,
 }
 
@@ -49,6 +51,7 @@ class Player:
     # Its own options, from PLAYER@seconds=0.1,greedy. None: as the command says.
     budget: Budget | None = None
     greedy: bool | None = None
+    level: int | None = None
     plain_name: str | None = None  # Without them.
     copy: Copy | None = None  # Of a bot whose run is training.
 
@@ -67,6 +70,8 @@ class Player:
             )
             if player.budget and not player.can_search:
                 raise SparringError(f"{base} cannot search: only a trained bot and {MCTS} take a budget.")
+            if player.level and not player.can_search:
+                raise SparringError(f"{base} has no levels: only a trained bot and {MCTS} do.")
             return player
         path = files.user_path(text)
         family, _, shipped = (part.strip() for part in text.lower().partition(":"))
@@ -97,6 +102,10 @@ class Player:
         return bool(self.manifest and self.manifest.search)
 
     @property
+    def is_weakened(self) -> bool:
+        return (self.level or TOP_LEVEL) < TOP_LEVEL
+
+    @property
     def may_load_its_game(self) -> bool:
         """A game that imports code is loaded only for a bot in a run folder, which is the user's own."""
         assert self.folder and self.manifest
@@ -114,6 +123,8 @@ class Player:
     def policy(self, env: Env, greedy: bool = False, go_on: Callable[[int], bool] | None = None) -> Policy:
         """A tree search tells `go_on` of its simulations so far, and ends when that gives False."""
         greedy, model, kind = greedy if self.greedy is None else self.greedy, None, self._kind
+        if self.manifest and self.is_weakened:
+            return self.sloppy_policy(env, self.manifest.sloppiness[(self.level or 0) - 1])
         if self.manifest and self.manifest.values_only:
             from ..search.players import looking_player
 
@@ -128,7 +139,9 @@ class Player:
             from ..search.players import searching_player  # Only a search should wait for its compiled code.
 
             stored = self.manifest.search if self.manifest else None
-            return searching_player(env.game, model, self.budget or _MCTS_BUDGET, greedy, stored, go_on)
+            usual = Budget(simulations=_MCTS_SIMULATIONS[(self.level or TOP_LEVEL) - 1])
+            budget = usual if self.is_weakened else self.budget or usual
+            return searching_player(env.game, model, budget, greedy, stored, go_on)
         if kind.startswith("python:"):
             own = load_class(kind, methods=())
             if not hasattr(own, "act") and hasattr(own, "choose"):
@@ -143,6 +156,18 @@ class Player:
         if kind.strip().lower() not in built_in:
             raise unknown("player", kind, [*built_in, *[MCTS] * bool(env.game)])
         return built_in[kind.strip().lower()]
+
+    def sloppy_policy(self, env: Env, sloppiness: float) -> Policy:
+        """It does not search."""
+        assert self.manifest
+        if not self.manifest.values_only:
+            return ModelPolicy(SloppyModel(self._model_for(env, self.manifest), sloppiness), explains=True)
+        from ..search.players import looking_player
+
+        model = self._values_for(env, self.manifest)
+        return SloppyPolicy(
+            looking_player(env.game, model, Budget()), sloppiness, model.sparse().traits.reach
+        )
 
     def quick_policy(self, env: Env) -> Policy:
         """A weaker self that has no search to compile, for a game of two rivals with no chance."""
@@ -176,6 +201,10 @@ class Player:
         )
 
     def saved_policy(self, greedy: bool) -> Policy:
+        assert self.manifest
+        if self.is_weakened:
+            model = SloppyModel(self.model, self.manifest.sloppiness[(self.level or 0) - 1])
+            return ModelPolicy(model, explains=True)
         return ModelPolicy(self.model, greedy=greedy, explains=True)
 
     @cached_property
@@ -231,8 +260,10 @@ def open_game(
         yield game
 
 
-def with_budgets(players: Sequence[Player], seconds: float, simulations: int) -> list[Player]:
-    """Gives a command's budget to those that can search and have none of their own.
+def with_budgets(
+    players: Sequence[Player], seconds: float, simulations: int, level: int | None = None
+) -> list[Player]:
+    """Gives a command's budget and level to those that can search and have none of their own.
 
     If AlphaZero trained any of them, the simulations are only for those.
     """
@@ -241,6 +272,9 @@ def with_budgets(players: Sequence[Player], seconds: float, simulations: int) ->
         raise SparringError(
             f"Seconds and simulations need a trained bot or {MCTS}, and no player here is one."
         )
+    if _checked_level(level) and not any(player.can_search for player in players):
+        raise SparringError(f"A level needs a trained bot or {MCTS}, and no player here is one.")
+    players = [dataclasses.replace(each, level=each.level or level) if level else each for each in players]
     is_for_all = not any(player.searches for player in players)
     return [
         dataclasses.replace(player, budget=budget if is_for_all or player.searches else Budget(seconds))
@@ -256,6 +290,11 @@ def _checked(budget: Budget) -> Budget:
     return budget
 
 
+def _checked_level(level: int | None) -> int | None:
+    check_count("level", TOP_LEVEL if level is None else level, high=TOP_LEVEL)
+    return level
+
+
 def _options(name: str, text: str) -> dict[str, Any]:
     """`Player`'s fields, from the like of "seconds=0.1,greedy"."""
     given: dict[str, Any] = {}
@@ -267,8 +306,8 @@ def _options(name: str, text: str) -> dict[str, Any]:
             given[key] = _OPTIONS[key](value)
         except (KeyError, ValueError):
             raise SparringError(f"In {name}: write options as in PLAYER@seconds=0.1,greedy.") from None
-    greedy = given.pop("greedy", None)
-    return {"greedy": greedy, "budget": _checked(Budget(**given)) if given else None}
+    greedy, level = given.pop("greedy", None), _checked_level(given.pop("level", None))
+    return {"greedy": greedy, "level": level, "budget": _checked(Budget(**given)) if given else None}
 
 
 def fill_seats(num_players: int, env: Env) -> list[int]:

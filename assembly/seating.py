@@ -22,7 +22,7 @@ from .config import Config
 from .players import Player, fill_seats
 
 # Separate random streams: evaluating must not change what is learned.
-ACTING, _EVALUATING, _GATING, DRAWING = range(4)
+ACTING, _EVALUATING, _GATING, DRAWING, TEACHING = range(5)
 
 
 def new_actor(

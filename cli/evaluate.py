@@ -18,6 +18,7 @@ _OPENING = flags.DEFINE_integer(
     "opening_moves", None, "Random first moves. Default: some if all games go alike."
 )
 _PGN = flags.DEFINE_string("pgn", None, "Write a chess match's games to this file.")
+_LOG = flags.DEFINE_string("log", None, "Write the games to this file, a line of JSON each.")
 _VIDEO = flags.DEFINE_string("video", None, "Record one game to this .mp4, .webm or .gif file.")
 _EXPLOITABILITY = flags.DEFINE_bool(
     "exploitability", False, "Also find what a best response gains on PLAYER."
@@ -36,6 +37,7 @@ def main(arguments: list[str]) -> None:
         seed=_SEED.value,
         opening_moves=_OPENING.value,
         pgn=_PGN.value,
+        log=_LOG.value,
         video=_VIDEO.value,
         exploitability=_EXPLOITABILITY.value,
         steps=_STEPS.value,

@@ -14,7 +14,7 @@ from . import binary, threads_flag
 
 flags.adopt_module_key_flags(threads_flag)
 _EXPORT_DIR = flags.DEFINE_string("export_dir", None, "The model's folder, in TensorFlow Serving's layout.")
-_FORMAT = flags.DEFINE_string("format", "savedmodel", "savedmodel, or tflite to add a model.tflite to it.")
+_FORMAT = flags.DEFINE_string("format", "savedmodel", "savedmodel; or tflite, onnx or web to add that to it.")
 _QUANTIZE = flags.DEFINE_bool("quantize", False, "Store the TFLite model's weights in fewer bits.")
 _GAME = flags.DEFINE_string("game", None, "The game to measure it in. A trained player knows its own.")
 _OPPONENT = flags.DEFINE_string("opponent", "random", "Whom to measure it against. Default: random.")

@@ -14,10 +14,10 @@ _BINDINGS = flags.DEFINE_multi_string(
 
 
 def read() -> dict[str, Any]:
-    return dict(map(_read_binding, _BINDINGS.value))
+    return dict(map(read_binding, _BINDINGS.value))
 
 
-def _read_binding(binding: str) -> tuple[str, Any]:
+def read_binding(binding: str) -> tuple[str, Any]:
     if match := re.fullmatch(r"\s*game\.(\w+)\s*=\s*(.+)", binding, re.DOTALL):
         try:
             return match[1], ast.literal_eval(match[2])

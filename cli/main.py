@@ -8,11 +8,12 @@ from ..core.errors import unknown
 COMMANDS = {
     "train": "Train a bot from a config, or resume a run.",
     "evaluate": "Score players against each other.",
-    "export": "Write a trained bot as a SavedModel, or for TFLite.",
+    "export": "Write a trained bot as a SavedModel, or for TFLite, ONNX or the web.",
     "move": "Answer JSON requests with moves, a line each.",
     "play": "Play against a bot, in a browser or the terminal.",
     "serve": "Answer HTTP requests, as TensorFlow Serving does.",
     "rate": "Rate players, or a run's snapshots, in a tournament.",
+    "balance": "Find out whether a game is fair, and what its play is like.",
     "report": "Plot and rank runs, in one HTML file.",
     "uci": "Play chess as an engine, in a chess program.",
     "check": "Test a game's rules with seeded random play.",

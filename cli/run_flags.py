@@ -12,6 +12,9 @@ _MINUTES = flags.DEFINE_float("minutes", None, "The run's total budget, in minut
 _START_FROM = flags.DEFINE_string(
     "start_from", None, "A trained player, whose weights a new run starts with."
 )
+_IMITATE = flags.DEFINE_string(
+    "imitate", None, "A log or a player, whose moves the run first learns to copy."
+)
 _FILES = flags.DEFINE_multi_string("gin_file", [], "A gin file to read after the config. May be repeated.")
 _BINDINGS = flags.DEFINE_multi_string(
     "gin_bindings", [], "A binding, such as 'Run.tables = 256'. May be repeated."
@@ -24,6 +27,7 @@ def overrides() -> dict[str, Any]:
         "steps": _STEPS.value,
         "minutes": _MINUTES.value,
         "start_from": _START_FROM.value,
+        "imitate": _IMITATE.value,
         "gin_files": _FILES.value,
         "gin_bindings": _BINDINGS.value,
     }

@@ -296,6 +296,10 @@ class Agent(Protocol):
         """Learns from a rollout, and returns metrics to log."""
         ...
 
+    def imitate(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
+        """The same, of a rollout whose actions a teacher chose."""
+        ...
+
     def start_from(self, weights: Weights) -> None:
         """Before any update, takes on the values of another bot's `stored_variables`."""
         ...

@@ -116,6 +116,11 @@ class Outcome(NamedTuple):
     # (T,) bool: the move drew chance. None: any may have, if the game has any.
     drew: np.ndarray | None = None
 
+    @property
+    def ended(self) -> np.ndarray:
+        """(T,) bool: a new game begins."""
+        return (self.terminated if self.goes_on is None else self.terminated & ~self.goes_on) | self.truncated
+
 
 class View(NamedTuple):
     """What a policy asks to be shown."""

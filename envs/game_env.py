@@ -76,11 +76,15 @@ class GameEnv(Env):
             self._final_states, self._final_lines = self._states.copy(), self._lines.copy()
         ended = np.flatnonzero(outcome.terminated | outcome.truncated)
         if len(ended):
-            self._seeds[ended], self._moves[ended] = next_seeds(self._seeds[ended]), 0
+            self._seeds[ended], self._moves[ended] = self.next_seeds(ended), 0
             self._lines[ended] = self._seeds[ended]
             self._states[ended] = self._traced(ended, self._rules.start, self._seeds[ended])
         self.turns = Turns(self._tables, self._rules.mover(self._states))
         return outcome
+
+    def next_seeds(self, tables: np.ndarray) -> np.ndarray:
+        """Whoever deals the games of a log replaces this."""
+        return next_seeds(self._seeds[tables])
 
     def final_movers(self, turns: Turns) -> np.ndarray:
         return self._rules.mover(self._final_states.take(turns.table)) == turns.seat

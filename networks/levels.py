@@ -15,6 +15,7 @@ from ..core.stepper import Packing
 _MOST_LEVELS = 12  # Among the values that were seen.
 _DOUBLINGS = 7  # Good play reaches counts that random play never does.
 _MOST_FEATURES = 8192
+_LEAST_RUN, _RAMPS = 12, 8
 
 
 class Features(NamedTuple):
@@ -24,6 +25,7 @@ class Features(NamedTuple):
     terms: np.ndarray  # (F, 4) float32, as `SparseNetwork.features`
     # (F,) int: those of one group are the same level of one channel of a picture. -1: it is in no picture.
     groups: np.ndarray
+    ramps: np.ndarray  # (F, K) float32: how much of each of K further weights it shares
 
 
 def features_of(packing: Packing, samples: np.ndarray) -> Features:
@@ -50,7 +52,24 @@ def _features(packing: Packing, samples: np.ndarray, with_levels: bool) -> Featu
                 group = next(groups) if is_picture else -1
                 rows += [(entry, group, *term) for entry in alike.tolist()]
     table = np.array(sorted(rows, key=lambda row: row[0]))
-    return Features(table[:, 0].astype(int), table[:, 2:].astype(np.float32), table[:, 1].astype(int))
+    ramps = _ramps(samples)[table[:, 0].astype(int)].astype(np.float32)
+    return Features(table[:, 0].astype(int), table[:, 2:].astype(np.float32), table[:, 1].astype(int), ramps)
+
+
+def _ramps(flags: np.ndarray) -> np.ndarray:
+    """(E, K) ramps along each long run of entries of which (R, E) samples always set just one.
+
+    Such a run most often spells a count. By the ramps, what is learned of one value reaches its neighbours.
+    """
+    totals, is_seen = np.cumsum(flags, axis=1), flags.any(axis=0)
+    is_after_run = np.append(True, (totals == totals[:1]).all(axis=0)[:-1])
+    starts, columns = np.flatnonzero(is_after_run & is_seen), [np.zeros((flags.shape[1], 0))]
+    for first, end in itertools.pairwise([*starts, flags.shape[1]]):
+        own = flags[:, first:end]
+        if is_seen[first:end].sum() >= _LEAST_RUN and (own.sum(axis=1) == 1).all() and own.max() == 1:
+            columns.append(ramps := np.zeros((flags.shape[1], _RAMPS)))
+            ramps[first:end] = np.clip(np.linspace(0, _RAMPS, end - first)[:, None] - np.arange(_RAMPS), 0, 1)
+    return np.hstack(columns)
 
 
 def _terms(values: np.ndarray, with_levels: bool) -> list[tuple[float, ...]]:

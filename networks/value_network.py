@@ -12,12 +12,14 @@ from ..core.stepper import Packing
 from .graphs import Batch
 from .levels import Features
 
+_OWN_SHARE = 0.3  # Of the weights of a feature that has ramps, so that those learn first.
+
 
 class ValueNetwork(keras.Model):
     """Gives (R, S) values, from the viewer's seat on: by one or two dense layers, and a skip past them.
 
     The first kernel is a sum of parts that share what is learned: between a picture's cells, between an
-    entry's levels, and between the seats.
+    entry's levels, between the flags that spell one count, and between the seats.
     """
 
     def __init__(
@@ -39,9 +41,10 @@ class ValueNetwork(keras.Model):
             return keras.random.normal(shape, stddev=0.05) * (np.arange(columns) < width)
 
         self.own = self.add_weight((count, columns), first)
-        self._follows = np.append(
-            False, np.diff(features.entries) == 0
-        )  # It is a further level of its entry.
+        # Whether it is a further level of its entry.
+        self._follows = np.append(False, np.diff(features.entries) == 0)
+        ramps = features.ramps.shape[1]
+        self.ramps: Any = self.add_weight((ramps, columns), first) if ramps else None
         self.steps: Any = self.add_weight((count, columns), "zeros") if self._follows.any() else None
         groups = features.groups.max() + 1
         self.shared: Any = self.add_weight((groups, columns), "zeros") if groups else None
@@ -83,6 +86,11 @@ class ValueNetwork(keras.Model):
             kernel += self.steps - tf.pad(self.steps[:-1], [(1, 0), (0, 0)]) * self._follows[:, None].astype(
                 "f4"
             )
+        if self.ramps is not None:
+            ramps = self._features.ramps
+            kernel = kernel * np.where(ramps.any(axis=1, keepdims=True), _OWN_SHARE, 1).astype(
+                "f4"
+            ) + tf.matmul(ramps, self.ramps)
         if self.shared is not None:
             kernel += tf.one_hot(self._features.groups, self.shared.shape[0]) @ self.shared
         return kernel[None] if self.by_seat is None else kernel + self.by_seat
@@ -99,7 +107,7 @@ class ValueNetwork(keras.Model):
         """Changes the size of a typical value, and no value (PopArt: van Hasselt et al. 2016)."""
         ratio = self.reach / reach
         columns = tf.where(np.arange(self.own.shape[1]) < self._width, 1.0, ratio)
-        for weight in (self.own, self.steps, self.shared, self.by_seat, self.bias, self.biases):
+        for weight in (self.own, self.steps, self.ramps, self.shared, self.by_seat, self.bias, self.biases):
             if weight is not None:
                 weight.assign(weight * columns)
         self.last.assign(self.last * ratio)

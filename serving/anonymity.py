@@ -51,7 +51,9 @@ def _binding(name: str, text: str) -> str:
         value = ast.literal_eval(text.strip())
     except (SyntaxError, ValueError):  # It holds a reference.
         return text
-    short = _shortened(value, name.strip() in ("Run.players", "Run.evaluation_opponent", "Run.start_from"))
+    short = _shortened(
+        value, name.strip() in ("Run.players", "Run.evaluation_opponent", "Run.start_from", "Run.imitate")
+    )
     return text if short == value else text[: len(text) - len(text.lstrip())] + repr(short)
 
 
@@ -60,4 +62,4 @@ def _flag(word: str) -> str:
     if flag == "--gin_bindings":
         name, is_bound, text = value.partition("=")
         return f"{flag}={name}{is_bound}{_binding(name, text)}"
-    return flag + equals + short_name(value, is_path=flag == "--start_from")
+    return flag + equals + short_name(value, is_path=flag in ("--start_from", "--imitate"))

@@ -3,16 +3,15 @@
 import math
 import re
 import shlex
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from ..core.action_form import Form
 from ..core.records import Arrays
 from .manifest import RUNTIME_FILE, VALUES_FILE, Manifest
-
-if TYPE_CHECKING:
-    from .tflite import Conversion
+from .stored_values import StoredValues
 
 FILE_NAME = "README.md"
 _MEANINGS = {
@@ -29,40 +28,24 @@ _MEANINGS = {
     "mean": "of each Gaussian",
     "scale": "of each Gaussian",
 }
-_OUTPUT = "OUTPUT"  # In the example: the one that it prints.
-_EXAMPLE = """\
-import json
-import numpy as np
-{load}
-with open("samples.json") as file:
-    sample = json.load(file)["inputs"]
-types = {types}
-inputs = {{name: np.array(sample[name], types[name]{dtype}) for name in sample}}
-print(np.asarray(serve(**inputs)["OUTPUT"]))"""
-_WITH_TENSORFLOW = _EXAMPLE.format(
-    load='import tensorflow as tf\nmodel = tf.saved_model.load(".")\n'
-    'serve = model.signatures["serving_default"]',
-    types="serve.structured_input_signature[1]",
-    dtype=".dtype.name",
-)
-_WITH_LITERT = _EXAMPLE.format(
-    load="from ai_edge_litert.interpreter import Interpreter\n"
-    'serve = Interpreter("model.tflite").get_signature_runner()',
-    types="serve.get_input_details()",
-    dtype='["dtype"]',
+_WITH_TENSORFLOW = (
+    'import tensorflow as tf\nmodel = tf.saved_model.load(".")\nserve = model.signatures["serving_default"]'
 )
 
 
 def card(
     name: str,
+    folder: Path,
     manifest: Manifest,
     inputs: Arrays,
     outputs: Arrays,
     strength: str,
-    lite: "Conversion | None",
-    stops_before_chance: bool = False,
+    more: Sequence[str],
 ) -> str:
-    """Markdown. `inputs` and `outputs` are any batch, and `strength` is a paragraph."""
+    """Markdown. `inputs` and `outputs` are any batch. `strength` and `more` are whole paragraphs."""
+    stops_before_chance = (
+        manifest.values_only and StoredValues(folder, manifest).sparse().traits.stops_before_chance
+    )
     training, spec = manifest.training, manifest.encoding
     shown = "value" if manifest.values_only else "action"
     parts = [
@@ -82,7 +65,7 @@ def card(
         *(["## Picking a move", _picking(stops_before_chance)] if manifest.values_only else []),
         "## Example",
         "Run it in this folder. It needs only TensorFlow.",
-        f"```python\n{_WITH_TENSORFLOW.replace(_OUTPUT, shown)}\n```",
+        example(_WITH_TENSORFLOW, "serve.structured_input_signature[1]", ".dtype.name", shown),
         "## TensorFlow Serving",
         "In this folder:\n\n```sh\ntensorflow_model_server --rest_api_port=8501 "
         f'--model_name={shlex.quote(_line(name))} --model_base_path="$(dirname "$PWD")"\n```',
@@ -93,16 +76,21 @@ def card(
             f"Sparring's commands run `{RUNTIME_FILE}`, a float32 copy of the model that starts without "
             "TensorFlow. It was checked against the SavedModel.",
         ]
-    if lite:
-        best = f"made the SavedModel's best move {lite.agreement:.1%} of the time, and its other"
-        parts += [
-            "## TFLite",
-            f"`model.tflite` has {lite.weights} weights, in {lite.size:,} bytes. In {lite.positions:,} "
-            f"positions {'its' if manifest.values_only else f'it {best}'} "
-            f"outputs differed by at most {lite.error:.2g}. This needs only `pip install ai-edge-litert`:",
-            f"```python\n{_WITH_LITERT.replace(_OUTPUT, shown)}\n```",
-        ]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join([*parts, *more]) + "\n"
+
+
+def example(load: str, types: str, dtype: str, shown: str) -> str:
+    return f"""\
+```python
+import json
+import numpy as np
+{load}
+with open("samples.json") as file:
+    sample = json.load(file)["inputs"]
+types = {types}
+inputs = {{name: np.array(sample[name], types[name]{dtype}) for name in sample}}
+print(np.asarray(serve(**inputs)["{shown}"]))
+```"""
 
 
 def _parts_of(form: Form) -> str:

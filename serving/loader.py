@@ -31,10 +31,10 @@ class SavedModel:
             for name, each in meta_graphs[0].signature_def.items()
         }
         self._loaded: Any = tf.saved_model.load(str(folder))  # The signature does not keep its weights alive.
-        self._serve = self._loaded.signatures["serving_default"]
+        self.function = self._loaded.signatures["serving_default"]
 
     def __call__(self, inputs: Arrays) -> Arrays:
-        return {name: tensor.numpy() for name, tensor in self._serve(**inputs).items()}
+        return {name: tensor.numpy() for name, tensor in self.function(**inputs).items()}
 
     def weights(self) -> Weights:
         """Its model's `stored_variables`."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core import files
 from ..core.errors import SparringError
+from ..core.levels import DEFAULT_SLOPPINESS
 from ..core.records import Arrays
 from ..core.specs import ArraySpec, EncodingSpec, GameId
 
@@ -20,7 +21,7 @@ FILE_NAME, SAMPLES = "manifest.json", "samples.json"
 CHECKPOINTS, SNAPSHOTS = "checkpoints", "snapshots"  # Where a run keeps its newest bots, and older ones.
 RUNTIME_FILE = "runtime.tflite"
 _RUNTIME_VERSION = 1  # A bot whose runtime file has another version runs as a SavedModel.
-_LABELS_VERSION = _LITERAL_VERSION = 1
+_LABELS_VERSION = _LITERAL_VERSION = _LEVELS_VERSION = 1
 VALUES_FILE, _VALUES_VERSION = "values.npz", 1  # A value network, as the look-ahead runs it.
 
 RECORD = "run.json"  # It marks a run's folder.
@@ -51,6 +52,7 @@ class Manifest:
     fingerprint: Mapping[str, Any] | None = None  # Of a user's game: see `arena/fingerprint.py`.
     labels: Mapping[str, list[str]] | None = None  # Of a declared game: what each entry of each input means.
     values_only: bool = False  # It scores no moves, and so plays by looking ahead.
+    sloppiness: tuple[float, ...] = DEFAULT_SLOPPINESS  # Of levels 1 to 4: see `core/levels.py`.
 
     @property
     def inputs(self) -> dict[str, ArraySpec]:
@@ -87,6 +89,8 @@ class Manifest:
         data |= {"fingerprint": self.fingerprint} if self.fingerprint else {}
         data |= {"labels": {"version": _LABELS_VERSION, "of": self.labels}} if self.labels else {}
         data |= {"values": {"version": _VALUES_VERSION}} if self.values_only else {}
+        if self.sloppiness != DEFAULT_SLOPPINESS:
+            data["levels"] = {"version": _LEVELS_VERSION, "sloppiness": self.sloppiness}
         files.write_json(folder / FILE_NAME, data)
 
 
@@ -110,6 +114,7 @@ def read_manifest(folder: Path) -> tuple[Manifest, list[str]]:
             data.get("fingerprint"),
             data["labels"]["of"] if data.get("labels", {}).get("version") == _LABELS_VERSION else None,
             _values_only(folder, data.get("values"), checksums),
+            _sloppiness(data.get("levels", {})),
         )
     except (AttributeError, KeyError, SyntaxError, TypeError, ValueError) as error:
         raise files.DamagedError(f"{folder / FILE_NAME} is damaged: {error!r}.") from None
@@ -144,6 +149,19 @@ def _values_only(folder: Path, entry: Any, checksums: Mapping[str, str]) -> bool
     if entry and VALUES_FILE not in checksums:
         raise ValueError(f"{VALUES_FILE} has no checksum")
     return bool(entry)
+
+
+def _sloppiness(entry: Mapping[str, Any]) -> tuple[float, ...]:
+    return (
+        tuple(map(float, entry["sloppiness"]))
+        if entry.get("version") == _LEVELS_VERSION
+        else DEFAULT_SLOPPINESS
+    )
+
+
+def is_part_of_model(file: str) -> bool:
+    """Or else `export` made it from those."""
+    return not file.endswith((".tflite", ".onnx"))
 
 
 def holds_bot(path: Path) -> bool:

@@ -21,7 +21,7 @@ from .run_folder import has_other_sources
 
 FORMAT_VERSION = 1
 RESUME, REPLAY = "resume", "replay"
-_REPLAYS_KEPT, _SNAPSHOTS_KEPT = 2, 8
+_REPLAYS_KEPT, SNAPSHOTS_KEPT = 2, 8
 _ARRAY = "$array"  # In state.json, {"$array": name} stands for that entry of arrays.npz.
 
 
@@ -53,6 +53,14 @@ class Checkpoints:
         if self._kept:
             for old in files.numbered_folders(self._latest)[: -self._kept]:
                 self._retire(old)
+
+    def save_snapshot(self, progress: Progress) -> None:
+        """Between checkpoints, so that a short run has a spread of bots too."""
+        if (target := self._snapshots / str(progress.steps)).exists():
+            files.remove_folder(target)
+        with files.new_folder(target) as folder:
+            self._write_bot(folder, progress)
+        self._thin_snapshots()
 
     def save_best(self, progress: Progress, score: float) -> None:
         """Stores the bot as the best, unless one with at least this score is there."""
@@ -89,7 +97,10 @@ class Checkpoints:
             checkpoint.rename(target)
         for state in (RESUME, REPLAY):
             shutil.rmtree(target / state, ignore_errors=True)
-        if len(kept := files.numbered_folders(self._snapshots)) > _SNAPSHOTS_KEPT:
+        self._thin_snapshots()
+
+    def _thin_snapshots(self) -> None:
+        if len(kept := files.numbered_folders(self._snapshots)) > SNAPSHOTS_KEPT:
             files.remove_folder(kept[most_crowded([int(each.name) for each in kept])])
 
     def _write_bot(self, folder: Path, progress: Progress, **more: float) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -16,9 +17,10 @@ from ..core.failures import report_hangs
 from ..core.protocols import Agent
 from ..core.records import Progress, State, Weights
 from .actor import Actors, Experience
-from .checkpoints import Checkpoints
+from .checkpoints import SNAPSHOTS_KEPT, Checkpoints
 from .evaluations import Allowance, Terms
 from .gate import Gatekeeper
+from .imitation import Lesson
 from .pool import Snapshots
 from .progress_bar import ProgressBar
 from .run import Run
@@ -46,6 +48,7 @@ class Learner:
     gatekeeper: Gatekeeper | None = None
     snapshots: Snapshots | None = None
     callback: Callable[[dict[str, Any]], object] | None = None  # Gets each logged line. False stops the run.
+    new_lesson: Callable[[], Lesson] | None = None  # Until the run has done with `Run.imitate`.
     pause_after: float = math.inf  # It stops once it has spent so much more of its budget.
     progress: Progress = dataclasses.field(default_factory=Progress)
     standing: Standing | None = None  # From the latest evaluation,
@@ -57,7 +60,7 @@ class Learner:
 
     def __post_init__(self) -> None:
         self._signals, self._allowance = Signals(), Allowance(self.run)
-        self._deadline = math.inf
+        self._deadline, self._lesson = math.inf, None
 
     def state(self, *, games_in_progress: bool = True) -> State:
         return {
@@ -66,12 +69,14 @@ class Learner:
             "actor": self.actor.state(games_in_progress=games_in_progress),
             "promotions": self.gatekeeper.promotions if self.gatekeeper else 0,
             "pool": self.snapshots and self.snapshots.state(),
+            "imitates": self.new_lesson is not None,
         }
 
     def restore(self, state: State, *, games_in_progress: bool) -> None:
         self.progress = Progress(**state["progress"])
         self.agent.restore(state["agent"])
         self.actor.restore(state["actor"], games_in_progress=games_in_progress)
+        self.new_lesson = self.new_lesson if state.get("imitates") else None
         if self.gatekeeper:
             self.gatekeeper.promotions = state["promotions"]
         if self.snapshots and state["pool"]:
@@ -84,6 +89,7 @@ class Learner:
         report_hangs()
         with (
             contextlib.closing(self.actor),
+            contextlib.ExitStack() as self._lessons,
             self._signals.deferred(lambda: self._save(games_in_progress=False)),
             contextlib.closing(Summaries(run_dir, progress.steps)) as summaries,
             contextlib.closing(ProgressBar(progress, self.headline, show_progress)) as bar,
@@ -103,6 +109,7 @@ class Learner:
         if last and run.evaluation_seconds:
             self._evaluate(summaries, start=True, wait=True)
         while not last:
+            before = progress.fraction
             self._collect_and_update(summaries)
             progress.seconds = time.monotonic() - started
             progress.fraction = run.fraction_spent(progress)
@@ -113,6 +120,8 @@ class Learner:
             if last or checkpoint.due() or _divides(run.checkpoint_updates, progress.updates):
                 with checkpoint.restarting():
                     self._save()
+            elif int(before * SNAPSHOTS_KEPT) < int(progress.fraction * SNAPSHOTS_KEPT):
+                self.checkpoints.save_snapshot(progress)
             is_due = finished or (evaluation.due() and not (self._evaluation or self._has_given_up))
             starting, logged = bool(run.evaluation_seconds and is_due and not stopped), False
             if starting or self._evaluation:
@@ -156,12 +165,15 @@ class Learner:
         return metrics
 
     def _collect_and_update(self, summaries: Summaries) -> None:
-        start = time.monotonic()
+        lesson, start = self._current_lesson(), time.monotonic()
         with self._playing(max(0, self._seconds_left()) + _SECONDS_PAST_BUDGET, own_tables=True):
-            experience = self.actor.collect(self.progress.updates, self._seconds_left)
+            experience = (lesson.actor if lesson else self.actor).collect(
+                self.progress.updates, self._seconds_left
+            )
         collected = time.monotonic()
-        self._allowance.note(experience.steps, collected - start)
-        metrics = self.agent.update(experience.rollout, self.progress)
+        if not lesson:
+            self._allowance.note(experience.steps, collected - start)
+        metrics = (self.agent.imitate if lesson else self.agent.update)(experience.rollout, self.progress)
         updated = time.monotonic()
 
         games = len(experience.lengths)
@@ -174,7 +186,8 @@ class Learner:
         summaries.add(experience.metrics)
         for name, (total, count) in experience.info.items():
             summaries.add({f"info/{name}": total / count}, weight=count)
-        self._log_games(experience, summaries)
+        if not lesson:  # The teacher's scores are not the learner's.
+            self._log_games(experience, summaries)
         if self.snapshots:
             self.snapshots.grow(self.progress, self.agent.explorer.model.weights)
             summaries.add({"pool/size": len(self.snapshots.members)})
@@ -183,6 +196,18 @@ class Learner:
         if verdict:
             summaries.add({f"gate/{name}": value for name, value in verdict.items()})
             summaries.add({"time/gate": time.monotonic() - updated})
+
+    def _current_lesson(self) -> Lesson | None:
+        if self.new_lesson and not self._lesson:
+            self._lesson = self._lessons.enter_context(contextlib.closing(self.new_lesson()))
+        progress = self.progress
+        if self._lesson and (
+            progress.fraction >= self.run.imitation_share or progress.steps >= self._lesson.most_steps
+        ):
+            self._lessons.close()
+            self._lesson = self.new_lesson = None
+            logging.getLogger("sparring").info("Imitation ends at step %s.", f"{progress.steps:,}")
+        return self._lesson
 
     def _log_games(self, experience: Experience, summaries: Summaries) -> None:
         if not (games := len(experience.lengths)):

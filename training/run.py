@@ -8,7 +8,7 @@ from annotated_types import MinLen
 
 from ..arena.match import MOST_GAMES
 from ..arena.openings import MOST_OPENING_MOVES
-from ..core.bounds import Count, Like, Positive, Whole, between
+from ..core.bounds import Count, Like, Positive, Share, Whole, between
 from ..core.errors import SparringError, check_count
 from ..core.protocols import Agent
 from ..core.records import Progress
@@ -46,6 +46,9 @@ class Run:
     channels_first: bool | None = None
     # A trained player with the same network, whose weights a new run takes.
     start_from: Annotated[str, Like("'bot:big2'")] | None = None
+    # A log or a PLAYER, whose moves the run first learns to copy.
+    imitate: Annotated[str, Like("'games.jsonl'")] | None = None
+    imitation_share: Share = 0.1  # Of the budget, at most.
 
     tables: Annotated[int, between(1, MOST_TABLES)] = 64  # Games played at once.
     rollout_length: Count = 32  # Steps at each table between updates.

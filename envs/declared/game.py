@@ -65,8 +65,8 @@ class DeclaredGame(Game):
         self.hidden_information = self.survey.hidden_information
         # Stored tables are of no use once the cells mean something else, and their type then says so.
         self._dtype = np.dtype([(f"cells_{schema.digest}", np.int32, len(schema.start))])
-        self._moves = moves_of_actions(schema)
-        self._actions = self._moves.argsort(axis=1).astype(np.int32)
+        self.moves = moves_of_actions(schema)  # (S, A), and `actions` is its inverse.
+        self.actions = self.moves.argsort(axis=1).astype(np.int32)
         parts = move_parts(schema)
         self.turns = turns_of(schema, parts)
         self.sight = None if "observe" in schema.methods else Sight(schema, self.survey)
@@ -118,11 +118,11 @@ class DeclaredGame(Game):
         if "play_all" in self.schema.methods:
             return None
         encoder = self.sight.encoder if self.sight else None
-        return DeclaredStepper(self.engine, encoding.spec, encoder, self._moves, self._has_unseen_chance)
+        return DeclaredStepper(self.engine, encoding.spec, encoder, self.moves, self._has_unseen_chance)
 
     def chooser(self, player: Any) -> Callable[[np.ndarray], np.ndarray]:
         choose = self.engine.chooser(player)
-        return lambda states: self._actions[self.mover(states), choose(self.cells(states))]
+        return lambda states: self.actions[self.mover(states), choose(self.cells(states))]
 
     def audit(self, states: np.ndarray, rng: np.random.Generator) -> Fault | None:
         return audit(self.engine, self._in_python, self.turns, self.cells(states), rng)
@@ -195,7 +195,7 @@ class DeclaredGame(Game):
                     f"{self.name}: its {part} are {spec.shape}, and the limit is {MOST_ENTRIES:,} entries."
                 )
         observation = as_inputs(specs)
-        self._names = dict(zip(specs, observation, strict=True))
+        self.input_names = dict(zip(specs, observation, strict=True))
         view = (
             ArraySpec((math.prod(shapes[calls.CRITIC_VIEW]),), "float32")
             if calls.CRITIC_VIEW in shapes
@@ -203,14 +203,14 @@ class DeclaredGame(Game):
         )
         if self._secrets and self._secrets.size:
             view = _derived((self._secrets.size,), "flat")
-        is_turned = (self._moves != self._moves[0]).any(axis=0)
+        is_turned = (self.moves != self.moves[0]).any(axis=0)
         names = [
             name + " (from the mover)" * bool(own)
             for name, own in zip(schema.moves.names, is_turned, strict=True)
         ]
         symmetries = []
         if self.sight:
-            blocks = [each._replace(part=self._names[each.part]) for each in self.sight.encoder.blocks]
+            blocks = [each._replace(part=self.input_names[each.part]) for each in self.sight.encoder.blocks]
             secrets = [
                 each._replace(part="critic_view") for each in (self._secrets.blocks if self._secrets else [])
             ]
@@ -233,20 +233,20 @@ class DeclaredGame(Game):
 
     def _observe(self, states: np.ndarray, seats: np.ndarray) -> Arrays:
         cells, engine = self.cells(states), self.engine
-        mask = engine.legal(cells, self._actions)
+        mask = engine.legal(cells, self.actions)
         parts = (
             self.sight.encoder(cells, seats)
             if self.sight
             else {FLAT: engine.numbers(calls.OBSERVE, cells, seats)}
         )
-        if "features" in self._names:
+        if "features" in self.input_names:
             parts["features"] = engine.numbers(calls.FEATURES, cells, seats)
-        if MOVE_FEATURES in self._names:
-            parts[MOVE_FEATURES] = engine.move_features(cells, mask, self._moves)
-        return {name: parts[part] for part, name in self._names.items()} | {"legal_mask": mask}
+        if MOVE_FEATURES in self.input_names:
+            parts[MOVE_FEATURES] = engine.move_features(cells, mask, self.moves)
+        return {name: parts[part] for part, name in self.input_names.items()} | {"legal_mask": mask}
 
     def _legal(self, states: np.ndarray) -> np.ndarray:
-        return self.engine.legal(self.cells(states), self._actions)
+        return self.engine.legal(self.cells(states), self.actions)
 
     def _critic_view(self, states: np.ndarray, seats: np.ndarray) -> np.ndarray:
         if self._secrets:
@@ -254,7 +254,7 @@ class DeclaredGame(Game):
         return self.engine.numbers(calls.CRITIC_VIEW, self.cells(states), seats).reshape(len(states), -1)
 
     def _to_moves(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        return self._moves[self.mover(states), actions]
+        return self.moves[self.mover(states), actions]
 
 
 def _derived(shape: tuple[int, ...], layout: str) -> ArraySpec:

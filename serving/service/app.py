@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...core import failures
 from ...core.errors import SparringError
+from ...core.levels import TOP_LEVEL
 from ...search.budget import Budget, abandoned_when
 from ..web import error_response, json_response, new_app, read_json
 from . import schemas
@@ -29,6 +30,7 @@ MOST_SEARCH = 100_000  # and for all of a request's.
 MOST_SECONDS = 10  # Likewise.
 _SECONDS_BETWEEN_LOOKS = 1.0
 _Simulations = Annotated[int | None, Query(ge=0, le=MOST_SIMULATIONS)]
+_Level = Annotated[int | None, Query(ge=1, le=TOP_LEVEL)]
 _Seconds = Annotated[float | None, Query(ge=0, le=MOST_SECONDS)]
 
 
@@ -89,13 +91,14 @@ class _Service:
         greedy: bool | None,
         seconds: float | None,
         simulations: int | None,
+        level: int | None,
     ) -> Any:
         version, batcher = self.version(name, number), self._batchers[name, "move"]
         batcher.check_room()
         body = await read_json(request)
         requests = body if isinstance(body, list) else [body]
         check_rows(count := len(requests))
-        is_greedy = version.usual[0] if greedy is None else greedy
+        is_greedy, level = version.usual[0] if greedy is None else greedy, level or version.usual[2]
         budget = (
             version.usual[1] if seconds is simulations is None else Budget(seconds or 0.0, simulations or 0)
         )
@@ -108,7 +111,7 @@ class _Service:
         def move_all(waiting: list[tuple[list[Any], asyncio.Future[Any]]]) -> list[Any]:
             with abandoned_when(lambda: all(has_left.done() for _, has_left in waiting)):
                 answers = iter(
-                    version.bot(is_greedy, budget).moves([one for each, _ in waiting for one in each])
+                    version.bot(is_greedy, budget, level).moves([one for each, _ in waiting for one in each])
                 )
             return [[*islice(answers, len(each))] for each, _ in waiting]
 
@@ -116,7 +119,7 @@ class _Service:
         # Once the body is read, the only message left to come is that the client has gone.
         has_left = asyncio.ensure_future(request.receive())
         try:
-            key, cost = (version, is_greedy, budget), count * (1 + work)
+            key, cost = (version, is_greedy, budget, level), count * (1 + work)
             answers = await batcher.submit(key, move_all, (requests, has_left), count, cost)
         finally:
             has_left.cancel()
@@ -186,9 +189,10 @@ def service_app(models: Sequence[Model]) -> FastAPI:
         greedy: bool | None = None,
         seconds: _Seconds = None,
         simulations: _Simulations = None,
+        level: _Level = None,
     ) -> Response:
         return await service.counted(
-            name, "move", service.move(request, name, None, greedy, seconds, simulations)
+            name, "move", service.move(request, name, None, greedy, seconds, simulations, level)
         )
 
     @app.post("/v1/models/{name}/versions/{version}:move", **schemas.MOVE)
@@ -199,9 +203,10 @@ def service_app(models: Sequence[Model]) -> FastAPI:
         greedy: bool | None = None,
         seconds: _Seconds = None,
         simulations: _Simulations = None,
+        level: _Level = None,
     ) -> Response:
         return await service.counted(
-            name, "move", service.move(request, name, version, greedy, seconds, simulations)
+            name, "move", service.move(request, name, version, greedy, seconds, simulations, level)
         )
 
     @app.get("/v1/models/{name}", **schemas.STATUS)

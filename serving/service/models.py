@@ -12,12 +12,12 @@ from ...search.budget import Budget
 from ..bot import Bot
 from ..manifest import Manifest, Signature
 
-_BOTS_KEPT = 4  # Each way of asking has its own, and one that searches holds trees.
+_BOTS_KEPT = 8  # Each way of asking has its own, and one that searches holds trees.
 _HISTORY = 20
 
 
 class Version:
-    """`new_bot` takes `greedy` and a budget, which are as `usual` unless a request says otherwise.
+    """`new_bot` takes `greedy`, a budget and a level, which are as `usual` unless a request says otherwise.
 
     A player that was not trained has no model or manifest.
     """
@@ -25,8 +25,8 @@ class Version:
     def __init__(
         self,
         number: int,
-        new_bot: Callable[[bool, Budget], Bot],
-        usual: tuple[bool, Budget],
+        new_bot: Callable[[bool, Budget, int | None], Bot],
+        usual: tuple[bool, Budget, int | None],
         model: Signature | None,
         manifest: Manifest | None,
     ) -> None:

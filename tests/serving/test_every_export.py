@@ -1,4 +1,5 @@
-"""Every agent and kind of network gives the trainer's answers with bare TensorFlow and with LiteRT."""
+"""Every agent and kind of network gives the trainer's answers with bare TensorFlow, LiteRT, ONNX and
+JavaScript."""
 
 import re
 import subprocess
@@ -15,11 +16,15 @@ from sparring.api import exporting
 from sparring.arena.positions import positions_met
 from sparring.assembly.learner import assemble
 from sparring.assembly.players import Player
+from sparring.assembly.stored import open_saved_model
 from sparring.core.errors import SparringError
-from sparring.core.records import Progress
+from sparring.core.records import Progress, Rows
 from sparring.serving import tflite
+from sparring.serving.conversions import Conversions
+from sparring.serving.manifest import read_manifest
 from tests.football import replay_engine
 from tests.helpers import agent_and_env
+from tests.serving.portable import recorded_requests, require_node, web_answers
 from tests.tasks import named
 
 pytestmark = pytest.mark.slow
@@ -56,8 +61,21 @@ def stored(folder, config, game, *bindings):
             [each + np.float32(rng.normal(0, 0.03, each.shape)) * (each.ndim > 0) for each in weights]
         )
         learner.checkpoints.save_best(Progress(), 0)
-        rows = positions_met(env, Player.named(folder / "best").policy(env), 7, rng)
+        bot = Player.named(folder / "best")
+        rows = bot.manifest.inputs_of(positions_met(env, bot.policy(env), 7, rng)[0])
     return rows, learner.agent.serve({name: tf.constant(array) for name, array in rows.items()})
+
+
+def add_other_formats(model, rows):
+    """Each is checked against the SavedModel as it is made."""
+    require_node()
+    conversions = Conversions(
+        model, "bot", read_manifest(model)[0], open_saved_model(model), Rows(rows), [], None
+    )
+    assert "In 7 positions" in conversions.add_onnx() and "In 7 positions" in conversions.add_web()
+    (request, *_), bot = recorded_requests(model), api.load_bot(model, greedy=True)
+    python = bot.move({"observation": request["observation"], "legal_mask": request.get("legalMask")})
+    np.testing.assert_allclose(web_answers(model, [request])[0]["move"], python["move"], atol=1e-4)
 
 
 def assert_alike(actual, expected, kind):
@@ -81,6 +99,7 @@ def test_bare_tensorflow_and_litert_give_the_trainers_answers(tmp_path, monkeypa
         assert_alike(
             Interpreter(str(model / "model.tflite")).get_signature_runner()(**rows), expected[folder], config
         )
+        add_other_formats(model, rows)
         np.savez(folder / "in.npz", **{name: array[None] for name, array in rows.items()})
         arguments += [model, folder / "in.npz", folder / "out.npz"]
     subprocess.run([sys.executable, Path(__file__).with_name("bare_tensorflow.py"), *arguments], check=True)

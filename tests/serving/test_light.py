@@ -59,7 +59,9 @@ def test_every_command_that_only_plays_does_without_tensorflow(trained_run, tmp_
 def test_a_shipped_bot_answers_as_its_saved_model_does(name):
     player = Player.named(f"bot:{name}")
     env = seeded_env(name, 32, **player.manifest.game.arguments)
-    rows = positions_met(env, player.policy(env), 1000, np.random.default_rng(0))
+    rows = player.manifest.inputs_of(
+        positions_met(env, player.policy(env), 1000, np.random.default_rng(0))[0]
+    )
     assert isinstance(player.signature, LightModel)
     light, saved = player.signature(rows), open_saved_model(player.folder)(rows)
     assert light.keys() == saved.keys() and np.mean(light["action"] == saved["action"]) > 0.998

@@ -1,6 +1,5 @@
 """Writes the report: one HTML file that needs no other, its plots as PNGs, and the ranking as CSV."""
 
-import base64
 import csv
 import io
 import re
@@ -14,29 +13,19 @@ from typing import Any
 import matplotlib
 import numpy as np
 
-from ...core import files
+from . import html
 from .plots import MOST_GROUPS, STYLE, plots
 from .runs import EVALUATION, Group
 
-_HEAD = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
- content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>Sparring report</title><link rel="icon" href="data:,">
-<style>
-body { max-width: 64rem; margin: 0 auto; padding: 1rem; font: 1rem/1.45 system-ui, sans-serif; }
-h2 { margin-top: 2.2rem; border-bottom: 2px solid #f2c14e; overflow-wrap: anywhere; }
-h3 { margin: 1.4rem 0 .3rem; } img { width: 100%; } div { overflow-x: auto; } p { color: #55606c; }
-table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
-th, td { padding: .3rem .9rem .3rem 0; border-bottom: 1px solid #dde1e6; text-align: left; }
-</style>
-<h1>Sparring report</h1>
-<p>Runs that differ only by seed form a group. A line is its mean, and a band goes from its least to its most.
-An interval is Student's 95% over seeds.</p>"""
+_INTRODUCTION = """<p>Runs that differ only by seed form a group. A line is its mean, and a band goes from
+its least to its most. An interval is Student's 95% over seeds.</p>"""
 
 
 def write_report(groups: Sequence[Group], folder: Path) -> Path:
-    parts, games = [_HEAD], [(game, list(own)) for game, own in groupby(groups, lambda group: group.contest)]
+    parts, games = (
+        [_INTRODUCTION],
+        [(game, list(own)) for game, own in groupby(groups, lambda group: group.contest)],
+    )
     for number, (game, own) in enumerate(games, start=1):
         how = (
             "the last evaluation" if own[0].measure == EVALUATION else "the training score in the last tenth"
@@ -48,17 +37,14 @@ def write_report(groups: Sequence[Group], folder: Path) -> Path:
         prefix = f"{number}-{re.sub(r'[^A-Za-z0-9]+', '_', game)[:60]}-" if len(games) > 1 else ""
         with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):  # Of missing glyphs.
             for name, caption, figure in plots(own):
-                figure.savefig(picture := io.BytesIO(), format="png", dpi=130)
-                _write(folder / f"{prefix}{name}.png", picture.getvalue())
-                source = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
-                parts.append(f'<h3>{escape(caption)}</h3><img alt="{escape(caption)}" src="{source}">')
+                html.write(folder / f"{prefix}{name}.png", picture := html.png(figure))
+                parts.append(html.picture(caption, picture))
         if varied := own[0].differences:
             rows = [[name, *(group.differences[name] for group in own)] for name in varied]
             header = ["binding", *(f"group {group.name.partition(':')[0]}" for group in own)]
-            parts += ["<h3>Bindings that differ</h3>", _table(header, rows)]
-    _write(folder / "ranking.csv", _csv(groups).encode("utf-8-sig", errors="replace"))
-    _write(folder / "report.html", "\n".join([*parts, "</html>\n"]).encode(errors="replace"))
-    return folder / "report.html"
+            parts += ["<h3>Bindings that differ</h3>", html.table(header, rows)]
+    html.write(folder / "ranking.csv", _csv(groups).encode("utf-8-sig", errors="replace"))
+    return html.write_page(folder / "report.html", "Sparring report", parts)
 
 
 def _summary(group: Group) -> dict[str, Any]:
@@ -86,14 +72,9 @@ def _ranking(groups: Sequence[Group]) -> str:
         reach = "-" if each["ci95_low"] is None else f"{each['ci95_low']:+.4g} to {each['ci95_high']:+.4g}"
         first = [each["rank"] or "-", each["group"], each["config"], score, reach, each["seeds"]]
         rows.append([*first, f"{each['steps']:,}", f"{each['minutes']:.1f}", each["runs"]])
-    return _table(["rank", "group", "config", "score", "interval", "seeds", "steps", "minutes", "runs"], rows)
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    def line(tag: str, cells: Sequence[Any]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>\n"
-
-    return "<div><table>" + line("th", header) + "".join(line("td", row) for row in rows) + "</table></div>"
+    return html.table(
+        ["rank", "group", "config", "score", "interval", "seeds", "steps", "minutes", "runs"], rows
+    )
 
 
 def _csv(groups: Sequence[Group]) -> str:
@@ -110,8 +91,3 @@ def _inert(cell: Any) -> Any:
         isinstance(cell, str) and re.match(r"\s*[-+=@]", cell) and not re.fullmatch(r"-[\d.e-]+", cell)
     )
     return f"'{cell}" if is_formula else cell
-
-
-def _write(path: Path, content: bytes) -> None:
-    with files.new_file(path) as draft:
-        draft.write_bytes(content)

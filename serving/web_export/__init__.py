@@ -1,0 +1,1 @@
+"""A bot as a JavaScript package that needs no other."""
