@@ -63,6 +63,7 @@ setup(
     package_data={
         "sparring.gin": ["*.gin"],
         "sparring.bots": ["**/*"],
+        "sparring.envs": ["manuals/*"],
         "sparring.serving.play": ["page/*"],
         "sparring.serving.web_export": ["package/*"],
     },

@@ -53,7 +53,7 @@ def lines_of(
         replay(make_env, tables, match.seeds, [*map(len, match.moves)], moves_at).scores, match.scores
     )
     for seed, seats, moves, scores in zip(
-        match.seeds.tolist(), match.seating, names, match.scores, strict=True
+        match.seeds.tolist(), match.seating.tolist(), names, match.scores, strict=True
     ):
         yield log_line(game, seed, [players[each] for each in seats], moves, scores.tolist())
 

@@ -61,12 +61,16 @@ class Tables:
         self.idle = np.zeros(env.num_tables, bool)  # Tables whose games no longer count: they play at random.
         # Who made them, and the moves.
         self.last_moves = env.turns.take(np.arange(0)), self._move_spec.zeros(0)
+        self.last_drew: np.ndarray | None = None  # As `Outcome.drew`.
 
-    def step(self) -> Finished:
-        """Makes every seat that is to act move once."""
+    def step(self, moves: np.ndarray | None = None) -> Finished:
+        """Makes every seat that is to act move once. `moves` are made in place of the players' own."""
         turns = self._env.turns
         try:
-            moves = self._moves(turns)
+            if moves is None:
+                moves = self._moves(turns)
+            elif self._memory.size:  # A player that remembers must still see the position.
+                self._moves(turns)
             outcome = self._env.step(moves)
         except SystemExit as error:  # With a status of 0, it would pass for a finished run.
             raise SparringError(f"A game or a player exited:\n{describe_error(error)}") from error
@@ -76,7 +80,7 @@ class Tables:
                 outcome.reward.squeeze(1) if self._env.spec.num_seats == 1 else outcome.reward,
                 self._length + 1,
             )
-        self.steps, self.last_moves = self.steps + len(moves), (turns, moves)
+        self.steps, self.last_moves, self.last_drew = self.steps + len(moves), (turns, moves), outcome.drew
         self._length += np.bincount(turns.table, minlength=len(self._length))
         if self._recorder:
             self._recorder.add_rewards(outcome)

@@ -24,6 +24,7 @@ _SEED = flags.DEFINE_integer("seed", None, "Seeds the deals and the bot's choice
 _REVEAL = flags.DEFINE_bool(
     "reveal", False, "Show all moves, and a rendering that may give hidden cards away."
 )
+_LOG = flags.DEFINE_string("log", None, "Add each game to this file, as a line of JSON.")
 _BROWSER = flags.DEFINE_bool("browser", True, "Open the page. --nobrowser only prints its address.")
 
 
@@ -35,7 +36,7 @@ def main(arguments: list[str]) -> None:
         if _BROWSER.value:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    options: dict[str, Any] = {each.name: each.value for each in (_SEAT, _WATCH, _SEED, _REVEAL)}
+    options: dict[str, Any] = {each.name: each.value for each in (_SEAT, _WATCH, _SEED, _REVEAL, _LOG)}
     api.play(
         arguments[0],
         terminal=(_TERMINAL.value or not _has_page()) and (sys.stdin, binary.results()),

@@ -38,7 +38,11 @@ def binary_encoding(
 def card_scene(
     deck: Deck, hands: Sequence[int], seat: int, piles: Mapping[str, int], notes: Sequence[str], *facts: str
 ) -> dict[str, Any]:
-    """A seat's own cards, how many each seat holds with a note on it, and the cards that lie face up."""
+    """A seat's own cards, how many each seat holds with a note on it, and the cards that lie face up.
+
+    A game may add that the first pile is a "trick", or a "bout" of attacks and defences in turn. The page
+    then lays it out in the order played.
+    """
     return {
         "kind": "cards",
         "hand": deck.write_set(int(hands[seat])).split(),

@@ -6,15 +6,14 @@ from typing import Any
 from sparring.api.rules import Bag, Count, Flag, Item, Moves, Rules, Seat
 
 COLOURS = ["blue", "yellow", "red", "black", "white"]
-FIVE, CENTRE, FLOOR, LAST_ROUND = range(5), 0, 5, 30
+FIVE, CENTRE, FLOOR, LAST_ROUND = range(5), 0, 5, 30  # The centre is a source, and the floor a line.
 PENALTY = [0, 1, 2, 4, 6, 8, 11, 14]  # By the number of floor spaces filled.
 
 
 class Azul(Rules):
-    """Take all tiles of one colour from a source, and put them on one of your lines. Source 0 is the centre,
-    where a factory's other tiles go. Line n holds n + 1 tiles of one colour, and line 5 is the floor, where
-    spare tiles fall and cost points. Whoever first takes from the centre pays a floor space, and starts the
-    next round.
+    """Take all tiles of one colour from a source, and put them on one of your lines. A factory's other tiles
+    go to the centre. The lines hold one to five tiles, each of one colour. Spare tiles fall on the floor, and
+    cost points. Whoever first takes from the centre pays a floor space, and starts the next round.
 
     When the sources are empty, each full line puts one tile on your wall, which scores its runs across and
     down. The game ends with the round that fills a row of a wall. A full row then gives 2, a column 7 and a
@@ -105,6 +104,15 @@ class Azul(Rules):
         return [
             self.points[seat] - max(self.points[other] for other in seats if other != seat) for seat in seats
         ]
+
+    def drawing(self) -> dict[str, Any]:
+        """Optional: how `sparring play` lays the fields out."""
+        return dict.fromkeys(["bag", "lid", "seat", "starter"]) | {
+            "source": {"labels": ["centre", *range(1, 10)]},
+            "line": {"labels": [1, 2, 3, 4, 5, "floor"]},
+            "lines": {"spaces": [1, 2, 3, 4, 5]},
+            "wall": {"order": [[(column - line) % 5 for column in FIVE] for line in FIVE]},
+        }
 
 
 def tile_points(wall: Any, line: int, colour: int) -> int:

@@ -19,15 +19,13 @@ LINES = [
 class Game2048(Rules):
     """Slide all tiles one way. Two equal tiles that meet merge into one, and you score its value. After each
     move a 2, or now and then a 4, appears on an empty square. The game ends when no tile can move.
-
-    The board shows exponents: 1 is the tile 2, and 11 is the tile 2048.
     """
 
     num_seats = 1
     moves = DIRECTIONS
     symmetries = ("rotate", "mirror")
 
-    board = Grid(4, 4, Count(most=17))
+    board = Grid(4, 4, Count(most=17))  # Exponents: 1 is the tile 2, and 11 is the tile 2048.
     points = Count(most=4_000_000)
     has_slid = Flag()
 
@@ -42,6 +40,10 @@ class Game2048(Rules):
         empty = [(row, column) for row in FOUR for column in FOUR if not self.board[row, column]]
         self.board[rng.choice(empty)] = 1 if rng.random() < 0.9 else 2
         self.has_slid = False
+
+    def drawing(self) -> dict[str, Any]:
+        """Optional: how `sparring play` lays the fields out."""
+        return {"board": {"labels": ["", *(2**power for power in range(1, 18))]}, "has_slid": None}
 
     def legal_moves(self) -> list[Any]:
         return [way for way in self.moves if self.can_slide(way)]

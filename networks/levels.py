@@ -61,7 +61,7 @@ def _ramps(flags: np.ndarray) -> np.ndarray:
 
     Such a run most often spells a count. By the ramps, what is learned of one value reaches its neighbours.
     """
-    totals, is_seen = np.cumsum(flags, axis=1), flags.any(axis=0)
+    totals, is_seen = np.cumsum(flags, axis=1), np.asarray(flags.any(axis=0))
     is_after_run = np.append(True, (totals == totals[:1]).all(axis=0)[:-1])
     starts, columns = np.flatnonzero(is_after_run & is_seen), [np.zeros((flags.shape[1], 0))]
     for first, end in itertools.pairwise([*starts, flags.shape[1]]):

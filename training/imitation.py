@@ -34,7 +34,7 @@ class Taught:
         self.view = explorer.view._replace(game_state=True)
         self.memory_size, self.skips_forced_moves = explorer.memory_size, explorer.skips_forced_moves
         self._explorer, self._teacher, self._spec = explorer, teacher, env.spec.encoding(self.view.encoding)
-        self._encoding = env.game and encoding_of(env.game, self.view.encoding)
+        self._encoding = encoding_of(env.game, self.view.encoding) if env.game else None
 
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         actions, is_taught = self._teacher(rows, rng)
@@ -45,7 +45,7 @@ class Taught:
             moves = self._encoding.to_moves(rows.game_state[row], action.copy()) if self._encoding else action
             is_same, allowed = (moves == actions[row]) & is_taught[row], np.zeros_like(mask)
             allowed[row[is_same], action[is_same]] = True
-            actions, is_taught = allowed.argmax(axis=1), allowed.any(axis=1)
+            actions, is_taught = allowed.argmax(axis=1), np.asarray(allowed.any(axis=1))
             shown.allowed_mask = np.where(is_taught[:, None], allowed, mask)
         decision = self._explorer.act(shown, rng)
         is_taught = is_taught.reshape(-1, *[1] * (actions.ndim - 1))
@@ -59,7 +59,7 @@ def player_as_teacher(player: Policy, env: Env, learners_encoding: str) -> Teach
         raise SparringError(
             "A recurrent bot cannot be imitated as it plays: log its games, and imitate the log."
         )
-    encoding = env.game and encoding_of(env.game, player.view.encoding)
+    encoding = encoding_of(env.game, player.view.encoding) if env.game else None
     if not encoding and player.view.encoding != learners_encoding:
         raise SparringError(f"The player to imitate must see {env.spec.name} as the learner does.")
 
@@ -69,9 +69,8 @@ def player_as_teacher(player: Policy, env: Env, learners_encoding: str) -> Teach
                 encoding.observe(rows.game_state, rows.seat) | {name: rows[name] for name in POSITION}
             )
         actions = player.act(rows, rng).action
-        return encoding.to_moves(rows.game_state, actions) if encoding else actions, np.ones(
-            len(actions), bool
-        )
+        moves = encoding.to_moves(rows.game_state, actions) if encoding else actions
+        return moves, np.ones(len(actions), bool)
 
     return teach
 

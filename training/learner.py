@@ -199,7 +199,8 @@ class Learner:
 
     def _current_lesson(self) -> Lesson | None:
         if self.new_lesson and not self._lesson:
-            self._lesson = self._lessons.enter_context(contextlib.closing(self.new_lesson()))
+            self._lesson = self.new_lesson()
+            self._lessons.callback(self._lesson.close)
         progress = self.progress
         if self._lesson and (
             progress.fraction >= self.run.imitation_share or progress.steps >= self._lesson.most_steps

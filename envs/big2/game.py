@@ -70,7 +70,9 @@ class Big2(Game):
         piles = (
             {"To beat": state["to_beat"]} if state["to_beat"] else {"Nothing to beat: any play may lead": 0}
         )
-        return card_scene(notation.CARDS, state["hand"], seat, piles, [""] * rules.SEATS) | {"several": True}
+        opening = {"seat": int((state["played"] & 1).argmax()), "move": notation.CARDS.names[0]}
+        scene = card_scene(notation.CARDS, state["hand"], seat, piles, [""] * rules.SEATS)
+        return scene | {"several": True, "opening": opening}
 
     def shows_move(self, state: Any) -> bool:
         return True

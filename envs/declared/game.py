@@ -25,6 +25,7 @@ from .engine import Engine, may_compile
 from .failures import explained
 from .fields import EVERYONE, NOBODY, Bag
 from .reading import read_state
+from .scenes import scene_of
 from .schema import Schema
 from .sight import Sight
 from .states import rendered
@@ -67,7 +68,7 @@ class DeclaredGame(Game):
         self._dtype = np.dtype([(f"cells_{schema.digest}", np.int32, len(schema.start))])
         self.moves = moves_of_actions(schema)  # (S, A), and `actions` is its inverse.
         self.actions = self.moves.argsort(axis=1).astype(np.int32)
-        parts = move_parts(schema)
+        self._parts = parts = move_parts(schema)
         self.turns = turns_of(schema, parts)
         self.sight = None if "observe" in schema.methods else Sight(schema, self.survey)
         has_secrets = self.hidden_information and "critic_view" not in schema.methods
@@ -148,6 +149,14 @@ class DeclaredGame(Game):
             return self.engine.plain.over(cells).render(seat)
         except Exception as error:
             raise explained(self.schema, error, cells, 0) from error
+
+    def scene(self, state: Any, seat: int) -> dict[str, Any]:
+        cells = self.cells(state).copy()
+        moves = []
+        if cells[TURN] == seat:
+            moves = self.moves[seat, self.engine.legal(cells[None], self.actions)[0]].tolist()
+        named = {self.move_name(state, move): move for move in sorted(moves)}
+        return scene_of(self.engine, self.schema, cells, seat, named, self._parts)
 
     def shows_move(self, state: Any) -> bool:
         if (

@@ -102,7 +102,8 @@ def sums_of(game: DeclaredGame) -> Sums:
         own = knots[knot : knot + count] if count else np.arange(width + 1)
         spelt[:, column : column + width] = [value] * width, own[:-1], own[1:], [not count] * width
     places = [each[3] for each in decks.values()]
-    return Sums(places, padded[..., 1], padded[..., 2], ends, constants, *spelt[:3], spelt[3] != 0)
+    value, low, high, is_flag = spelt
+    return Sums(places, padded[..., 1], padded[..., 2], ends, constants, value, low, high, is_flag != 0)
 
 
 def arrays_of(schema: Schema, cells: np.ndarray, seats: np.ndarray) -> Arrays:

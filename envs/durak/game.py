@@ -82,16 +82,13 @@ class Durak(Game):
         )
 
     def scene(self, state: Any, seat: int) -> dict[str, Any]:
-        piles = {"Attack": state["attack"], "Beaten with": state["defence"]}
-        if state["to_beat"] != NO_CARD:
-            piles["To beat"] = 1 << int(state["to_beat"])
-            piles["Attack"] ^= piles["To beat"]
+        piles = {"Table": state["attack"] | state["defence"]}
         if self._turned_up and state["stock_size"]:
             piles["Under the stock"] = 1 << int(state["stock"][0])
         roles = {int(state["attacker"]): "attacking", int(state["defender"]): "defending"}
         notes, trump = [roles.get(each, "") for each in range(self.num_seats)], "♥♣♦♠"[state["trump"]]
         facts = f"Trump {trump}", f"Stock {state['stock_size']}"
-        return card_scene(DECK, state["hand"][: self.num_seats], seat, piles, notes, *facts)
+        return card_scene(DECK, state["hand"][: self.num_seats], seat, piles, notes, *facts) | {"bout": True}
 
     def shows_move(self, state: Any) -> bool:
         return True

@@ -73,7 +73,8 @@ class Witches(Game):
         if state["to_pass"]:
             direction = notation.DIRECTIONS[state["direction"] - 1]
             piles = {f"Pass two cards to the {direction} seat": state["passed"][seat]}
-        return card_scene(DECK, state["hand"], seat, piles, notes) | {"deck": "colours"}
+        scene = card_scene(DECK, state["hand"], seat, piles, notes)
+        return scene | {"deck": "colours", "trick": not state["to_pass"], "taker": int(state["taker"])}
 
     def shows_move(self, state: Any) -> bool:
         return not state["to_pass"]

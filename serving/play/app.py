@@ -1,27 +1,23 @@
-"""The play page's routes, and the tables that are open."""
+"""The play page's routes."""
 
 import asyncio
-import base64
-import io
-import secrets
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from fastapi import FastAPI, Request, Response
-from PIL import Image
 from starlette.exceptions import HTTPException
 
+from ...core.compiling import cache_folder
 from ...core.errors import SparringError
-from ...core.specs import EnvSpec
 from ..web import json_response, new_app, read_json
-from .sitting import Sitting, can_be_played
+from .renderings import as_scene
+from .room import Room, Table
+from .sitting import Sitting
 
 MOST_TABLES = 32
-IDLE_SECONDS = 30 * 60
+IDLE_SECONDS = 24 * 3600
 _PAGE = Path(__file__).parent / "page"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
@@ -29,47 +25,25 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
+_Body = dict[str, Any]
 
 
-class _OpenTables:
-    """A table goes when it has been idle too long or, once its game is over, when its place is needed."""
+class Host(NamedTuple):
+    """What the page needs of the game and the bot. The ints are a seat and a level."""
 
-    def __init__(self, sit: Callable[[int | None], Sitting]) -> None:
-        self._sit, self._open = sit, dict[str, tuple[Sitting, float]]()
-
-    def open(self, seat: int | None) -> str:
-        self._expire()
-        if len(self._open) >= MOST_TABLES:
-            finished = [key for key, (sitting, _) in self._open.items() if sitting.scores is not None]
-            if not finished:
-                raise HTTPException(503, f"All {MOST_TABLES} tables are in use. Try again later.")
-            self.close(finished[0])
-        self._open[key := secrets.token_urlsafe(16)] = self._sit(seat), time.monotonic()
-        return key
-
-    def get(self, key: str) -> Sitting:
-        self._expire()
-        if key not in self._open:
-            raise HTTPException(404, "This table has expired. Start a new game.")
-        self._open[key] = self._open[key][0], time.monotonic()
-        return self._open[key][0]
-
-    def close(self, key: Any) -> None:
-        if isinstance(key, str) and key in self._open:
-            self._open.pop(key)[0].close()
-
-    def _expire(self) -> None:
-        for key in [key for key, (_, used) in self._open.items() if time.monotonic() - used > IDLE_SECONDS]:
-            self.close(key)
+    about: Mapping[str, Any]
+    rules: str  # Differs whenever a seed and some moves could give another game.
+    sit: Callable[[int | None, int | None], Sitting]
+    log_line: Callable[[Sitting, int | None], str]
+    on_end: Callable[[Sitting, int | None], None]
 
 
-def play_app(
-    sit: Callable[[int | None], Sitting], spec: EnvSpec, bot: str, first_seat: int | None
-) -> FastAPI:
-    app, tables, lock = new_app("Sparring", openapi_url=None), _OpenTables(sit), threading.Lock()
+def play_app(host: Host) -> FastAPI:
+    app, lock = new_app("Sparring", openapi_url=None), threading.Lock()
+    room = Room(host.sit, cache_folder() / "tables", host.rules, MOST_TABLES, lambda: IDLE_SECONDS)
     page = {path.name: path for path in _PAGE.iterdir()}
 
-    async def answer(request: Request, work: Callable[[dict[str, Any]], Any]) -> Response:
+    async def answer(request: Request, work: Callable[[_Body], Any]) -> Response:
         # Another site's page can send a form or plain text here unasked, but not JSON.
         if request.headers.get("content-type", "").partition(";")[0] != "application/json":
             raise HTTPException(415, "The body must be application/json.")
@@ -82,46 +56,61 @@ def play_app(
 
         return await asyncio.to_thread(alone)
 
-    def shown(key: str) -> dict[str, Any]:
-        view = tables.get(key).show()
-        rendering = view.pop("rendering")
-        if not view["scene"]:
-            is_text = not isinstance(rendering, np.ndarray)
-            view["scene"] = {"kind": "text", "text": str(rendering)} if is_text else _picture(rendering)
-        return {"table": key, **view}
-
     @app.get("/about")
     async def about() -> Response:
-        terms = {"seats": spec.num_seats, "seat": first_seat, "playable": can_be_played(spec)}
-        return json_response({"game": spec.name, "bot": Path(bot).name or bot, **terms})
+        return json_response(host.about)
 
     @app.post("/tables")
     async def new_table(request: Request) -> Response:
-        def start(body: dict[str, Any]) -> dict[str, Any]:
-            tables.close(body.get("leave"))
-            return shown(tables.open(body.get("seat")))
+        def start(body: _Body) -> _Body:
+            room.close(body.get("leave"))
+            return _shown(room.open(body.get("seat"), body.get("level")))
 
         return await answer(request, start)
-
-    @app.post("/tables/{key}/step")
-    async def step(request: Request, key: str) -> Response:
-        return await answer(request, lambda body: tables.get(key).advance(body.get("move")) or shown(key))
-
-    @app.post("/tables/{key}/hint")
-    async def hint(request: Request, key: str) -> Response:
-        return await answer(request, lambda body: tables.get(key).hint())
 
     @app.post("/tables/resume")
     async def resume(request: Request) -> Response:
         """A table that has expired is no mistake here, so that a reloaded page just starts anew."""
 
-        def look(body: dict[str, Any]) -> dict[str, Any] | None:
-            try:
-                return shown(str(body.get("table")))
-            except HTTPException:
-                return None
+        def look(body: _Body) -> _Body | None:
+            table = room.find(body.get("table"))
+            return table and _shown(room.copy(table) if body.get("copy") else table)
 
         return await answer(request, look)
+
+    @app.post("/tables/{key}/step")
+    async def step(request: Request, key: str) -> Response:
+        def advance(body: _Body) -> _Body:
+            table = room.get(key, body.get("turn"))
+            table.sitting.advance(body.get("move"))
+            room.changed(table)
+            if table.sitting.scores is not None:
+                host.on_end(table.sitting, table.level)
+            return _shown(table)
+
+        return await answer(request, advance)
+
+    @app.post("/tables/{key}/back")
+    async def back(request: Request, key: str) -> Response:
+        def take_back(body: _Body) -> _Body:
+            table = room.get(key, body.get("turn"))
+            table.sitting.take_back(body.get("anyway") is True)
+            return _shown(room.changed(table))
+
+        return await answer(request, take_back)
+
+    @app.post("/tables/{key}/hint")
+    async def hint(request: Request, key: str) -> Response:
+        return await answer(request, lambda body: room.get(key, body.get("turn")).sitting.hint())
+
+    @app.post("/tables/{key}/log")
+    async def log(request: Request, key: str) -> Response:
+        def line(body: _Body) -> _Body:
+            if not (table := room.get(key)).sitting.may_show_log:
+                raise SparringError("The log tells of every card and die, so it comes when the game is over.")
+            return {"line": host.log_line(table.sitting, table.level)}
+
+        return await answer(request, line)
 
     @app.get("/{name:path}")
     async def file(name: str) -> Response:
@@ -132,6 +121,9 @@ def play_app(
     return app
 
 
-def _picture(pixels: np.ndarray) -> dict[str, str]:
-    Image.fromarray(np.ascontiguousarray(pixels, np.uint8)).save(stream := io.BytesIO(), "PNG")
-    return {"kind": "picture", "url": "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()}
+def _shown(table: Table) -> _Body:
+    view = table.sitting.show()
+    rendering, scene = view.pop("rendering"), view["scene"]
+    if not scene or scene.get("hasOwnRendering"):
+        view["rendering" if scene else "scene"] = as_scene(rendering)
+    return {"table": table.key, "turn": table.turn, "level": table.level, **view}

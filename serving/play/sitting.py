@@ -1,10 +1,8 @@
 """One game of a person against a bot. What it shows is only what the person's seat may know."""
 
-import contextlib
-import warnings
 from collections import deque
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +14,9 @@ from ...core.records import Decision, Rows, Turns, View
 from ...core.specs import EnvSpec
 from ...envs.requests import find_move
 from ..bot import Question, describe
+from .renderings import rendering_of
 
 _MOVES_LISTED = 500  # The newest.
-_NUMBERS_SHOWN = 2000
 
 
 def can_be_played(spec: EnvSpec) -> bool:
@@ -27,7 +25,7 @@ def can_be_played(spec: EnvSpec) -> bool:
 
 
 class _Person:
-    """Makes the move that it was given. Its memory is the bot's, so that a hint knows the game so far."""
+    """Makes the move that it was given. Its memory is the advisor's, so that a hint knows the game so far."""
 
     skips_forced_moves = False
 
@@ -38,8 +36,18 @@ class _Person:
         return self.next
 
 
+class _Step(NamedTuple):
+    moves: np.ndarray  # (R,): of the seats that moved at once
+    logged: list[Any]  # The same, as a log has them.
+    is_persons: bool
+    may_have_drawn: bool
+
+
 class Sitting:
-    """With no `seat`, the bot holds all of them. `reveal` shows what might give hidden cards away."""
+    """With no `seat`, the bot holds all of them. `reveal` shows what might give hidden cards away.
+
+    Hints come from the `advisor`, or else from the bot.
+    """
 
     def __init__(
         self,
@@ -49,6 +57,7 @@ class Sitting:
         seat: int | None,
         seed: np.random.SeedSequence,
         reveal: bool,
+        advisor: Policy | None = None,
     ) -> None:
         if seat is not None:
             check_count("The seat", seat, low=0, high=spec.num_seats - 1)
@@ -56,19 +65,43 @@ class Sitting:
                 raise SparringError(
                     f"A move in {spec.name} is not one choice from a list, so it can only be watched."
                 )
-        self.seat, self.scores, self.count = seat, None, 0
+        self.seat, self._bot, self._advisor, self._env = seat, bot, advisor or bot, make_table()
+        self._hides = spec.hidden_information and seat is not None and not reveal
+        self._person = _Person(View(spec.encoding().name), self._advisor.memory_size)
+        self._rng, self._hint_rng = map(np.random.default_rng, seed.spawn(2))  # A hint changes no game.
+        self.replay(int(self._rng.integers(2**64, size=1, dtype=np.uint64)[0]), [])
+
+    def replay(self, seed: int, history: Sequence[Any]) -> None:
+        """Becomes the game that has this `seed` and `history`. Its moves are trusted."""
+        self.seed, self.scores, self.count, self._steps = seed, None, 0, list[_Step]()
         self.moves: deque[dict[str, Any]] = deque(maxlen=_MOVES_LISTED)
-        self._bot, self._hides = bot, spec.hidden_information and seat is not None and not reveal
-        self._person, self._env = _Person(View(spec.encoding().name), bot.memory_size), make_table()
-        self._rng, self._hint_rng = map(
-            np.random.default_rng, seed.spawn(2)
-        )  # A hint must not change the game.
-        self._env.reset(self._rng.integers(2**64, size=1, dtype=np.uint64))
-        seating = (np.arange(spec.num_seats) == seat).astype(int)[None]
-        self._tables = Tables(self._env, [bot, self._person], seating, self._rng)
+        seats, move_type = self._env.spec.num_seats, self._env.spec.encoding().action.zeros(0).dtype
+        self._trail: deque[dict[str, Any]] = deque(maxlen=seats + 1 if seats > 1 else 1)
+        self._env.reset(np.array([seed], np.uint64))
+        seating = (np.arange(seats) == self.seat).astype(int)[None]
+        self._tables = Tables(self._env, [self._bot, self._person], seating, self._rng)
         self._rendering: str | np.ndarray = "Your turn is yet to come."
         self._hint: tuple[dict[str, Any], np.ndarray | None] | None = None
         self._look()
+        for moves in history:
+            self._step(next(iter(self.legal_moves().values()), None), np.array(moves, move_type))
+
+    @property
+    def history(self) -> list[Any]:
+        """Like `seed`, it is not for the person's eyes."""
+        return [step.moves.tolist() for step in self._steps]
+
+    @property
+    def logged_moves(self) -> list[Any]:
+        """Nor are these, unless `may_show_log`."""
+        return [move for step in self._steps for move in step.logged]
+
+    @property
+    def may_show_log(self) -> bool:
+        """Its seed tells of every card and die."""
+        game = self._env.game
+        is_plain = game and not (game.hidden_information or game.has_chance())
+        return self.scores is not None or self.seat is None or bool(is_plain)
 
     @property
     def is_persons_turn(self) -> bool:
@@ -86,47 +119,76 @@ class Sitting:
         """Makes the person's move if it is their turn, and that of each bot whose turn it is."""
         if self.scores is not None:
             raise SparringError("The game is over.")
-        if self.is_persons_turn:
-            if move is None:
-                raise SparringError("It is your turn: choose a move.")
-            action = find_move(move, self.legal_moves(), self.count + 1)
-            memory = self._advice()[1] if self._bot.memory_size else None
-            self._person.next = Decision(np.array([action], np.int32), memory)
-        elif move is not None:
+        if self.is_persons_turn and move is None:
+            raise SparringError("It is your turn: choose a move.")
+        if move is not None and not self.is_persons_turn:
             raise SparringError("It is not your turn.")
-        game, before = self._env.game, self._state()
-        finished, self._hint = self._tables.step(), None
-        turns, made = self._tables.last_moves
-        for seat, each in zip(turns.seat.tolist(), made, strict=True):
-            is_shown = not self._hides or seat == self.seat or bool(game and game.shows_move(before))
-            self.moves.append({"seat": seat, "move": self._move_name(before, each) if is_shown else None})
-        self.count += len(made)
-        if len(finished.table):
-            self.scores = finished.score[0].tolist()
-        self._look()
+        self._step(None if move is None else find_move(move, self.legal_moves(), self.count + 1))
+
+    def take_back(self, anyway: bool = False) -> None:
+        """To just before the person's last move."""
+        if (last := self._last_own_step()) is None:
+            raise SparringError("You have made no move to take back.")
+        if not anyway and self._has_shown_since(last):
+            raise SparringError("A hidden card or a die may have been shown since your move.")
+        self.replay(self.seed, self.history[:last])
 
     def hint(self) -> dict[str, Any]:
-        """What the bot would answer in the person's place."""
+        """What the advisor would answer in the person's place."""
         if not self.is_persons_turn:
             raise SparringError("A hint needs your turn.")
         return {name: value for name, value in self._advice()[0].items() if name != "state"}
 
     def show(self) -> dict[str, Any]:
         """All of it is JSON, but for a "rendering" that is a picture."""
-        game, is_over = self._env.game, self.scores is not None
+        last = self._last_own_step()
         return {
             "seat": self.seat,
-            "movers": [] if is_over else self._env.turns.seat.tolist(),
+            "movers": [] if self.scores is not None else self._env.turns.seat.tolist(),
             "legal": list(self.legal_moves()),
             "count": self.count,
             "moves": list(self.moves),
             "scores": self.scores,
-            "scene": game and game.scene(self._state(), self.seat or 0),
+            "scene": self._scene,
+            "trail": list(self._trail),  # The last few moves, each with the scene that it was made in.
             "rendering": self._rendering,
+            "isOld": not self.is_shown_anew,
+            "back": None if last is None else "shown" if self._has_shown_since(last) else "free",
+            "hasLog": self.may_show_log,
         }
 
     def close(self) -> None:
         self._env.close()
+
+    def _step(self, action: int | None, moves: np.ndarray | None = None) -> None:
+        """`moves` are made in place of the players' choices."""
+        if action is not None:
+            memory = self._advice()[1] if self._advisor.memory_size else None
+            self._person.next = Decision(np.array([action], np.int32), memory)
+        game, before = self._env.game, self._state()
+        finished, self._hint = self._tables.step(moves), None
+        (turns, made), drew = self._tables.last_moves, self._tables.last_drew
+        names = [self._move_name(before, each) for each in made]
+        for seat, name in zip(turns.seat.tolist(), names, strict=True):
+            is_shown = not self._hides or seat == self.seat or bool(game and game.shows_move(before))
+            self.moves.append({"seat": seat, "move": name if is_shown else None})
+        if self._scene:
+            self._trail.append({**self.moves[-1], "scene": self._scene})
+        logged = names if game else self._env.spec.encoding().action.to_game(made).tolist()
+        self._steps.append(_Step(made.copy(), logged, action is not None, drew is None or bool(drew[0])))
+        self.count += len(made)
+        if len(finished.table):
+            self.scores = finished.score[0].tolist()
+        self._look()
+
+    def _last_own_step(self) -> int | None:
+        return next((at for at in reversed(range(len(self._steps))) if self._steps[at].is_persons), None)
+
+    def _has_shown_since(self, step: int) -> bool:
+        game = self._env.game
+        if not game or game.hidden_information:
+            return True
+        return game.has_chance() and any(each.may_have_drawn for each in self._steps[step:])
 
     @property
     def _own(self) -> Turns:
@@ -137,34 +199,18 @@ class Sitting:
 
     def _look(self) -> None:
         """A rendering is the mover's, so where things are hidden it is taken only at the person's turn."""
-        game, self.is_shown_anew = self._env.game, not self._hides or self.is_persons_turn
-        if not self.is_shown_anew:
-            return
-        if game:
-            # Rules need not be able to show a finished game.
-            with contextlib.suppress(Exception) if self.scores else contextlib.nullcontext():
-                self._rendering = game.render(self._state())
-        elif self._hides:  # Its own rendering is for an onlooker, who sees all.
-            self._rendering = (
-                self._observation() + "\n\nIf the game hides nothing, --reveal shows its own picture."
-            )
-        elif self.scores is None:
-            try:
-                with warnings.catch_warnings(action="ignore"):  # Of a game with no render mode.
-                    rendering = self._env.render()
-            except (SparringError, NotImplementedError):
-                rendering = None
-            self._rendering = self._observation() if rendering is None else rendering
-
-    def _observation(self) -> str:
-        rows = self._env.observe(self._person.view, self._own if self.is_persons_turn else self._env.turns)
-        with np.printoptions(threshold=_NUMBERS_SHOWN, precision=3, suppress=True):
-            return "\n".join(f"{name}:\n{rows[name][0]}" for name in self._env.spec.encoding().observation)
+        env, self.is_shown_anew = self._env, not self._hides or self.is_persons_turn
+        self._scene = env.game.scene(self._state(), self.seat or 0) if env.game else None
+        if self.is_shown_anew:
+            turns = self._own if self.is_persons_turn else env.turns
+            rendering = rendering_of(env, turns, self._hides, self.scores is not None)
+            self.is_shown_anew = rendering is not None
+            self._rendering = self._rendering if rendering is None else rendering
 
     def _advice(self) -> tuple[dict[str, Any], np.ndarray | None]:
         if self._hint is None:
-            view, rows = self._bot.view, self._tables.observe(self._bot, self._own)
-            decision = self._bot.act(rows, self._hint_rng)
+            view, rows = self._advisor.view, self._tables.observe(self._advisor, self._own)
+            decision = self._advisor.act(rows, self._hint_rng)
             question = Question(rows, self._namer(view))
             self._hint = (
                 describe(self._env.spec.encoding(view.encoding), question, decision, 0),

@@ -1,18 +1,20 @@
 """A sitting in text."""
 
+import textwrap
 import time
 from typing import Any, TextIO
 
 import numpy as np
 
 from ...core.errors import SparringError
+from ...envs.manual import Manual
 from .sitting import Sitting
 
 _COLUMNS, _HINTS, _SECONDS_A_PICTURE = 40, 5, 0.05
-_HELP = "Type a move, or hint, moves or quit."
+_HELP = "Type a move, or hint, moves, rules, back or quit."
 
 
-def play_in_text(sitting: Sitting, lines: TextIO, out: TextIO) -> None:
+def play_in_text(sitting: Sitting, manual: Manual, lines: TextIO, out: TextIO) -> None:
     """Plays to the game's end, or to "quit" or the end of `lines`."""
 
     def say(text: str, end: str = "\n") -> None:
@@ -32,7 +34,7 @@ def play_in_text(sitting: Sitting, lines: TextIO, out: TextIO) -> None:
             draw()
         if not sitting.is_persons_turn:
             sitting.advance()
-        elif not _take_turn(sitting, lines, say):
+        elif not _take_turn(sitting, manual, lines, say):
             return
         for entry in list(sitting.moves)[before - sitting.count :] if sitting.count > before else []:
             say(_entry(entry, sitting.seat))
@@ -45,8 +47,8 @@ def play_in_text(sitting: Sitting, lines: TextIO, out: TextIO) -> None:
     )
 
 
-def _take_turn(sitting: Sitting, lines: TextIO, say: Any) -> bool:
-    """Whether the person moved. A legal move's name wins over a command's."""
+def _take_turn(sitting: Sitting, manual: Manual, lines: TextIO, say: Any) -> bool:
+    """Whether the game goes on. A legal move's name wins over a command's."""
     legal = sitting.legal_moves()
     say("Your moves: " + ", ".join(legal))
     while True:
@@ -72,6 +74,14 @@ def _take_turn(sitting: Sitting, lines: TextIO, say: Any) -> bool:
             say("" if hint["value"] is None else f"The bot expects {hint['value']:+.2f} from here.")
         elif command == "moves":
             say("\n".join(_entry(each, sitting.seat) for each in sitting.moves) or "None yet.")
+        elif command == "rules":
+            say("\n\n".join(textwrap.fill(each, 100) for each in manual.rules) or "It has no docstring.")
+        elif command in ("back", "back anyway"):
+            try:
+                sitting.take_back(anyway=command != "back")
+                return True
+            except SparringError as error:
+                say(error.message + ' Type "back anyway".' * bool(sitting.show()["back"]))
         elif typed:
             same_words = [name for name in legal if sorted(name.lower().split()) == sorted(command.split())]
             try:

@@ -49,7 +49,9 @@ def graph_of(content: bytes, weights: Weights) -> dict[str, Any]:
         code = model.operatorCodes[operator.opcodeIndex]
         op, inputs = _OPS[max(code.builtinCode, code.deprecatedBuiltinCode)], operator.inputs.tolist()
         outputs, given = operator.outputs.tolist(), vars(operator.builtinOptions or schema.AbsOptionsT())
-        options = {name: value for name, value in given.items() if name not in _UNUSED_OPTIONS}
+        options: dict[str, Any] = {
+            name: value for name, value in given.items() if name not in _UNUSED_OPTIONS
+        }
         options = {name: np.asarray(value).tolist() for name, value in options.items() if np.any(value)}
         if op == "CAST":
             options = {"to": _TYPES[graph.tensors[outputs[0]].type]}

@@ -9,6 +9,7 @@ from sparring.api.rules import (
     OWNER,
     TEAM,
     Cards,
+    Choice,
     Count,
     Deck,
     Flag,
@@ -168,3 +169,27 @@ class Corners(Rules):
 
     def scores(self):
         return [sum(self.board[r, c] == seat for r in (0, 2) for c in (0, 2)) for seat in range(2)]
+
+
+class Scrawl(Rules):
+    """<img src=x onerror=console.error(1)>"""
+
+    num_seats = 1
+    moves = ("<img src=a>", "<img src=b>")
+    said = Choice(moves, optional=True)
+    turns = Count(most=2)
+
+    def mover(self):
+        return 0
+
+    def legal_moves(self):
+        return list(self.moves)
+
+    def play(self, move):
+        self.said, self.turns = move, self.turns + 1
+
+    def is_over(self):
+        return self.turns == 2
+
+    def scores(self):
+        return [self.turns]

@@ -20,7 +20,7 @@ def running(command, *players, **options):
             super().run(sockets)
 
     with mock.patch.object(uvicorn, "Server", Stoppable), ThreadPoolExecutor(1) as thread:
-        done = thread.submit(command, *players, port=0, on_ready=addresses.put, **options)
+        done = thread.submit(command, *players, on_ready=addresses.put, **{"port": 0, **options})
         done.add_done_callback(addresses.put)
         if (address := addresses.get()) is done or addresses.get() is done:
             done.result()

@@ -1,71 +1,112 @@
-// Talks to the server, and draws all but the scene itself.
+// Runs the game: what is sent when, and what a key or a button does.
+// A scene has `draw`, which gives its picture and the buttons under it, and may have `say`, `notice` and `keys`.
 
 import * as boards from "./boards.js";
 import { cards } from "./cards.js";
-import { element, signed } from "./dom.js";
+import { chess } from "./chess.js";
+import { declared } from "./declared.js";
+import { $, button, element, signed, WAYS } from "./dom.js";
+import { moveFocus, restoreFocus } from "./focus.js";
+import { drawHint, drawMoves, drawScores, hinted } from "./panels.js";
+import { call } from "./server.js";
 
-const SCENES = { ...boards, cards };
-const TITLES = { big2: "Big 2", connect4: "Connect Four", chess: "Chess", durak: "Durak", witches: "Witches", snake: "Snake" };
-const SIDES = { chess: ["White", "Black"], connect4: ["Red", "Yellow"] };
-const PAUSE = { alone: 80, together: 600 }; // Milliseconds before a bot's move.
-const HINTS = 7;
+const SCENES = { ...boards, cards, chess, declared };
+const PAUSE = { alone: 80, together: 700 }; // Milliseconds before a bot's move.
+const DOUBLE_TAP = { milliseconds: 400, pixels: 24 };
 
-const $ = (id) => document.getElementById(id);
-const chosen = new Set();
-let about, view, timer;
+let about, view, hint, timer;
+let chosen = []; // The start of a move, in the scene's own terms.
 let asked = 0; // Counts the requests that change the table, so that a late answer is dropped.
-let busy = false;
+let busy = false, isGone = false;
+let tap, movingTap; // The last click, and the last one that made a move.
 
-async function call(path, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("The server does not answer. Is `sparring play` still running?");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+function report(text) {
+  $("error").hidden = !text;
+  $("error").textContent = text ?? "";
 }
 
-function report(error) {
-  $("error").hidden = !error;
-  $("error").textContent = error?.message ?? "";
-}
-
-async function change(path, body) {
-  const number = ++asked;
-  clearTimeout(timer);
-  setBusy(true);
-  try {
-    const answer = await call(path, body);
-    if (number === asked) accept(answer);
-  } catch (error) {
-    if (number === asked) report(error);
-  } finally {
-    if (number === asked) setBusy(false);
-  }
-}
+const ask = (path, body) => call(path, body, report);
+const own = (route, body) => [`tables/${view.table}/${route}`, { turn: view.turn, ...body }];
 
 function setBusy(value) {
   busy = value;
   $("table").setAttribute("aria-busy", value);
 }
 
+async function change(path, body, isBotsStep = false) {
+  const number = ++asked;
+  clearTimeout(timer);
+  setBusy(true);
+  let answer, notice;
+  try {
+    answer = await ask(path, body);
+  } catch (error) {
+    notice = error.message;
+    isGone ||= error.status === 404;
+    if (error.status === 409) answer = await ask("tables/resume", { table: view.table }).catch(() => null);
+  }
+  if (number !== asked) return;
+  if (answer) accept(answer);
+  else resetChoices();
+  if (notice || !isBotsStep) report(notice); // A notice lasts until the person's next action.
+  setBusy(false);
+}
+
 function accept(answer) {
-  view = answer;
+  [view, hint, chosen, isGone] = [answer, null, [], false];
+  if (view.scene.opening && view.moves.length === view.count) view.moves.unshift(view.scene.opening);
   sessionStorage.table = view.table;
-  chosen.clear();
-  report(null);
-  $("hint").replaceChildren();
+  resetChoices();
   draw();
   if (!view.scores && !view.legal.length) {
-    timer = setTimeout(step, $("pace").value * (about.seats > 1 ? PAUSE.together : PAUSE.alone));
+    timer = setTimeout(() => change(...own("step"), true), $("pace").value * (about.seats > 1 ? PAUSE.together : PAUSE.alone));
   }
 }
 
-const step = (move) => change(`tables/${view.table}/step`, { move });
-const start = () => change("tables", { seat: JSON.parse($("seat").value), leave: view?.table });
-const side = (seat) => SIDES[about.game]?.[seat] ?? `Seat ${seat}`;
+function resetChoices() {
+  $("seat").value = String((view ?? about).seat);
+  $("level").value = view?.level ?? about.level;
+}
+
+function play(move) {
+  if (busy) return;
+  movingTap = tap;
+  return change(...own("step", { move }));
+}
+
+function start() {
+  const isUnderWay = view?.count && view.seat !== null && !view.scores && !isGone;
+  if (isUnderWay && !confirm("Leave this game, and start a new one?")) return resetChoices();
+  change("tables", { seat: JSON.parse($("seat").value), level: about.level && Number($("level").value), leave: view?.table });
+}
+
+function takeBack() {
+  if (!view.back || (busy && view.legal.length)) return;
+  const anyway = view.back === "shown";
+  if (anyway && !confirm("A hidden card or a die may have been shown since your move. Take it back anyway?")) return;
+  // A bot's move may be on its way, and then the turn is not known.
+  change(...own("back", { anyway, ...(busy && { turn: null }) }));
+}
+
+async function askForHint() {
+  if (!view.legal.length || busy) return;
+  const number = asked, answer = await ask(...own("hint")).catch((error) => report(error.message));
+  if (!answer || number !== asked) return;
+  hint = answer;
+  draw();
+  $("help").scrollIntoView({ block: "nearest" });
+}
+
+async function download() {
+  const log = await ask(...own("log")).catch((error) => report(error.message));
+  if (!log) return;
+  const href = URL.createObjectURL(new Blob([log.line], { type: "application/jsonl" }));
+  Object.assign(element("a"), { href, download: "game.jsonl" }).click();
+}
+
+const side = (seat) => about.sides[seat] ?? `Seat ${seat}`;
 const who = (seat) => (seat === view.seat ? "You" : about.seats > 1 ? side(seat) : "The bot");
+const steers = () => view.legal.length > 0 && view.legal.every((move) => move in WAYS);
 
 function status() {
   const { scores, seat, legal, movers } = view;
@@ -77,86 +118,88 @@ function status() {
   return `${winners.map(who).join(", ")} ${winners.length > 1 ? "win" : "wins"}`;
 }
 
-const choices = () => [...$("table").querySelectorAll("button:enabled")];
+// What a scene draws from.
+function table() {
+  const choose = (start) => {
+    chosen = start;
+    draw();
+  };
+  return { view, chosen, choose, play, who, offer: (node, moves) => hinted(node, moves, hint) };
+}
 
 function draw() {
-  const focused = document.activeElement;
-  const play = (move) => busy || step(move);
-  const [scene, actions] = SCENES[view.scene.kind]({ view, chosen, play, who, redraw: draw });
-  $("scene").replaceChildren(scene);
-  $("actions").replaceChildren(...actions);
-  if (focused === document.body || !focused.isConnected) {
-    (choices().find((each) => each.dataset.key === focused.dataset.key) ?? choices()[0])?.focus({ preventScroll: true });
-  }
-  $("status").textContent = status();
-  $("help").hidden = view.seat === null || Boolean(view.scores);
+  const scene = SCENES[view.scene.kind], shown = table();
+  const [picture, actions] = scene.draw(shown), say = (move, isNext) => scene.say?.(shown, move, isNext) ?? [move];
+  $("scene").replaceChildren(picture);
+  $("actions").replaceChildren(...actions, ...(view.scores ? [button("", "again", start, "Play again")] : []));
+  $("status").textContent = [status(), scene.notice?.(shown)].filter(Boolean).join(" · ");
+  $("help").hidden = view.seat === null;
   $("ask").disabled = !view.legal.length;
-  $("result").hidden = !view.scores;
-  $("scores").replaceChildren(
-    ...(view.scores ?? []).flatMap((score, seat) => [element("dt", "", who(seat)), element("dd", "", signed(score))]),
-  );
-  $("moves").start = view.count;
-  $("moves").replaceChildren(
-    ...view.moves.map(({ seat, move }) => element("li", "", element("span", "", who(seat)), move ?? "(hidden)")).reverse(),
-  );
+  $("back").disabled = !view.back;
+  $("log").hidden = !view.hasLog;
+  const keys = steers() ? "The arrows steer." : `Tab or the arrows go from choice to choice. ${scene.keys?.(shown) || "Enter takes it."}`;
+  $("keys").textContent = `${keys} H gives a hint, U takes back, and N starts a new game.`;
+  drawHint(hint, say);
+  drawScores(view, who, `${about.game} ${about.bot}`);
+  drawMoves(view, who, say);
+  restoreFocus();
 }
 
-async function askForHint() {
-  if ($("ask").disabled) return;
-  const number = asked;
-  const hint = await call(`tables/${view.table}/hint`, {}).catch(report);
-  if (!hint || number !== asked) return;
-  // Sorted here, since an object lists keys that look like numbers in their own order.
-  const best = Object.entries(hint.q_values ?? hint.probabilities).sort((a, b) => b[1] - a[1]);
-  const likely = best.filter(([, amount], place) => !place || hint.q_values || amount >= 0.005);
-  const rows = likely.slice(0, HINTS).map(([move, amount]) => {
-    const bar = Object.assign(element("progress"), { value: hint.probabilities[move] });
-    const figure = hint.q_values ? signed(amount) : `${Math.round(100 * amount)}%`;
-    const worth = hint.values?.[move] === undefined ? "" : ` (${signed(hint.values[move])})`;
-    return element("div", "", element("span", "", move), bar, element("span", "", figure + worth));
-  });
-  const value = hint.value === null ? "" : `It expects ${signed(hint.value)} from here.`;
-  const line = hint.line?.length > 1 ? ` Likely line: ${hint.line.join(", ")}.` : "";
-  $("hint").replaceChildren(...rows, element("p", "", value + line));
-}
+// The second half of a double tap would land on whatever has taken the first one's place.
+$("table").addEventListener("click", (event) => {
+  const { clientX: x, clientY: y } = event, time = Date.now();
+  tap = event.detail ? { time, x, y } : null;
+  const isNear = tap && movingTap && time - movingTap.time < DOUBLE_TAP.milliseconds && Math.hypot(x - movingTap.x, y - movingTap.y) < DOUBLE_TAP.pixels;
+  if (isNear && !steers()) event.stopPropagation();
+}, true);
 
-// Left and right go through the choices in order. Up and down go to the nearest one that way.
-function moveFocus(key) {
-  const all = choices();
-  const here = all.indexOf(document.activeElement);
-  const sign = key === "ArrowLeft" || key === "ArrowUp" ? -1 : 1;
-  if (here < 0 || key === "ArrowLeft" || key === "ArrowRight") return all.at((here + sign) % all.length)?.focus();
-  const from = all[here].getBoundingClientRect();
-  const distance = (node) => {
-    const { x, y } = node.getBoundingClientRect();
-    return sign * (y - from.y) > from.height / 2 ? Math.hypot(2 * (x - from.x), y - from.y) : Infinity;
-  };
-  all.reduce((best, each) => (distance(each) < distance(best) ? each : best), all[here]).focus();
-}
+let steering = Promise.resolve(); // Quick presses wait their turn.
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, ol")) return;
-  const key = event.key.toLowerCase();
-  if (key === "h") askForHint();
-  else if (key === "n" && (view?.scores || !view?.count || confirm("Leave this game?"))) start();
-  else if (key.startsWith("arrow") && choices().length) {
+  if (!view || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.toLowerCase(), way = key.startsWith("arrow") && key.slice(5);
+  tap = null;
+  if (way && steers()) {
     event.preventDefault();
-    moveFocus(event.key);
-  }
+    if (!(event.repeat && busy)) steering = steering.then(() => view.legal.includes(way) && play(way));
+  } else if (event.target.matches("select, ol")) return;
+  else if (way) {
+    event.preventDefault();
+    moveFocus(way);
+  } else if (key === "enter" && event.repeat) event.preventDefault();
+  else if (key === "escape") table().choose([]);
+  else ({ h: askForHint, u: takeBack, n: start })[key]?.();
 });
 
-about = await call("about");
-$("game").textContent = TITLES[about.game] ?? about.game;
+about = await ask("about");
+$("game").textContent = about.title;
 $("bot").textContent = `with ${about.bot}`;
-document.title = `${$("game").textContent} · Sparring`;
-const seats = Array.from({ length: about.playable ? about.seats : 0 }, (_, seat) => new Option(side(seat), seat));
-$("seat").append(...seats, new Option("Watch", "null"));
-$("seat").addEventListener("change", start);
-$("new").addEventListener("click", start);
-$("ask").addEventListener("click", askForHint);
+document.title = `${about.title} · Sparring`;
+$("rules").hidden = !about.rules.length;
+$("rules").append(...about.rules.map((text) => element("p", "", text)));
+$("levels").hidden = !about.level;
+$("seat").append(...Array.from({ length: about.playable ? about.seats : 0 }, (_, seat) => new Option(side(seat), seat)), new Option("Watch", "null"));
+for (const id of ["seat", "level"]) {
+  $(id).addEventListener("change", () => {
+    $(id).blur(); // So that the arrows go to the game.
+    start();
+  });
+}
+for (const [id, action] of Object.entries({ new: start, ask: askForHint, back: takeBack, log: download })) $(id).addEventListener("click", action);
+resetChoices();
 
-const resumed = sessionStorage.table && (await call("tables/resume", { table: sessionStorage.table }));
-$("seat").value = String(resumed ? resumed.seat : about.seat);
-setBusy(false);
-if (resumed) accept(resumed);
-else start();
+// A duplicated tab inherits the storage of a page that is still open. It gets a copy of that game.
+const copy = Boolean(sessionStorage.isOpen);
+sessionStorage.isOpen = "yes";
+addEventListener("pagehide", () => delete sessionStorage.isOpen);
+addEventListener("pageshow", () => (sessionStorage.isOpen = "yes"));
+const stored = sessionStorage.table;
+if (copy) delete sessionStorage.series;
+const resumed = stored && (await ask("tables/resume", { table: stored, copy }).catch(() => null));
+if (resumed) {
+  accept(resumed);
+  setBusy(false);
+} else {
+  await change("tables", { seat: about.seat, level: about.level });
+  if (stored && view) report("Your last game has expired, or its rules have changed. This is a new one.");
+}
