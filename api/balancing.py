@@ -52,14 +52,11 @@ def balance(
         import_extra("matplotlib", "report")
     (named,) = with_budgets([Player.named(player, allow_changes)], seconds, simulations, level)
     with open_game(game, game_arguments, [named]) as first:
-        settings = (
-            [first, *[dataclasses.replace(first, arguments={**first.arguments, **versus})] * bool(versus)]
-            if versus
-            else [first]
-        )
-        studies = [
-            _Study(named, each, greedy, seed, show_progress) for each in settings
-        ]  # Refusals come first.
+        settings = [first]
+        if versus:
+            settings.append(dataclasses.replace(first, arguments={**first.arguments, **versus}))
+        # Both are set up before either is played, so that a refusal comes first.
+        studies = [_Study(named, each, greedy, seed, show_progress) for each in settings]
         result, *others = (each.result(games) for each in studies)
     if others:
         result |= {"versus": others[0], "differences": _differences(result, others[0])}

@@ -29,6 +29,7 @@ def scene_of(
     """`moves` are the seat's legal ones, by name."""
     state, drawing = written(schema, cells, seat), _drawing(engine, schema, cells)
     shown = [name for name in state if drawing.get(name, {}) is not None]
+    shown.sort(key=lambda name: [*drawing].index(name) if name in drawing else -1)
     forms = [list(form.parts) for form in schema.moves.forms]
     declared = {name for form in forms for name in form}
     # A card's suit and rank are no choices of their own. A square's row and column are.

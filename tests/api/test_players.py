@@ -21,13 +21,17 @@ class Cheat:
 
 
 def test_a_run_a_checkpoint_and_an_export_are_the_same_player(trained_run, tmp_path):
-    names = [trained_run, trained_run / "checkpoints" / "1024", api.export(trained_run, tmp_path).parent]
+    names = [
+        trained_run,
+        trained_run / "checkpoints" / "1024",
+        api.export(trained_run, tmp_path, games=0).parent,
+    ]
     assert len({api.evaluate(name, "random", games=40)["players"][0]["mean"] for name in names}) == 1
 
 
 def test_a_damaged_checkpoint_gives_way_to_the_one_before(run_copy, caplog):
     (run_copy / "checkpoints" / "1024" / "saved_model.pb").unlink()
-    manifest = api.export(run_copy, run_copy.parent / "model") / "manifest.json"
+    manifest = api.export(run_copy, run_copy.parent / "model", games=0) / "manifest.json"
     assert json.loads(manifest.read_text())["training"]["steps"] == 768
     assert "saved_model.pb is missing" in caplog.text
 

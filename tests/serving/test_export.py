@@ -39,7 +39,7 @@ def test_bare_tensorflow_gives_the_trainers_probabilities(tmp_path, config, bind
     api.train(config, tmp_path / "run", steps=1024, gin_bindings=bindings, show_progress=False)
     agent = restored_agent(tmp_path / "run", config, bindings)
     rows = positions(agent.spec.name)
-    model = api.export(tmp_path / "run", tmp_path / "model")
+    model = api.export(tmp_path / "run", tmp_path / "model", games=0)
     served = run_with_bare_tensorflow(
         model, {name: array[None] for name, array in shown(rows).items()}, tmp_path
     )
@@ -95,7 +95,7 @@ def test_the_manifest_and_samples_describe_the_model(exported):
 
 def test_each_export_is_the_next_version(trained_run, tmp_path):
     assert [
-        api.export(source, tmp_path).name for source in (trained_run, trained_run / "best", tmp_path)
+        api.export(source, tmp_path, games=0).name for source in (trained_run, trained_run / "best", tmp_path)
     ] == ["1", "2", "3"]
 
 

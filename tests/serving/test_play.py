@@ -8,17 +8,19 @@ import numpy as np
 import pytest
 
 from sparring import api
+from sparring.arena.logs import read_log
 from sparring.assembly.players import Player
 from sparring.core.errors import SparringError
 from sparring.core.specs import GameId
 from sparring.envs.big2.notation import CARDS
+from sparring.envs.declared.states import written
 from sparring.envs.durak.notation import DECK as DURAK
 from sparring.envs.registry import canonical_name, make_env
 from sparring.envs.witches.notation import DECK as WITCHES
 from sparring.serving.play import app
 from sparring.serving.play.sitting import Sitting
 from tests.games import named
-from tests.helpers import TIC_TAC_TOE, WHIST
+from tests.helpers import EXAMPLES, TIC_TAC_TOE, WHIST
 from tests.serving.servers import running
 
 
@@ -129,3 +131,49 @@ def test_tables_are_bounded_expire_and_refuse_mistakes(monkeypatch):
         assert web.post("/tables/resume", json={"table": first}).json()["count"] == 0
         monkeypatch.setattr(app, "IDLE_SECONDS", 0)
         assert "expired" in web.post(f"/tables/{first}/step", json={"move": "1"}).json()["error"]
+
+
+@pytest.mark.parametrize("game", ["connect4", "durak", "gymnasium:CartPole-v1"])
+def test_a_take_back_returns_to_the_same_position_and_asks_if_anything_was_shown(game):
+    with sit(game, 0)[0] as sitting:
+        seen = []
+        while len(seen) < 3:
+            seen += [sitting.show()] * sitting.is_persons_turn
+            sitting.advance(*list(sitting.legal_moves())[:1])
+        if game != "connect4":
+            with pytest.raises(SparringError, match="may have been shown"):
+                sitting.take_back()
+        for before in reversed(seen):
+            sitting.take_back(anyway=game != "connect4")
+            np.testing.assert_equal(sitting.show(), before)
+        with pytest.raises(SparringError, match="no move to take back"):
+            sitting.take_back(anyway=True)
+
+
+def test_a_persons_games_are_logged_so_that_they_replay_and_the_seed_stays_secret(tmp_path):
+    log, game = tmp_path / "new" / "games.jsonl", GameId("witches")
+    api.play("random", game="witches", watch=True, log=log, terminal=(io.StringIO(), io.StringIO()))
+    log.write_text(log.read_text().strip())
+    with (
+        running(api.play, "random", game="witches", log=log) as address,
+        httpx.Client(base_url=address, trust_env=False) as web,
+    ):
+        view = web.post("/tables", json={"seat": 0}).json()
+        assert "when the game is over" in web.post(f"/tables/{view['table']}/log", json={}).json()["error"]
+        while not view["scores"]:
+            step = {"move": next(iter(view["legal"]), None), "turn": view["turn"]}
+            view = web.post(f"/tables/{view['table']}/step", json=step).json()
+        assert web.post(f"/tables/{view['table']}/step", json=step).status_code == 409
+        assert web.post(f"/tables/{view['table']}/log", json={}).json()["line"] in log.read_text()
+    assert read_log(log, game, lambda tables: make_env(game, tables), 2).scores[1].tolist() == view["scores"]
+
+
+def test_a_declared_scene_holds_no_card_of_another_hand(monkeypatch):
+    monkeypatch.setenv("SPARRING_PLAIN", "1")
+    table, env = sit(f"python:{EXAMPLES}/hearts.py:Hearts", 1)
+    with table as sitting:
+        while sitting.scores is None:
+            hands = written(env.game.schema, env.game.cells(env.game_state()), None)["hand"]
+            words = set(re.findall(r"\w+", json.dumps(shown := sitting.show())))
+            assert set(hands.pop(1)) <= words and not words & {card for hand in hands for card in hand}
+            sitting.advance(*shown["legal"][:1])

@@ -46,7 +46,7 @@ export function drawField(table, chooser, field, value, was, isOpen) {
         const node = chooser.wrap(own, `${name} ${row} ${column}`, (key, onClick) => box("cell", key, onClick, content));
         if (kind === "count" && each) node.style.backgroundColor = `hsl(${(200 + 37 * each) % 360} 45% 34%)`;
         const what = node.textContent || (kind === "seat" && entry(each)) || "empty";
-        return labelled(marked(node, { changed: was && was[row][column] !== each }), `row ${row}, column ${column}: ${what}`, own.length ? null : "img");
+        return labelled(marked(node, { changed: was && was[row][column] !== each && (content || table.view.scene.seats > 1) }), `row ${row}, column ${column}: ${what}`, own.length ? null : "img");
       }));
     const board = element("div", field.per ? "grid small" : "grid", ...cells);
     board.style.setProperty("--columns", value[0].length);
@@ -71,6 +71,7 @@ export function drawField(table, chooser, field, value, was, isOpen) {
       const node = isOwnChoice && chooser.moves.some(([, parts]) => parts.some(([part]) => part === axis.name))
         ? choice(own, (key, onClick) => box(isColoured ? "tiles" : "entry", key, onClick, ...content))
         : box(isColoured ? "tiles" : "entry", null, null, ...content);
+      if (isColoured && !field.per && start.length) node.style.order = -each; // The groups then pack well.
       return marked(described(own, node, String(each)), { changed: before && before[at] !== each });
     };
     const order = wishes.order?.[row] ?? [...values.keys()];
@@ -98,6 +99,9 @@ export function drawField(table, chooser, field, value, was, isOpen) {
   }
   const drawn = field.isGrid ? grid() : rows(value, was, []);
   if (!drawn.children.length) return null;
+  if (kind === "flag" && axes.length === 1 && !drawn.querySelector("button, .tile, small")) {
+    return element("span", "fact", words(name), element("b", "", [...drawn.children].map((each) => each.textContent).join(" ")));
+  }
   const isWide = !field.per && axes.length > 1;
   return element("figure", isWide ? "field wide" : "field", drawn, !(isWide && field.isGrid) && element("figcaption", "", words(name)));
 }

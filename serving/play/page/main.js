@@ -94,7 +94,7 @@ async function askForHint() {
   if (!answer || number !== asked) return;
   hint = answer;
   draw();
-  $("help").scrollIntoView({ block: "nearest" });
+  showChoices();
 }
 
 async function download() {
@@ -118,11 +118,15 @@ function status() {
   return `${winners.map(who).join(", ")} ${winners.length > 1 ? "win" : "wins"}`;
 }
 
+// On a phone they may lie below the screen's edge, or under the hint.
+const showChoices = () => (document.querySelector(".nearby") ?? $("actions")).scrollIntoView({ block: "nearest" });
+
 // What a scene draws from.
 function table() {
   const choose = (start) => {
     chosen = start;
     draw();
+    showChoices();
   };
   return { view, chosen, choose, play, who, offer: (node, moves) => hinted(node, moves, hint) };
 }
