@@ -76,7 +76,7 @@ def compare_states(name: str, folder: Path, count: int) -> None:
 def compare_levels(folder: Path, game: str, games: int) -> None:
     for level in range(1, 6):
         below = f"{folder}@level={level - 1}" if level > 1 else "random"
-        own, other = api.evaluate([f"{folder}@level={level}", below], game=game, games=games)["players"]
+        own, other = api.evaluate(f"{folder}@level={level}", below, game=game, games=games)["players"]
         margin = own["ci95"][1] - own["mean"]
         print(f"  level {level}: {own['mean']:+.2f} +- {margin:.2f}, and the one below {other['mean']:+.2f}")
 
