@@ -208,6 +208,10 @@ def _differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[st
                 f"Seat {number}'s advantage goes from {100 * one['advantage']:+.1f} to "
                 f"{100 * other['advantage']:+.1f} points in 100."
             )
+    if first["draws"] is not None and second["draws"] is not None:
+        error = np.sqrt(sum(each["draws"] * (1 - each["draws"]) / each["games"] for each in (first, second)))
+        if abs(second["draws"] - first["draws"]) > 2.5 * error + 1e-9:
+            found.append(f"Draws go from {first['draws']:.1%} to {second['draws']:.1%}.")
     for name, what in [("length", "The mean length"), ("scores", "The mean score")]:
         error = np.hypot(*(each[name]["deviation"] / np.sqrt(each["games"]) for each in (first, second)))
         if abs(second[name]["mean"] - first[name]["mean"]) > 2.5 * error + 1e-9:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 Study = Mapping[str, Any]
+_COARSE = 0.015  # An interval that reaches further may hide what a designer would mend.
 
 
 def studies_of(result: Study) -> list[Study]:
@@ -28,6 +29,13 @@ def remarks_of(result: Study) -> dict[str, list[str]]:
 
     nothing = ["No seat has a clear advantage, and no move is always or never chosen."]
     remarks = {"Findings": gathered("findings") or nothing}
+    for study in (each for each in studies if len(each["seats"]) > 1):
+        reach = max(seat["advantage_ci95"][1] - seat["advantage"] for seat in study["seats"])
+        if reach > _COARSE and not any(seat["is_clear"] for seat in study["seats"]):
+            remarks["Findings"].append(
+                f"In {study['games']:,} games, an advantage of {100 * reach:.0f} wins in 100 could go "
+                "unseen: raise --games."
+            )
     if "differences" in result:
         remarks["Differences"] = result["differences"] or ["None is clear."]
     return remarks | ({"Cautions": gathered("cautions")} if gathered("cautions") else {})

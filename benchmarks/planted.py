@@ -3,6 +3,7 @@
 python -m benchmarks.planted
 """
 
+import tempfile
 from random import Random
 
 from sparring import api
@@ -46,7 +47,10 @@ class Duel:
 
 if __name__ == "__main__":
     # An edge of 0.05 gives seat 0 52.5% of the wins, 5 points more than seat 1.
-    planted = api.balance("mcts", game=GAME, game_arguments={"edge": 0.05, "gold": 4}, simulations=60)
+    with tempfile.TemporaryDirectory() as run:
+        faults = {"game.edge": 0.05, "game.gold": 4}
+        api.train("ppo", run, game=GAME, minutes=0.5, gin_bindings=faults, show_progress=False)
+        planted = api.balance(run)
     print(f"Planted, {planted['games']:,} games:", *planted["findings"], sep="\n- ")
     fair = (api.balance("mcts", game=GAME, games=200, simulations=8, seed=seed) for seed in range(100))
     print(f"Fair: {sum(bool(each['findings']) for each in fair)} false alarms in 100 seeds.")

@@ -44,7 +44,7 @@ def test_a_whole_game_by_touch_or_by_keyboard(browser, request, kind, size):
         while settle(page):
             if clicks == {"own": 2, "big2": 2, "batched": 2, "love_letter": 1, "snake": 1}.get(kind, 5):
                 page.click("#ask")
-                page.wait_for_selector("#hint progress")
+                page.wait_for_selector("#hint div")
                 assert ("It expects" in page.inner_text("#hint")) == (player is None)
                 look(page, kind)
             if kind == "snake":  # By the hints, as random steps die at once.
@@ -73,7 +73,7 @@ def test_keys_alone_play_from_a_chosen_seat_and_a_reload_keeps_the_game(browser)
         page.wait_for_selector("#moves li")
         assert settle(page) and page.get_attribute(".square", "data-key") == "h1"
         page.keyboard.press("h")
-        page.wait_for_selector("#hint progress")
+        page.wait_for_selector("#hint div")
         page.focus("[data-key=d7]")
         for key in ("ArrowLeft", "Enter", "ArrowUp", "ArrowUp", "Enter"):
             page.keyboard.press(key)
