@@ -50,9 +50,9 @@ class DQN(ReplayingAgent):
     # Or @squared_penalty. Huber's takes a rare large error, such as CartPole's fall, for an outlier.
     penalty: Penalty = huber_penalty
     discount: Share = 0.99  # Of rewards, for each of a seat's own decisions.
-    # For learning. Logged scores and exported values stay in the game's units. If rewards are still large
-    # after it, it is raised tenfold until they are not.
+    # For learning. Logged scores and exported values stay in the game's units.
     reward_divisor: Positive = 1.0
+    follows_rewards: bool = False  # Raises that divisor tenfold while rewards are still large after it.
     n_step: Count = 1  # Rewards that are summed before bootstrapping from the target network.
     double: bool = False  # The online network picks a' (van Hasselt et al. 2016, arXiv 1509.06461).
     epsilon: ScheduledShare = 0.1  # A number or a schedule: each head's chance of a uniform legal choice.
@@ -78,7 +78,8 @@ class DQN(ReplayingAgent):
         if not rollout.rows:
             return {}
         self.replay.add(rollout)
-        self._follow_rewards(rollout.reward[rollout.valid])
+        if self.follows_rewards:
+            self._follow_rewards(rollout.reward[rollout.valid])
         count = max(1, round(self.replay_ratio * int(rollout.valid.sum())))
         is_due = -self._gradient_steps % _STEPS_AT_RISK < count
         if is_due and self.model.normalizes_observations:
@@ -98,10 +99,7 @@ class DQN(ReplayingAgent):
         return {**self._finish_update(sums, count, keep=is_due), "replay_size": len(self.replay)}
 
     def imitate(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
-        """Also lifts the teacher's choices above the others by a margin (Hester et al.
-
-        2018, arXiv 1704.03732).
-        """
+        """Also lifts the teacher's choices by a margin (Hester et al. 2018, arXiv 1704.03732)."""
         self._margin_weight.assign(1.0)
         try:
             return self.update(rollout, progress)

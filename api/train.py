@@ -85,9 +85,8 @@ def train(
                     + "\nUse a new --run_dir, or add --allow_changes to go on with the new settings. "
                     + f"To go on with its own, name {folder / 'config.gin'} as the config."
                 )
-            if record and not run_folder.changes(
-                record, now, settings.defaults
-            ):  # Its own config.gin may stand in for the config.
+            # Its own config.gin may stand in for the config.
+            if record and not run_folder.changes(record, now, settings.defaults):
                 now["config"] = record["config"]
             flags = {
                 "game": settings.game.name if settings.game.source else game,
