@@ -52,10 +52,8 @@ def lines_of(
     require_same(
         replay(make_env, tables, match.seeds, [*map(len, match.moves)], moves_at).scores, match.scores
     )
-    for seed, seats, moves, scores in zip(
-        match.seeds.tolist(), match.seating.tolist(), names, match.scores, strict=True
-    ):
-        yield log_line(game, seed, [players[each] for each in seats], moves, scores.tolist())
+    for seed, seats, moves, scores in zip(match.seeds, match.seating, names, match.scores, strict=True):
+        yield log_line(game, int(seed), [players[int(each)] for each in seats], moves, scores.tolist())
 
 
 def logged_moves(moves: Sequence[Sequence[Any]], ply: Ply) -> np.ndarray:

@@ -51,7 +51,7 @@ def test_a_read_only_install_plays_and_a_read_only_folder_is_named(run_copy, tmp
     result = with_own_mounts(script, tmp_path)
     assert result.stdout.startswith("connect4, 2 games")
     assert result.stderr.splitlines() == [
-        f"Error: Cannot write {name}: Read-only file system." for name in ("model/1", run_copy.name)
+        f"Error: Cannot write {name}: Read-only file system." for name in ("model", run_copy.name)
     ]
 
 
