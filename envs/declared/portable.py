@@ -13,7 +13,7 @@ from ...core.records import Arrays
 from .cells import CARD, FIRST, KNOWN_SHIFT, SIZE, TURN, VIEWERS, about, bounds
 from .encoder import PLACE, TALLY, UNKNOWN
 from .encoder import SIZE as READ_SIZE
-from .fields import Flag, Seat
+from .fields import Seat
 from .game import DeclaredGame
 from .schema import Place, Schema, Slot
 
@@ -150,10 +150,9 @@ def description(game: DeclaredGame, cells: np.ndarray) -> dict[str, Any]:
 
 
 def _field(slot: Slot) -> dict[str, Any]:
-    kind = "choice" if slot.cell.values else "seat" if isinstance(slot.cell, Seat) else "count"
     return {
         "name": slot.name,
-        "kind": "flag" if type(slot.cell) is Flag else kind,
+        "kind": slot.kind,
         "shape": slot.shape,
         "least": slot.least,
         "most": slot.most,

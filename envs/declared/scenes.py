@@ -10,7 +10,7 @@ from ...core.errors import SparringError, unknown
 from ...core.layout import Part
 from .engine import Engine
 from .failures import explained
-from .fields import EVERYONE, Flag, Grid, Seat
+from .fields import EVERYONE, Grid
 from .moves import LABEL
 from .schema import Place, Schema, Slot
 from .states import written
@@ -75,10 +75,9 @@ def _zone(place: Place, value: Any) -> dict[str, Any]:
 
 
 def _field(slot: Slot, value: Any) -> dict[str, Any]:
-    kind = "choice" if slot.cell.values else "seat" if isinstance(slot.cell, Seat) else "count"
     return {
         "name": slot.name,
-        "kind": "flag" if type(slot.cell) is Flag else kind,
+        "kind": slot.kind,
         "per": slot.declared.per,
         "isGrid": isinstance(slot.declared, Grid),
         "axes": [{"name": name, "labels": axis.names} for name, axis in slot.declared.axes],

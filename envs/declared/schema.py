@@ -13,7 +13,7 @@ from ...core.errors import SparringError, check_arguments, check_count, check_ty
 from ...core.failures import describe_error
 from ..object_game import checked_score_range, most_legal_moves
 from . import cells
-from .fields import EVERYONE, NOBODY, OTHERS, OWNER, Bag, Cards, Declaration, Field, Grid, Seat, Zone
+from .fields import EVERYONE, NOBODY, OTHERS, OWNER, Bag, Cards, Declaration, Field, Flag, Grid, Seat, Zone
 from .frozen import frozen
 from .kinds import Deck, Kind
 from .moves import BINOMIALS, moves_of
@@ -40,6 +40,13 @@ class Slot:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def kind(self) -> str:
+        """Of its entries, as an app or the play page is told."""
+        if type(self.cell) is Flag:
+            return "flag"
+        return "choice" if self.cell.values else "seat" if isinstance(self.cell, Seat) else "count"
 
     @property
     def drawn(self) -> Kind | None:
