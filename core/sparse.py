@@ -15,7 +15,7 @@ from numba.np.numpy_support import carray
 from .compiling import njit
 from .dense import affine
 from .files import DamagedError
-from .pointers import address_of, fields, float32s, int64s, reader, record_of, uint8s, uint64s
+from .pointers import fields, float32s, int64s, reader, record_of, uint8s, uint64s
 from .stepper import Packing
 
 LOW, SLOPE, LEAST, MOST = range(4)  # A feature is (entry - low) x slope, kept from least to most.
@@ -188,11 +188,3 @@ def _change(evaluator: Any, viewer: int, width: int, entry: int, before: Any, af
             row = float32s(evaluator.kernel + 4 * (viewer * evaluator.viewer_stride + feature * width))
             for unit in range(width):
                 sums[unit] += step * row[unit]
-
-
-def values_of(evaluator: Evaluator, packed: np.ndarray, seats: np.ndarray, flags: np.ndarray) -> np.ndarray:
-    """(R, S) by seat, for packed observations, their viewers, and whether each is before chance."""
-    record, values = evaluator.record[0], np.zeros((len(packed), evaluator.record["seats"][0]))
-    for row, (seat, flag) in enumerate(zip(seats.tolist(), flags.tolist(), strict=True)):
-        evaluate(record, address_of(packed[row]), seat, int(flag), values[row])
-    return values + record["centre"] * record["are_rivals"]

@@ -20,8 +20,10 @@ from .specs import ArraySpec, EncodingSpec
     ROOT,  # Writes the scores that have been paid, and answers a status.
     LEGAL,  # Writes the legal actions, and answers how many. With the argument 1, the forcing ones will do.
     PLAY,  # Makes the action `argument` in a copy at `child`. Writes its scores, and answers its status.
-    OUTCOMES,  # Before chance: writes each outcome's probability, and answers how many, or 0 if not known.
-    DRAW,  # As PLAY, but chance moves: by the outcome `argument` or, if that is -1, at random.
+    # Of the action `argument` or, if that is -1, of the step of chance that is next: writes each outcome's
+    # probability, and answers how many. It answers 0 if they are not known, or are more than `seed`.
+    OUTCOMES,
+    DRAW,  # As PLAY, but by the outcome `argument` of those or, if that is -1, by a random step of chance.
     OBSERVE,  # Writes what the seat `argument` sees.
     KEY,  # Answers a hash of the position, or 0. It never fails.
 ) = range(7)

@@ -14,6 +14,7 @@ from ..core.stepper import SHARE_SHIFT
 
 _IMMUTABLE = {int, float, bool, str, type(None)}
 _SOURCES = (random.Random, np.random.Generator, np.random.RandomState)
+_GRAIN = 2.0**-32  # Of the share in a seed.
 
 
 class Chance(random.Random):
@@ -36,20 +37,28 @@ class Chance(random.Random):
 
 
 class _Stratified(Chance):
-    """Its first draws are read off the bits of a given share."""
+    """Reads its first draws off a given share from 0 to 1, as arithmetic decoding does.
 
-    share = bits = 0
+    `probability` is that of all its draws so far. It is 0 once one of them was not a choice among a few.
+    """
+
+    share = probability = 0.0
 
     def random(self) -> float:
-        rest, bits, self.bits = super().random(), self.bits, 0
-        return min((self.share % (1 << bits) + rest) / (1 << bits), 1 - 2**-53)
+        rest, known, self.probability = super().random(), self.probability, 0.0
+        return min(self.share + rest * _GRAIN / known, 1 - 2**-53) if known else rest
 
     def getrandbits(self, k: int, /) -> int:
-        if k > self.bits:
-            self.bits = 0
-            return super().getrandbits(k)
-        self.draws, self.bits = self.draws + 1, self.bits - k
-        return (self.share >> self.bits) % (1 << k)
+        self.probability = 0.0
+        return super().getrandbits(k)
+
+    def _randbelow(self, count: int) -> int:
+        """`randint`, `choice`, `shuffle` and their kin all come here."""
+        if self.probability < count * _GRAIN * 256:
+            return super()._randbelow(count)  # type: ignore[misc]
+        choice, self.share = divmod(self.share * count, 1)
+        self.draws, self.probability = self.draws + 1, self.probability / count
+        return int(choice)
 
 
 def copy_of(rules: Any) -> Any:
@@ -78,12 +87,18 @@ def redrawn_copy(rules: Any, seed: int) -> Any:
     fresh: dict[int, Any] = {}
     if own and isinstance(first := next(iter(own.values())), random.Random):
         fresh[id(first)] = stratified = _Stratified(seed)
-        stratified.share, stratified.bits = seed >> SHARE_SHIFT, 32
+        stratified.share, stratified.probability = (seed >> SHARE_SHIFT) * _GRAIN, 1.0
     for number, each in enumerate(own.values()):
         fresh[id(each)] = fresh.get(id(each)) or _like(each, (seed + number * 0x9E3779B97F4A7C15) % 2**64)
     twin = rules.copy() if hasattr(rules, "copy") else _deep_copy(rules, fresh)
     vars(twin).update({name: fresh[id(each)] for name, each in own.items()})
     return twin
+
+
+def probability_of(rules: Any) -> float:
+    """Of what a `redrawn_copy` has drawn, or 0 if that is not known."""
+    first, *others = [each for each in vars(rules).values() if isinstance(each, _SOURCES)] or [None]
+    return first.probability if isinstance(first, _Stratified) and not others else 0.0
 
 
 def chance_of(rules: Any) -> list[Any]:

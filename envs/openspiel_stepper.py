@@ -8,7 +8,7 @@ import pyspiel
 from open_spiel.python.observation import make_observation
 
 from ..core.protocols import Encoding
-from ..core.stepper import BEFORE_CHANCE, DREW, MOST_OUTCOMES, OVER, PythonStepper
+from ..core.stepper import BEFORE_CHANCE, DREW, OVER, PythonStepper
 from .chance import next_share
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)  # type: ignore[attr-defined]
@@ -51,8 +51,8 @@ class OpenSpielStepper(PythonStepper):
         self.scores[:] = state.returns()
         return mover if mover >= 0 else OVER if mover == _TERMINAL else BEFORE_CHANCE
 
-    def outcomes(self, state: Any, argument: int, seed: int, child: int) -> int:
-        if len(outcomes := state.chance_outcomes()) > MOST_OUTCOMES:
+    def outcomes(self, state: Any, action: int, most: int, child: int) -> int:
+        if action >= 0 or len(outcomes := state.chance_outcomes()) > most:
             return 0
         self.chances[: len(outcomes)] = [probability for _, probability in outcomes]
         return len(outcomes)

@@ -13,7 +13,7 @@ from ..core.protocols import Encoding, Fault, Game, Origin
 from ..core.records import copied
 from ..core.specs import MOST_CATEGORIES, ArraySpec, array_spec
 from ..core.user_code import load_class
-from .copies import Chance, chance_of, copy_of, redrawn_copy, with_fresh_chance
+from .copies import Chance, chance_of, copy_of, probability_of, redrawn_copy, with_fresh_chance
 from .object_game import MOST_SEATS, ObjectGame, checked_score_range, most_legal_moves
 from .requests import play_request
 
@@ -251,6 +251,9 @@ class _Position:
     def redrawn(self, seed: int) -> Self:
         """For one whose draws are watched."""
         return type(self)(self._game, redrawn_copy(self.rules, seed), self.paid, self.drew)
+
+    def probability(self) -> float:
+        return probability_of(self.rules)
 
     def copy(self) -> Self:
         return type(self)(self._game, copy_of(self.rules), self.paid, self.drew)

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..core.protocols import Encoding, Game
 from ..core.records import Arrays, copied
-from ..core.stepper import CUT_SHORT, DREW, FORCING, MAY_HAVE_DRAWN, OVER, PythonStepper, Stepper
+from ..core.stepper import CUT_SHORT, DREW, FORCING, MAY_HAVE_DRAWN, OVER, SHARE_SHIFT, PythonStepper, Stepper
 
 _MOST_AT_ONCE = 256  # Children of one position that are made in one batch.
+_INSIDE = 2**-20  # So far into a span of shares, rounding cannot reach the one before.
 
 
 def stepper_of(game: Game, encoding: Encoding) -> Stepper:
@@ -92,16 +93,18 @@ class BatchStepper(PythonStepper):
 
 class ObjectStepper(PythonStepper):
     """Of an `ObjectGame`. Its positions have `is_forcing(move)` if it `has_forcing`, and `redrawn(seed)` if
-    their `drew` is known.
+    their `drew` is known. Such a copy may have `probability()`, of what it has drawn since.
     """
 
     def __init__(self, game: Game, encoding: Encoding, has_forcing: bool = False) -> None:
         super().__init__(encoding.spec, game.num_seats)
         self._game, self._has_chance, self.has_forcing = game, game.has_chance(), has_forcing
         self._entries = self.observation[0].view(np.float32)[: self.packing.num_entries]
+        self._outcomes: dict[int, list[tuple[Any, bool]]] = {}  # By a position's id: those still to be drawn.
 
     def root(self, position: Any, argument: int, seed: int, child: int) -> int:
         self.scores[:] = position.paid
+        self._outcomes.clear()
         return int(position.mover())
 
     def legal(self, position: Any, argument: int, seed: int, child: int) -> int:
@@ -116,14 +119,38 @@ class ObjectStepper(PythonStepper):
         self.held[child] = twin = position.redrawn(seed) if is_watched else position.copy()
         if seed and not is_watched:
             self._game.redeal(np.array([twin]), np.array([position.mover()]), np.array([seed], np.uint64))
-        status = OVER if twin.play(action) else int(twin.mover())
+        return self._status(twin, twin.play(action))
+
+    def outcomes(self, position: Any, action: int, most: int, child: int) -> int:
+        """Each outcome has a span of the shares that a seed can hold, as wide as it is likely."""
+        if position.drew is None or not hasattr(position, "probability"):
+            return 0
+        outcomes, start = [], _INSIDE
+        while start < 1:
+            twin = position.redrawn(int(start * 2**32) << SHARE_SHIFT | 1)
+            outcomes.append((twin, twin.play(action)))
+            if (probability := twin.probability()) * most < 1:
+                return 0
+            self.chances[len(outcomes) - 1], start = probability, start + probability
+        self._outcomes[id(position)] = outcomes
+        return len(outcomes)
+
+    def draw(self, position: Any, outcome: int, seed: int, child: int) -> int:
+        outcomes = self._outcomes[id(position)]
+        if outcome == len(outcomes) - 1:
+            del self._outcomes[id(position)]
+        self.held[child], is_over = outcomes[outcome]
+        return self._status(self.held[child], is_over)
+
+    def observe(self, position: Any, seat: int, seed: int, child: int) -> int:
+        self._entries[:] = np.array(position.observe(seat), np.float32).ravel()
+        return 0
+
+    def _status(self, twin: Any, is_over: bool) -> int:
+        status = OVER if is_over else int(twin.mover())
         if not (status == OVER or 0 <= status < len(self.scores)):
             self._game.mover(np.array([twin]))  # It says what is wrong.
         self.scores[:] = twin.scores()
         if self._has_chance:
             status |= MAY_HAVE_DRAWN if twin.drew is None else DREW * twin.drew
         return status
-
-    def observe(self, position: Any, seat: int, seed: int, child: int) -> int:
-        self._entries[:] = np.array(position.observe(seat), np.float32).ravel()
-        return 0

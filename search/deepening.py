@@ -10,20 +10,10 @@ from ..core.pointers import CALLBACK, address_of, copy_bytes, float32s, record_o
 from ..core.sparse import SQUASHED_REACH, Evaluator, SparseNetwork, evaluator_at, forget
 from ..core.stepper import BEFORE_CHANCE, MOST_OUTCOMES, SEAT, Stepper, port_at
 from ..envs.chance import below, scramble
-from . import lookahead
-from .lookahead import (
-    ENTRY,
-    FRAME,
-    MOST_PLIES,
-    MOVE,
-    NO_MOVE,
-    SEARCH,
-    by_seat,
-    compiled,
-    frame_at,
-    move_at,
-    search_at,
-)
+from . import ordering, plies
+from .following import DISCOUNT
+from .lookahead import ENTRY, position_in_c, try_move
+from .plies import FRAME, MOST_PLIES, MOVE, NO_MOVE, SEARCH, by_seat, compiled, frame_at, move_at, search_at
 
 MOST_DEPTH = 64
 _GRACE = 256  # Nodes that the first look at the moves may take, whatever the budget.
@@ -80,7 +70,7 @@ class Lookahead:
             SEARCH,
             **self._arrays,
             port=rules.port,
-            position=lookahead.position_in_c().address,
+            position=position_in_c().address,
             seats=seats,
             actions=actions,
             most_moves=moves,
@@ -169,10 +159,10 @@ def _search_roots(
             return
         _deepen(address, limits, found, row)
         if len(found.afterstate):
-            status = lookahead.step(search, 0, stepper.PLAY, found.action[row], 0)
+            status = plies.step(search, 0, stepper.PLAY, found.action[row], 0)
             found.stops[row] = status & ~(SEAT | stepper.CALM) == BEFORE_CHANCE
             if found.stops[row]:
-                shown = lookahead.observe(search, 1)
+                shown = plies.observe(search, 1)
                 copy_bytes(np.int64(found.afterstate[row].ctypes.data), shown, found.afterstate.shape[1])
                 for seat in range(search.seats):
                     found.gain[row, seat] = by_seat(search, search.scores, 1)[seat]
@@ -188,8 +178,8 @@ def _start(search: Any, state: int, seed: Any, limits: Limits) -> None:
     search.is_stopped, search.observed, search.turn_width = search.is_failed, -1, limits.turn_width
     search.next_look, search.most_nodes = _GRACE, max(limits.nodes, _GRACE)
     root.state, root.key, root.turn_left, root.beta = state, scramble(~seed), _TURN_ACTIONS, np.inf
-    root.status = lookahead.ask(search, stepper.ROOT, state, 0, 0, 0)
-    lookahead.copy_values(search, search.scores, 0, port_at(search.port).scores, 0)
+    root.status = plies.ask(search, stepper.ROOT, state, 0, 0, 0)
+    plies.copy_values(search, search.scores, 0, port_at(search.port).scores, 0)
     forget(evaluator_at(search.evaluator))
     if limits.depth > 1 or search.has_forcing or limits.turn_width:
         for ply in range(MOST_PLIES):
@@ -202,16 +192,16 @@ def _start(search: Any, state: int, seed: Any, limits: Limits) -> None:
 def _list_root_moves(search: Any, mask: np.ndarray, noise: float, limits: Limits) -> None:
     """In a random order if there is noise, or if not all may be reached."""
     root, count, seed = frame_at(search, 0), 0, search.chance
-    lookahead.list_moves(search, 0, False)
+    ordering.list_moves(search, 0, False)
     for index in range(root.count):
         if mask[move_at(search, index).action]:
-            lookahead.swap(search, index, count)
+            plies.swap(search, index, count)
             seed, count = scramble(seed), count + 1
             if noise:
                 share = (np.float64(seed >> np.uint64(11)) + 0.5) / 2.0**53
                 move_at(search, count - 1).noise = -noise * np.log(-np.log(share))
             if noise or root.count > min(_GRACE, limits.moves):
-                lookahead.swap(search, count - 1, below(scramble(~seed), count))
+                plies.swap(search, count - 1, below(scramble(~seed), count))
     root.count = min(count, limits.moves)
     for index in range(root.count):
         move_at(search, index).statics = index
@@ -225,20 +215,20 @@ def _deepen(address: int, limits: Limits, found: Found, row: int) -> None:
     search = search_at(address)
     root, results = frame_at(search, 0), by_seat(search, search.results, 0)
     seat = root.status & SEAT
-    lookahead.rank_moves(address, 0, 0, True)
+    ordering.rank_moves(address, 0, 0, True)
     for depth in range(limits.depth + 1):  # At depth 0, the moves are only compared as they were ranked.
         best, top, search.guesses, leader = -np.inf, -np.inf, 0, 0
         search.depth = depth
         for index in range(root.count):
-            move = lookahead.pick(search, root, index)
+            move = ordering.pick(search, root, index)
             floor, move.rank = best - move.noise, 0
             if depth:
-                value = lookahead.try_move(address, 0, move, index, depth, floor, np.inf)
+                value = try_move(address, 0, move, index, depth, floor, np.inf)
                 if search.is_stopped:
                     search.depth = depth - 1
                     return
             elif move.is_valued or index == 0:
-                lookahead.copy_values(search, search.results, 0, search.statics, move.statics)
+                plies.copy_values(search, search.results, 0, search.statics, move.statics)
                 value, root.is_exact, frame_at(search, 1).length = results[seat], True, 0
             else:
                 continue
@@ -252,12 +242,12 @@ def _deepen(address: int, limits: Limits, found: Found, row: int) -> None:
             if value > floor or index == 0:
                 best, leader = move.merit, index
                 found.action[row], found.is_forcing[row] = move.action, move.is_forcing
-                lookahead.extend_line(search, 0, move.action)
+                plies.extend_line(search, 0, move.action)
                 for each in range(search.seats):
                     found.chosen[row, each] = results[each]
         move_at(search, leader).rank = 1
         if depth and not search.is_stopped:
-            lookahead.look_up(search, True)
+            plies.look_up(search, True)
             if not search.guesses or _is_proven(search, top) or search.nodes >= limits.enough_nodes:
                 return
         if search.is_stopped or (depth and root.count == 1 and limits.saves_time):
@@ -270,4 +260,4 @@ def _is_proven(search: Any, value: float) -> bool:
     evaluator = evaluator_at(search.evaluator)
     distance = abs(value - evaluator.centre * (not search.prunes)) / search.reach
     is_certain = evaluator.is_bounded and search.prunes and distance > (1 + SQUASHED_REACH) / 2
-    return is_certain and abs(distance - 1) <= (1 - lookahead.DISCOUNT) * search.depth
+    return is_certain and abs(distance - 1) <= (1 - DISCOUNT) * search.depth

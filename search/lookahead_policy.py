@@ -15,7 +15,7 @@ from ..core.sparse import SQUASHED_REACH
 from ..envs.steppers import stepper_of
 from .budget import Budget, Clock
 from .deepening import MOST_DEPTH, Found, Limits, Lookahead, Watch
-from .lookahead import DISCOUNT
+from .following import DISCOUNT
 
 TABLE_BYTES = 16 << 20
 AFTERSTATE = "afterstate"  # With "stops" and others, in what an explorer records.

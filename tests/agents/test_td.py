@@ -14,8 +14,9 @@ from sparring.arena.recorder import Recorder
 from sparring.arena.tables import Tables
 from sparring.assembly import auto
 from sparring.core.errors import SparringError
+from sparring.core.pointers import address_of
 from sparring.core.records import TERMINAL
-from sparring.core.sparse import Evaluator, values_of
+from sparring.core.sparse import Evaluator, evaluate
 from sparring.core.specs import GameId
 from sparring.core.stepper import Packing
 from sparring.search import shallow
@@ -39,6 +40,13 @@ def played(agent, env, steps):
     for _ in range(steps):
         tables.step()
     return recorder.rollout()
+
+
+def values_of(evaluator, packed, seats, are_before_chance):
+    record, values = evaluator.record[0], np.zeros((len(packed), evaluator.record["seats"][0]))
+    for row, (seat, flag) in enumerate(zip(seats.tolist(), are_before_chance.tolist(), strict=True)):
+        evaluate(record, address_of(packed[row]), seat, int(flag), values[row])
+    return values + record["centre"] * record["are_rivals"]
 
 
 @pytest.mark.parametrize(

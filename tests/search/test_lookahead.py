@@ -115,7 +115,26 @@ def test_draws_are_spread_evenly(rules):
     states = game.read_request({"stones": 1} if rules is Heap else state).repeat(20)
     values = ask(player(game, draws=1000), game, states).move_values[:, MOVES.index("gamble")]
     error = np.sqrt(np.mean((values - expectimax(1, 1)["gamble"][0]) ** 2))
-    assert error < (0.1 if rules is Heap else 0.001)  # Python's `choice` throws half of its draws away.
+    assert error < 0.001
+
+
+class TwoDice(Heap):
+    """A gamble throws two dice, and a third after a first 1. "two" scores 4 with a chance of 0.3."""
+
+    def play(self, move):
+        self.stones = 0
+        if move == "two":
+            self.points[0] += 4 * (self.rng.random() < 0.3)
+        elif move == "gamble":
+            first, second = self.rng.randint(1, 3), self.rng.choice([1, 2, 7])
+            self.points[0] += first * second + (first == 1 and self.rng.randrange(5))
+
+
+def test_a_plain_classes_few_outcomes_are_listed_and_its_others_are_spread():
+    game = game_of(TwoDice, seats=1)
+    values = ask(player(game, draws=64), game, game.start(np.arange(20, dtype=np.uint64))).move_values
+    np.testing.assert_allclose(values[:, MOVES.index("gamble")], 2 * 10 / 3 + 2 / 3, rtol=1e-6)
+    np.testing.assert_allclose(values[:, MOVES.index("two")], 1.2, atol=4 / 16)
 
 
 def test_listed_chance_is_exact():
