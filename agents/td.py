@@ -48,6 +48,9 @@ class TD(ReplayingAgent):
     replay_size: Count = 50_000  # Positions that are kept.
     reuse: Positive = 4.0  # How often each is learned from, on average.
     batch_size: Annotated[int, between(1, 100_000)] = 256  # Positions in each gradient step.
+    penalty: NonNegative = (
+        0.0  # L2, on the weights that one feature has alone. Few games cannot pin those down.
+    )
     symmetries: bool = True  # Shows each position in one of the game's symmetries, at random.
 
     def new_explorer(self) -> LivePlayer:
@@ -70,7 +73,8 @@ class TD(ReplayingAgent):
     def loss(self, batch: Batch) -> Batch:
         network = self.model.network
         errors = (network(batch, training=True) - batch["target"]) / network.reach
-        return {"loss": tf.reduce_sum(tf.reduce_mean(tf.square(errors), axis=1) * batch["share"])}
+        loss = tf.reduce_sum(tf.reduce_mean(tf.square(errors), axis=1) * batch["share"])
+        return {"loss": loss + self.penalty * network.unshared_size() if self.penalty else loss}
 
     def imitate(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
         """Its search considered only the teacher's moves, so the usual update learns those."""

@@ -24,7 +24,7 @@ from ..search.deepening import Limits
 from ..search.lookahead_policy import LookaheadPolicy
 from ..search.playouts import MOST_PLIES
 from ..search.search import searchable
-from ..search.survey import surveyed
+from ..search.survey import Survey, surveyed
 
 _MEASURED_SECONDS = 1.0
 _WIDTH, _HIDDEN = 128, 32
@@ -54,10 +54,11 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
         why = f"Looking ahead is not possible. {error.message}" if game else "The game has no rules to copy."
         return Choice("PPO", why, "include 'ppo.gin'\n")
     pace, is_compiled = _pace(game), stepper_of(game, encoding).releases_lock
-    seconds_each = pace.seconds if game.hidden_information else _seconds_to_look(game, encoding)
+    survey = None if game.hidden_information else surveyed(game, encoding)
+    seconds_each = _seconds_to_look(game, encoding, survey) if survey else pace.seconds
     seconds = 60 * minutes if minutes else (steps or 1_000_000) * seconds_each / cores
     bindings = _evaluation(game, pace, seconds)
-    if game.hidden_information:
+    if not survey:
         why = "The game hides information from some seats, so it needs a policy that mixes its moves."
         return Choice("PPO", why, _text("ppo", bindings))
 
@@ -65,6 +66,8 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
     sharers = cores if has_actors or is_compiled else 1
     positions = steps or _ACTING_SHARE * seconds * sharers / seconds_each
     bindings |= _td(game, pace, positions, seconds_each)
+    if survey.traits.is_bounded and game.num_seats > 1:  # A win or a loss says little of each position.
+        bindings["TD.penalty"] = 2e-5 / _power_of_two(positions / 2e6, 1, 64)
     if has_actors:
         bindings |= {"Run.actors": "@Processes()", "Processes.count": min(cores, 8)}
     elif sharers > 1:
@@ -87,19 +90,26 @@ def _td(game: Game, pace: _Pace, positions: float, seconds_each: float) -> dict[
     each_update = _power_of_two(positions / 2000, 1024 if is_steady else 256, 8192)
     if each_update * seconds_each > 2:  # Slow rules must not overrun a budget.
         each_update = _power_of_two(2 / seconds_each, 8, each_update)
-    length = 16 if each_update >= 512 else 8
+    is_alone = game.num_seats == 1
+    length = (32 if is_alone else 16) if each_update >= 512 else 8
     bindings: dict[str, object] = {
         "Run.tables": each_update // length,
         "Run.rollout_length": length,
         "Run.opening_moves": 0 if game.has_chance() else min(8, int(pace.length / 5)),
-        "TD.exploring_share": (0.03 * (game.num_seats > 1)) if game.has_chance() else 0.2,
-        "TD.symmetries": game.num_seats > 1,  # Alone, a bot does better to settle on one way round.
+        "TD.exploring_share": 0.03 * (not is_alone) if game.has_chance() else 0.2,
+        "TD.symmetries": not is_alone,  # Alone, a bot does better to settle on one way round.
         "TD.replay_size": _power_of_two(positions / 40, 1 << 14, 1 << 19),
         "TD.reuse": _power_of_two(seconds_each / 60e-6, 2, 16),
         "TD.batch_size": _power_of_two(positions / 20_000, 256, 1024),
         "ValueNetwork.width": 2 * _WIDTH if positions > 2e7 else _WIDTH,
         "ValueNetwork.hidden": _HIDDEN,
     }
+    if is_alone:  # Games grow longer as it learns, so results must travel further, and go stale sooner.
+        bindings |= {
+            "TD.lam": 0.8,
+            "TD.replay_size": _power_of_two(positions / 400, 1 << 14, 1 << 17),
+            "TD.reuse": _power_of_two(seconds_each / 60e-6, 1, 16),
+        }
     if is_steady:
         bindings |= {
             "TD.optimizer": "@soap",
@@ -146,13 +156,9 @@ def _pace(game: Game) -> _Pace:
     return _Pace(float(seconds), float(np.mean(moves)), len(moves) / 16 * (1 + len(states) / 16))
 
 
-def _seconds_to_look(game: Game, encoding: Encoding) -> float:
+def _seconds_to_look(game: Game, encoding: Encoding, survey: Survey) -> float:
     """What one decision of training takes, with a network of the usual size."""
-    survey, rng, entries = (
-        surveyed(game, encoding),
-        np.random.default_rng(0),
-        Packing(encoding.spec).num_entries,
-    )
+    rng, entries = np.random.default_rng(0), Packing(encoding.spec).num_entries
     outputs = 1 if survey.traits.are_rivals else game.num_seats
     shapes = [
         (entries, 4),

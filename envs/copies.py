@@ -14,6 +14,7 @@ from ..core.stepper import SHARE_SHIFT
 
 _IMMUTABLE = {int, float, bool, str, type(None)}
 _SOURCES = (random.Random, np.random.Generator, np.random.RandomState)
+_PLAIN, _ENDS = {*_IMMUTABLE, list, tuple, dict}, (*_SOURCES, type, ModuleType, FunctionType)
 _GRAIN = 2.0**-32  # Of the share in a seed.
 
 
@@ -67,8 +68,7 @@ def copy_of(rules: Any) -> Any:
 
 def with_fresh_chance(rules: Any, rng: random.Random) -> Any:
     """Of a copy. Its sources of chance are replaced and not reseeded, since the original may share them."""
-    attributes = getattr(rules, "__dict__", {})
-    own = {name: each for name, each in attributes.items() if isinstance(each, _SOURCES)}
+    attributes, own = getattr(rules, "__dict__", {}), _own_sources(rules)
     others = [each for name, each in attributes.items() if name not in own] if attributes else [rules]
     inner = _sources_in(others)
     fresh = {
@@ -82,49 +82,57 @@ def with_fresh_chance(rules: Any, rng: random.Random) -> Any:
 
 
 def redrawn_copy(rules: Any, seed: int) -> Any:
-    """A copy with fresh chance, of an object that is known to hold all of it in its own attributes."""
-    own = {name: each for name, each in vars(rules).items() if isinstance(each, _SOURCES)}
-    fresh: dict[int, Any] = {}
-    if own and isinstance(first := next(iter(own.values())), random.Random):
-        fresh[id(first)] = stratified = _Stratified(seed)
-        stratified.share, stratified.probability = (seed >> SHARE_SHIFT) * _GRAIN, 1.0
-    for number, each in enumerate(own.values()):
-        fresh[id(each)] = fresh.get(id(each)) or _like(each, (seed + number * 0x9E3779B97F4A7C15) % 2**64)
-    twin = rules.copy() if hasattr(rules, "copy") else _deep_copy(rules, fresh)
-    vars(twin).update({name: fresh[id(each)] for name, each in own.items()})
+    """A copy with fresh chance, of an object that is known to hold all of it in its own attributes.
+
+    With the seed 0 it shares the original's, which will do to find out whether a move draws.
+    """
+    own = _own_sources(rules)
+    sources = {id(each): each for each in own.values()}
+    for number, (key, each) in enumerate(sources.items() if seed else ()):
+        if number == 0 and isinstance(each, random.Random):
+            sources[key] = stratified = _Stratified(seed)
+            stratified.share, stratified.probability = (seed >> SHARE_SHIFT) * _GRAIN, 1.0
+        else:
+            sources[key] = _like(each, (seed + number * 0x9E3779B97F4A7C15) % 2**64)
+    twin = rules.copy() if hasattr(rules, "copy") else _deep_copy(rules, sources)
+    for name, each in own.items():
+        vars(twin)[name] = sources[id(each)]
     return twin
 
 
 def probability_of(rules: Any) -> float:
     """Of what a `redrawn_copy` has drawn, or 0 if that is not known."""
-    first, *others = [each for each in vars(rules).values() if isinstance(each, _SOURCES)] or [None]
+    first, *others = _own_sources(rules).values() or [None]
     return first.probability if isinstance(first, _Stratified) and not others else 0.0
 
 
 def chance_of(rules: Any) -> list[Any]:
     """What changes when a source of chance among its own attributes is drawn from."""
-    sources = [each for each in getattr(rules, "__dict__", {}).values() if isinstance(each, _SOURCES)]
     return [
         each.draws
         if isinstance(each, Chance)
         else each.getstate()
         if isinstance(each, random.Random)
         else pickle.dumps(each)
-        for each in sources
+        for each in _own_sources(rules).values()
     ]
 
 
+def _own_sources(rules: Any) -> dict[str, Any]:
+    attributes = getattr(rules, "__dict__", {}).items()
+    return {
+        name: each for name, each in attributes if type(each) not in _PLAIN and isinstance(each, _SOURCES)
+    }
+
+
 def _sources_in(pending: list[Any]) -> list[Any]:
+    """What the collector does not track, such as a tuple of numbers, cannot hold one."""
     seen, found = set(), []
     while pending:
-        each = pending.pop()
-        if type(each) in _IMMUTABLE or id(each) in seen or isinstance(each, type | ModuleType | FunctionType):
-            continue
-        seen.add(id(each))
-        if isinstance(each, _SOURCES):
-            found.append(each)
-        else:
-            pending += gc.get_referents(each)
+        new = {id(each): each for each in filter(gc.is_tracked, pending) if id(each) not in seen}
+        seen.update(new)
+        found += [each for each in new.values() if isinstance(each, _SOURCES)]
+        pending = gc.get_referents(*(each for each in new.values() if not isinstance(each, _ENDS)))
     return found
 
 

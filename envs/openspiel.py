@@ -210,7 +210,7 @@ class _Position:
         return self.state.observation_string() if kind.provides_observation_string else "(no text form)"
 
     def redrawn(self, seed: int) -> Self:
-        return type(self)(self._game, self.state.clone(), seed, self.paid)
+        return type(self)(self._game, self.state.clone(), seed or self.seed, self.paid)
 
     def copy(self) -> Self:
         return type(self)(self._game, self.state.clone(), self.seed, self.paid)

@@ -115,7 +115,7 @@ class ObjectStepper(PythonStepper):
         return len(moves)
 
     def play(self, position: Any, action: int, seed: int, child: int) -> int:
-        is_watched = seed and position.drew is not None
+        is_watched = position.drew is not None
         self.held[child] = twin = position.redrawn(seed) if is_watched else position.copy()
         if seed and not is_watched:
             self._game.redeal(np.array([twin]), np.array([position.mover()]), np.array([seed], np.uint64))

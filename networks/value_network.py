@@ -95,6 +95,16 @@ class ValueNetwork(keras.Model):
             kernel += tf.one_hot(self._features.groups, self.shared.shape[0]) @ self.shared
         return kernel[None] if self.by_seat is None else kernel + self.by_seat
 
+    def unshared_size(self) -> tf.Tensor:
+        """The sum of the squares of the weights that belong to one feature alone."""
+        return tf.add_n(
+            [
+                tf.reduce_sum(tf.square(each))
+                for each in (self.own, self.steps, self.by_seat)
+                if each is not None
+            ]
+        )
+
     def arrays(self) -> Batch:
         """Those of a `SparseNetwork` that change."""
         second = tf.zeros((self._width + 1, 0))

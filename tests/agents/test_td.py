@@ -125,6 +125,15 @@ def heap_run(tmp_path_factory):
     return run_dir
 
 
+def test_the_penalty_is_on_the_weights_that_features_do_not_share():
+    with agent_and_env("td", "Run.tables = 4", "TD.penalty = 0.5", game="connect4") as (agent, env, _):
+        examples = agent._examples(played(agent, env, 4))[0]
+    network, batch = agent.model.network, {name: tf.constant(array) for name, array in examples.items()}
+    network.shared.assign(tf.ones_like(network.shared))
+    loss = agent.loss(batch | {"share": tf.zeros(len(examples["seat"]))})["loss"]
+    assert 1 < float(loss) == pytest.approx(0.5 * np.sum(network.own.numpy() ** 2), rel=1e-4)
+
+
 def test_it_learns_the_values_of_a_game_with_dice(heap_run, tmp_path):
     bindings = [*SMALL, "game.seats = 1", "TD.learning_rate = 0"]
     api.train("td", tmp_path, game=DeclaredHeap, steps=256, gin_bindings=bindings, show_progress=False)
