@@ -66,7 +66,7 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
     sharers = cores if has_actors or is_compiled else 1
     positions = steps or _ACTING_SHARE * seconds * sharers / seconds_each
     bindings |= _td(game, pace, positions, seconds_each)
-    if survey.traits.is_bounded and game.num_seats > 1:  # A win or a loss says little of each position.
+    if survey.traits.is_bounded and game.has_chance():  # A win by luck says little of each position.
         bindings["TD.penalty"] = 2e-5 / _power_of_two(positions / 2e6, 1, 64)
     if has_actors:
         bindings |= {"Run.actors": "@Processes()", "Processes.count": min(cores, 8)}

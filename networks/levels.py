@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.sparse import LEAST, LOW, MOST, SLOPE
 from ..core.stepper import Packing
 
 _MOST_LEVELS = 12  # Among the values that were seen.
 _DOUBLINGS = 7  # Good play reaches counts that random play never does.
 _MOST_FEATURES = 8192
 _LEAST_RUN, _RAMPS = 12, 8
+_MEAN_SAMPLES = 2048
 
 
 class Features(NamedTuple):
@@ -26,6 +28,7 @@ class Features(NamedTuple):
     # (F,) int: those of one group are the same level of one channel of a picture. -1: it is in no picture.
     groups: np.ndarray
     ramps: np.ndarray  # (F, K) float32: how much of each of K further weights it shares
+    means: np.ndarray  # (F,) float32, over the samples
 
 
 def features_of(packing: Packing, samples: np.ndarray) -> Features:
@@ -53,7 +56,12 @@ def _features(packing: Packing, samples: np.ndarray, with_levels: bool) -> Featu
                 rows += [(entry, group, *term) for entry in alike.tolist()]
     table = np.array(sorted(rows, key=lambda row: row[0]))
     ramps = _ramps(samples)[table[:, 0].astype(int)].astype(np.float32)
-    return Features(table[:, 0].astype(int), table[:, 2:].astype(np.float32), table[:, 1].astype(int), ramps)
+    entries, terms = table[:, 0].astype(int), table[:, 2:].astype(np.float32)
+    levels = (np.nan_to_num(samples[:_MEAN_SAMPLES, entries], posinf=0, neginf=0) - terms[:, LOW]) * terms[
+        :, SLOPE
+    ]
+    means = levels.clip(terms[:, LEAST], terms[:, MOST]).mean(axis=0)
+    return Features(entries, terms, table[:, 1].astype(int), ramps, means)
 
 
 def _ramps(flags: np.ndarray) -> np.ndarray:

@@ -19,7 +19,8 @@ class ValueNetwork(keras.Model):
     """Gives (R, S) values, from the viewer's seat on: by one or two dense layers, and a skip past them.
 
     The first kernel is a sum of parts that share what is learned: between a picture's cells, between an
-    entry's levels, between the flags that spell one count, and between the seats.
+    entry's levels, between the flags that spell one count, and between the seats. Features are centred, or
+    a third of the units would die.
     """
 
     def __init__(
@@ -58,7 +59,7 @@ class ValueNetwork(keras.Model):
         self.built = True
 
     def call(self, inputs: Batch, training: bool = False) -> tf.Tensor:
-        features, kernel = self._read(inputs), self.kernel()
+        features, kernel = self._read(inputs) - self._features.means, self.kernel()
         if self.by_seat is not None:
             seats = tf.one_hot(inputs["seat"], self._seats)
             features = tf.reshape(
@@ -110,7 +111,9 @@ class ValueNetwork(keras.Model):
         second = tf.zeros((self._width + 1, 0))
         if self.second is not None:
             second = tf.concat([self.second, self.second_bias[None]], axis=0)
-        layers = {"kernel": self.kernel(), "biases": self.biases + self.bias, "second": second}
+        kernel = self.kernel()
+        offsets = tf.einsum("f,sfh->sh", tf.constant(self._features.means), kernel)[:, None]
+        layers = {"kernel": kernel, "biases": self.biases + self.bias - offsets, "second": second}
         return layers | {"last": tf.transpose(self.last), "reach": tf.convert_to_tensor(self.reach)}
 
     def rescale(self, reach: tf.Tensor) -> None:
