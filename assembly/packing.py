@@ -4,7 +4,6 @@ import dataclasses
 import pickle
 import shutil
 import sys
-import sysconfig
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from ..core.workers import pickled
 from ..training.run import LEARNER, POOL
 from .players import Player
 from .runtime import start_tensorflow, use_device
+from .shipping import Shipment
 
 if TYPE_CHECKING:
     from .config import Config
@@ -24,12 +24,15 @@ def pack(config: "Config", seed: int, folder: Path | None) -> Callable[[], Any]:
     """As `placement.Pack` describes. The files are the rules, players and the user's imported modules."""
     run, game = config.run, config.game
     if folder is not None:
-        _copy_user_modules(folder)
-        names = {name: _shipped(getattr(run, name), folder) for name in ("players", "evaluation_opponent")}
+        shipment = Shipment(folder := folder.resolve())
+        shipment.add_imported_modules()
+        texts = [each for each in game.arguments.values() if isinstance(each, str)]
+        shipped = partial(_shipped, shipment, folder, texts)
+        names = {name: shipped(getattr(run, name)) for name in ("players", "evaluation_opponent")}
         if str(run.evaluation_game).startswith("python:"):
-            names["evaluation_game"] = _shipped(run.evaluation_game, folder)
+            names["evaluation_game"] = shipped(run.evaluation_game)
         if game.name.startswith("python:"):
-            game = dataclasses.replace(game, name=_shipped(game.name, folder))
+            game = dataclasses.replace(game, name=shipped(game.name))
         run = dataclasses.replace(run, **names)
     sent = pickled(dataclasses.replace(config, run=run, game=game, threads=1))
     return partial(_start_host, sent, seed, [] if folder else sys.path, run.onednn)
@@ -45,35 +48,15 @@ def _start_host(config: bytes, seed: int, path: list[str], onednn: bool | None) 
     return Host(pickle.loads(config), seed)
 
 
-def _shipped(name: Any, folder: Path) -> Any:
+def _shipped(shipment: Shipment, folder: Path, texts: list[str], name: Any) -> Any:
     """Copies the file or bot that each name stands for, and gives the names within `folder`."""
     if not isinstance(name, str):
-        return tuple(_shipped(each, folder) for each in name)
-    target = folder / f"named_{len(list(folder.glob('named_*')))}"
+        return tuple(_shipped(shipment, folder, texts, each) for each in name)
     if name.startswith("python:"):
         file, class_name = split_name(name)
-        target.mkdir()
-        shutil.copyfile(file, target / file.name)
-        return f"python:{target.name}/{file.name}:{class_name}"
+        return f"python:{shipment.add_file(file, texts).as_posix()}:{class_name}"
     if name not in (LEARNER, POOL) and (bot := Player.named(name)).folder:
+        target = folder / f"named_{len(list(folder.glob('named_*')))}"
         shutil.copytree(bot.files, target, ignore=shutil.ignore_patterns("resume", "replay"))
         return f"./{target.name}"
     return name
-
-
-def _copy_user_modules(folder: Path) -> None:
-    """All Python files that this process has imported, but for Sparring's and the installed ones."""
-    installed = {Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "purelib", "platlib")}
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if not isinstance(file, str) or not file.endswith(".py") or name.startswith(("sparring", "__")):
-            continue
-        path = Path(file).resolve()
-        is_installed = any(map(path.is_relative_to, installed)) or {"site-packages", "dist-packages"} & {
-            *path.parts
-        }
-        if path.is_file() and not is_installed:
-            target = folder.joinpath(*name.split("."))
-            target = target / path.name if path.name == "__init__.py" else target.with_suffix(".py")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target)

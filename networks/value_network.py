@@ -19,8 +19,7 @@ class ValueNetwork(keras.Model):
     """Gives (R, S) values, from the viewer's seat on: by one or two dense layers, and a skip past them.
 
     The first kernel is a sum of parts that share what is learned: between a picture's cells, between an
-    entry's levels, between the flags that spell one count, and between the seats. Features are centred, or
-    a third of the units would die.
+    entry's levels, between the flags that spell one count, and between the seats.
     """
 
     def __init__(
@@ -32,11 +31,12 @@ class ValueNetwork(keras.Model):
         by_seat: bool,
         width: Annotated[int, between(8, 4096)] = 128,  # Units in the first layer, which is cheap to run.
         hidden: Annotated[int, between(0, 1024)] = 32,  # Units in the second. 0: there is none.
+        centred: bool = False,  # Takes each feature's mean off. Otherwise Adam lets many units die.
     ) -> None:
         super().__init__()
         self._packing, self._features, self.traits, self._seats = packing, features, traits, seats
         count, outputs, self._width = len(features.entries), 1 if traits.are_rivals else seats, width
-        columns = width + outputs
+        columns, self._means = width + outputs, features.means * centred
 
         def first(shape: Any, dtype: Any = None) -> Any:
             return keras.random.normal(shape, stddev=0.05) * (np.arange(columns) < width)
@@ -59,7 +59,7 @@ class ValueNetwork(keras.Model):
         self.built = True
 
     def call(self, inputs: Batch, training: bool = False) -> tf.Tensor:
-        features, kernel = self._read(inputs) - self._features.means, self.kernel()
+        features, kernel = self._read(inputs) - self._means, self.kernel()
         if self.by_seat is not None:
             seats = tf.one_hot(inputs["seat"], self._seats)
             features = tf.reshape(
@@ -112,7 +112,7 @@ class ValueNetwork(keras.Model):
         if self.second is not None:
             second = tf.concat([self.second, self.second_bias[None]], axis=0)
         kernel = self.kernel()
-        offsets = tf.einsum("f,sfh->sh", tf.constant(self._features.means), kernel)[:, None]
+        offsets = tf.einsum("f,sfh->sh", tf.constant(self._means), kernel)[:, None]
         layers = {"kernel": kernel, "biases": self.biases + self.bias - offsets, "second": second}
         return layers | {"last": tf.transpose(self.last), "reach": tf.convert_to_tensor(self.reach)}
 

@@ -134,4 +134,9 @@ def _module(ops: set[str], parts: Sequence[str]) -> str:
         needed.add(name := pending.pop())
         pending += set(re.findall(r"(?<![\w.])\w+|(?<=\.\.\.)\w+", blocks[name])) & blocks.keys() - needed
     code = "\n".join(block for name, block in blocks.items() if name in needed)
-    return re.sub(r"^ +", "", code, flags=re.MULTILINE) + "\nexport { load };\n"
+    return "\n".join([*map(_compact, code.splitlines()), "export { load };\n"])
+
+
+def _compact(line: str) -> str:
+    """A line that may hold text keeps its spaces."""
+    return line.strip() if re.search('["`]', line) else re.sub(r" ?([=,;{}()?:*<>|&]) ?", r"\1", line.strip())

@@ -32,6 +32,9 @@ def uncompiled(monkeypatch):
     monkeypatch.setenv("SPARRING_PLAIN", "1")
 
 
+CENTRED = ["ValueNetwork.centred = True"]
+
+
 def played(agent, env, steps):
     seats = np.zeros((env.num_tables, env.spec.num_seats), int)
     recorder = Recorder(seats == 0, 1000)
@@ -51,7 +54,14 @@ def values_of(evaluator, packed, seats, are_before_chance):
 
 @pytest.mark.parametrize(
     ("game", "bindings"),
-    [("openspiel:backgammon", []), ("connect4", ["ValueNetwork.hidden = 0"]), (Heap, []), (Game2048, [])],
+    [
+        ("openspiel:backgammon", []),
+        ("connect4", ["ValueNetwork.hidden = 0"]),
+        (Heap, []),
+        (Game2048, []),
+        (Heap, CENTRED),
+        ("openspiel:backgammon", CENTRED),
+    ],
 )
 def test_numba_and_numpy_give_the_values_that_keras_does(game, bindings):
     with agent_and_env("td", "Run.tables = 4", *bindings, game=game) as (agent, env, _):

@@ -15,11 +15,14 @@ from sparring import api
 from tests.helpers import EXAMPLES
 
 
-def train(folder, steps, *bindings):
-    """The rules import a file beside them."""
+def train(folder, config, steps, *bindings):
+    """The rules import a file beside them, and read another."""
     (folder / "rules").mkdir()
-    shutil.copy(EXAMPLES / "whist.py", folder / "rules" / "my_cards.py")
-    (folder / "rules" / "game.py").write_text("from my_cards import Whist\n")
+    example, name = {"ppo": ("whist.py", "Whist"), "td": ("azul.py", "Azul")}[config]
+    shutil.copy(EXAMPLES / example, folder / "rules" / "my_cards.py")
+    (folder / "rules" / "data.txt").write_text("1")
+    reading = "import pathlib\nassert pathlib.Path(__file__).with_name('data.txt').read_text() == '1'\n"
+    (folder / "rules" / "game.py").write_text(f"from my_cards import {name}\n{reading}")
     bindings = [
         "Run.actors = @Ray()",
         "Run.tables = 32",
@@ -34,7 +37,11 @@ def train(folder, steps, *bindings):
         "Pool.at_once = 2",
     ]
     return api.train(
-        "ppo", folder / "run", game=f"python:{folder}/rules/game.py:Whist", steps=steps, gin_bindings=bindings
+        config,
+        folder / "run",
+        game=f"python:{folder}/rules/game.py:{name}",
+        steps=steps,
+        gin_bindings=bindings,
     )
 
 
@@ -52,10 +59,10 @@ if __name__ == "__main__":
     os.environ["RAY_worker_niceness"] = "0"  # Or the other tests would starve its actors.  # noqa: SIM112
     kind, folder = sys.argv[1], Path(sys.argv[2])
     if kind == "private":
-        result = train(folder, 2000, "Ray.count = 1", "Run.evaluation_seconds = None")
+        result = train(folder, "td", 2000, "Ray.count = 1", "Run.evaluation_seconds = None")
     else:
         with two_nodes(cpus=3) as cluster:
             threading.Thread(target=remove_a_node, args=(cluster, folder), daemon=True).start()
-            result = train(folder, 60_000, f"Ray.address = {cluster.address!r}")
+            result = train(folder, "ppo", 60_000, f"Ray.address = {cluster.address!r}")
     _, left = psutil.wait_procs(psutil.Process().children(recursive=True), timeout=20)
     print(json.dumps({**result, "left": [each.name() for each in left], "attempts": unroutable_attempts()}))

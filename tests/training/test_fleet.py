@@ -13,6 +13,7 @@ import pytest
 from sparring.core.errors import SparringError
 from sparring.core.records import TERMINAL
 from sparring.core.workers import WorkerError
+from sparring.training import fleet as fleets
 from sparring.training.evaluations import Terms
 from sparring.training.fleet import Fleet
 from sparring.training.placement import Processes
@@ -98,3 +99,12 @@ def test_the_evaluator_works_beside_the_actors_and_is_replaced_too():
         assert actors.collect(0).rollout.rows["pid"][0] != first.result()["pid"]
         os.kill(first.result()["pid"], signal.SIGKILL)
         assert actors.evaluate([np.ones(1)], Terms(1, 30)).result()["pid"] != first.result()["pid"]
+
+
+def test_a_hung_evaluator_is_timed_out_and_replaced(monkeypatch, caplog):
+    with fleet(count=1, hung_seconds=3) as actors:
+        hung = actors.evaluate([np.ones(1)], Terms(1, 30)).result()["pid"]
+        monkeypatch.setattr(fleets, "_SECONDS_TO_START", 3)
+        os.kill(hung, signal.SIGSTOP)
+        assert actors.evaluate([np.ones(1)], Terms(1, 1)).result()["pid"] != hung
+    assert "The evaluator was lost" in caplog.text and not psutil.pid_exists(hung)

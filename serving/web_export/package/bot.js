@@ -22,7 +22,9 @@ const ranked = (names, figures) => Object.fromEntries(names.map((name, at) => [n
 
 // Nested lists, or one flat list or typed array, as one row of an input.
 function numbers(name, value, { shape, type }) {
-  const flat = ArrayBuffer.isView(value) ? value : [value ?? fail(`The request has no ${name}.`)].flat(shape.length);
+  let flat = ArrayBuffer.isView(value) ? value : [value ?? fail(`The request has no ${name}.`)];
+  // `flat` takes ten times as long.
+  for (const _ of shape) if (Array.isArray(flat[0])) flat = flat.length < 9999 ? [].concat(...flat) : flat.flat();
   const row = new (arrayFor(type))(flat), isFlat = value.length === flat.length;
   let level = value;
   if (flat.length !== sizeOf(shape) || !(isFlat || shape.every((n) => ([n, level] = [n === level.length, level[0]])[0]))) {

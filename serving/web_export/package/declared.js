@@ -14,7 +14,7 @@ function lookUp(names, given, where) {
 function leaves(name, value, [count, ...rest]) {
   if (count === undefined) return [[name, value]];
   if (value?.length !== count || typeof value === "string") fail(`${name} must be a list of ${count}, not ${shown(value)}.`);
-  return Array.from(value).flatMap((each, at) => leaves(`${name}[${at}]`, each, rest));
+  return [].concat(...Array.from(value, (each, at) => leaves(`${name}[${at}]`, each, rest)));
 }
 
 function cellOf({ kind, least, most, names }, name, value) {

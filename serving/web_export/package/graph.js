@@ -12,8 +12,9 @@ function runner({ inputs, outputs, constants, steps }, weights) {
       held[at] = { shape: [given[name].length / sizeOf(shape), ...shape], data: given[name] };
     }
     for (const [op, from, to, options] of steps) {
-      [OPS[op](from.map((at) => held[at]), options)].flat().forEach((x, place) => (held[to[place]] = x));
+      const made = OPS[op](from.map((at) => held[at]), options);
+      to.forEach((at, place) => (held[at] = made[place] ?? made));
     }
-    return mapped(outputs, (at) => held[at].data);
+    return mapped(outputs, (at) => held[at].data.slice());
   };
 }

@@ -192,15 +192,18 @@ function SOFTMAX([x]) {
 function FULLY_CONNECTED([x, kernel, bias], { keepNumDims, byInput }) {
   if (!byInput) throw new Error("A dense layer's weights must be constant.");
   const [depth, width] = kernel.shape, rows = x.data.length / depth, weights = kernel.data;
-  const out = like(x, keepNumDims ? [...x.shape.slice(0, -1), width] : [rows, width]), sums = new Float64Array(width);
+  const out = like(x, keepNumDims ? [...x.shape.slice(0, -1), width] : [rows, width]), given = x.data;
   for (let row = 0; row < rows; row++) {
+    const sums = out.data.subarray(row * width), places = [], values = [];
     if (bias) sums.set(bias.data);
-    else sums.fill(0);
-    for (let k = 0; k < depth; k++) {
-      const value = x.data[row * depth + k];
-      if (value) for (let unit = 0, at = k * width; unit < width; unit++) sums[unit] += value * weights[at + unit];
+    for (let k = 0; k < depth; k++) if (given[row * depth + k]) places.push(k), values.push(given[row * depth + k]);
+    while (places.length % 4) places.push(0), values.push(0);
+    // Four inputs at a time, so that each sum is read and written a quarter as often.
+    for (let k = 0; k < places.length; k += 4) {
+      const a = places[k] * width, b = places[k + 1] * width, c = places[k + 2] * width, d = places[k + 3] * width;
+      const p = values[k], q = values[k + 1], r = values[k + 2], s = values[k + 3];
+      for (let i = 0; i < width; i++) sums[i] += p * weights[a + i] + q * weights[b + i] + r * weights[c + i] + s * weights[d + i];
     }
-    out.data.set(sums, row * width);
   }
   return out;
 }

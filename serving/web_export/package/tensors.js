@@ -4,7 +4,15 @@
 const TYPES = { float32: Float32Array, uint8: Uint8Array, bool: Uint8Array };
 const arrayFor = (type) => TYPES[type] ?? Int32Array;
 const sizeOf = (shape) => shape.reduce((a, b) => a * b, 1);
-const tensor = (shape, Type) => ({ shape, data: new Type(sizeOf(shape)) });
+const slab = { buffer: new ArrayBuffer(0), used: 0 };
+
+// Cut from a larger buffer: making and freeing one for each tensor would take longer than most ops.
+function tensor(shape, Type) {
+  const size = sizeOf(shape);
+  if (slab.used + 4 * size > slab.buffer.byteLength) [slab.buffer, slab.used] = [new ArrayBuffer(4 * size + 32768), 0];
+  return { shape, data: new Type(slab.buffer, (slab.used += 4 * size) - 4 * size, size) };
+}
+
 const like = (x, shape) => tensor(shape, x.data.constructor);
 const list = (x) => [...x.data];
 const axisOf = (x, axis = 0) => (axis < 0 ? axis + x.shape.length : axis);
@@ -28,18 +36,24 @@ function strided(x, shape, strides, offset = 0) {
 
 function spread(x, shape) {
   if (x.data.length === sizeOf(shape)) return x.data;
+  if (x.data.length === 1) return like(x, shape).data.fill(x.data[0]);
   const own = stridesOf(x.shape), extra = shape.length - own.length;
   return strided(x, shape, shape.map((_, at) => (x.shape[at - extra] > 1 ? own[at - extra] : 0))).data;
 }
 
 // An op on each entry of up to three tensors. Its type is `Type`, or else that of the last.
 const each = (compute, Type) => (inputs) => {
-  const rank = Math.max(...inputs.map((x) => x.shape.length));
-  const shape = Array.from({ length: rank }, (_, at) => inputs.map((x) => x.shape.at(at - rank) ?? 1).find((n) => n !== 1) ?? 1);
+  let { shape } = inputs[0];
+  for (const { shape: other } of inputs) {
+    shape = (other.length > shape.length ? other : shape).map((_, at, { length }) => {
+      const own = shape.at(at - length) ?? 1;
+      return own === 1 ? other.at(at - length) ?? 1 : own;
+    });
+  }
   const [a, b = a, c = a] = inputs.map((x) => spread(x, shape));
-  const { data } = tensor(shape, Type ?? inputs.at(-1).data.constructor);
-  for (let i = 0; i < data.length; i++) data[i] = compute(a[i], b[i], c[i]);
-  return { shape, data };
+  const out = tensor(shape, Type ?? inputs.at(-1).data.constructor), { data } = out;
+  for (let i = 0, size = data.length; i < size; i++) data[i] = compute(a[i], b[i], c[i]);
+  return out;
 };
 
 const reducing = (combine, start) => ([x, axes], { keepDims }) => {
