@@ -103,7 +103,7 @@ def _td(game: Game, pace: _Pace, positions: float, seconds_each: float) -> dict[
         "TD.batch_size": _power_of_two(positions / 20_000, 256, 1024),
         "ValueNetwork.width": 2 * _WIDTH if positions > 2e7 else _WIDTH,
         "ValueNetwork.hidden": _HIDDEN,
-        "ValueNetwork.centred": not is_steady,  # SOAP does better with the few live units that it has without.
+        "ValueNetwork.centred": not is_steady,  # SOAP does better without.
     }
     if is_alone:  # Games grow longer as it learns, so results must travel further, and go stale sooner.
         bindings |= {
