@@ -22,7 +22,8 @@ def describe_error(error: BaseException) -> str:
 
 def users_failure(error: BaseException) -> str | None:
     """A message, if the exception came through a user's own file."""
-    if not any(is_users(frame.filename) for frame in traceback.extract_tb(error.__traceback__)):
+    files = {frame.filename for frame in traceback.extract_tb(error.__traceback__)}
+    if not any(map(is_users, files - {"<string>"})):  # Which is also where a dataclass's methods are.
         return None
     return f"Your code {'exited' if isinstance(error, SystemExit) else 'raised'}:\n{describe_error(error)}"
 

@@ -17,7 +17,6 @@ from .room import Room, Table
 from .sitting import Sitting
 
 MOST_TABLES = 32
-IDLE_SECONDS = 24 * 3600
 _PAGE = Path(__file__).parent / "page"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
@@ -40,7 +39,7 @@ class Host(NamedTuple):
 
 def play_app(host: Host) -> FastAPI:
     app, lock = new_app("Sparring", openapi_url=None), threading.Lock()
-    room = Room(host.sit, cache_folder() / "tables", host.rules, MOST_TABLES, lambda: IDLE_SECONDS)
+    room = Room(host.sit, cache_folder() / "tables", host.rules, MOST_TABLES)
     page = {path.name: path for path in _PAGE.iterdir()}
 
     async def answer(request: Request, work: Callable[[_Body], Any]) -> Response:

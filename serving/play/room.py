@@ -15,6 +15,7 @@ from ...core import files
 from ...core.errors import SparringError, warn_once
 from .sitting import Sitting
 
+IDLE_SECONDS = 24 * 3600
 _VERSION = 1
 _RESTING_SECONDS = 30 * 60  # After this, a table gives its place in memory to a new one.
 
@@ -37,10 +38,9 @@ class Room:
         folder: Path,
         rules: str,
         most_tables: int,
-        idle_seconds: Callable[[], float],
     ) -> None:
         self._sit, self._folder, self._rules = sit, folder, rules
-        self._most_tables, self._idle_seconds, self._open = most_tables, idle_seconds, dict[str, Table]()
+        self._most_tables, self._open = most_tables, dict[str, Table]()
         for path in folder.glob("*.json"):
             if self._has_expired(path):
                 path.unlink(missing_ok=True)
@@ -120,12 +120,12 @@ class Room:
 
     def _expire(self) -> None:
         for table in list(self._open.values()):
-            if time.monotonic() - table.used > self._idle_seconds():
+            if time.monotonic() - table.used > IDLE_SECONDS:
                 self.close(table.key)
 
     def _has_expired(self, path: Path) -> bool:
         with contextlib.suppress(OSError):  # Another server may have removed it.
-            return time.time() - path.stat().st_mtime > self._idle_seconds()
+            return time.time() - path.stat().st_mtime > IDLE_SECONDS
         return False
 
     def _path(self, key: str) -> Path:

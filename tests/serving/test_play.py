@@ -17,7 +17,7 @@ from sparring.envs.declared.states import written
 from sparring.envs.durak.notation import DECK as DURAK
 from sparring.envs.registry import canonical_name, make_env
 from sparring.envs.witches.notation import DECK as WITCHES
-from sparring.serving.play import app
+from sparring.serving.play import app, room
 from sparring.serving.play.sitting import Sitting
 from tests.games import named
 from tests.helpers import EXAMPLES, TIC_TAC_TOE, WHIST
@@ -129,7 +129,7 @@ def test_tables_are_bounded_expire_and_refuse_mistakes(monkeypatch):
         assert web.post("/tables", content="{}").status_code == 415
         assert web.get("/about", headers={"Host": "elsewhere.invalid"}).status_code == 400
         assert web.post("/tables/resume", json={"table": first}).json()["count"] == 0
-        monkeypatch.setattr(app, "IDLE_SECONDS", 0)
+        monkeypatch.setattr(room, "IDLE_SECONDS", 0)
         assert "expired" in web.post(f"/tables/{first}/step", json={"move": "1"}).json()["error"]
 
 

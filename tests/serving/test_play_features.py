@@ -245,6 +245,6 @@ def test_other_declared_games_draw_themselves_and_their_text_stays_text(browser,
 def test_an_expired_table_says_so(browser, monkeypatch):
     with opened(browser, "random", game=TIC_TAC_TOE, strict=False) as page:
         settle(page)
-        monkeypatch.setattr("sparring.serving.play.app.IDLE_SECONDS", 0)
+        monkeypatch.setattr("sparring.serving.play.room.IDLE_SECONDS", 0)
         page.click("#actions button")
         assert "expired" in page.wait_for_selector("#error").inner_text() and not moves(page)
