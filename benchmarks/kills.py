@@ -31,6 +31,7 @@ _AGENTS = {
     "a2c": ("snake_a2c", "A2C.entropy_weight = 0.01"),
     "dqn": ("dqn", "Run.game = 'snake'", "DQN.warm_up = 64", "DQN.epsilon = 0.1"),
     "alphazero": ("connect4_alphazero", "WithReplacement.count = 2", "AlphaZero.learning_rate = 1e-3"),
+    "td": ("td", "Run.game = 'connect4'", "TD.learning_rate = 1e-3"),
 }
 
 

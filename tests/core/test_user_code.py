@@ -1,3 +1,4 @@
+import dataclasses
 import sys
 import threading
 import time
@@ -130,3 +131,14 @@ def test_a_request_on_which_the_rules_raise_spoils_no_other():
     answers = bot.moves([{"heap": 1e999}, {"heap": 1}, {"heap": 5, "cursed": True}, {"heap": 5}])
     assert ["error" in each for each in answers] == [True, False, True, False]
     assert "AssertionError" in answers[2]["error"] and ".py" not in answers[2]["error"]
+
+
+def test_a_method_that_python_wrote_is_not_blamed_on_the_user():
+    @dataclasses.dataclass
+    class Made:
+        count: int = dataclasses.field(default_factory=iter)  # Which needs an argument.
+
+    with pytest.raises(TypeError) as raised:
+        Made()
+    assert "Your code raised" in failures.users_failure(raised.value)
+    assert failures.users_failure(raised.value.with_traceback(raised.tb.tb_next)) is None
