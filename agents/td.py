@@ -48,9 +48,8 @@ class TD(ReplayingAgent):
     replay_size: Count = 50_000  # Positions that are kept.
     reuse: Positive = 4.0  # How often each is learned from, on average.
     batch_size: Annotated[int, between(1, 100_000)] = 256  # Positions in each gradient step.
-    penalty: NonNegative = (
-        0.0  # L2, on the weights that one feature has alone. Few games cannot pin those down.
-    )
+    # L2, on the weights that one feature has alone. A small number of games cannot pin those down.
+    penalty: NonNegative = 0.0
     symmetries: bool = True  # Shows each position in one of the game's symmetries, at random.
 
     def new_explorer(self) -> LivePlayer:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..core.errors import SparringError
-from ..core.sources import is_users, read_source
+from ..core.sources import is_users, parse, read_source
 
 MOST_BYTES = 400 << 20  # Ray takes 500 MiB.
 _RELATIVE_PATH = re.compile(r"(?![/\\~]|\w:)(?=.*[^\W_])[^\n\0]{1,255}")
@@ -79,7 +79,7 @@ class Shipment:
 def _names_in(file: Path) -> Iterator[str]:
     """Patterns for the modules that it imports, and for each of its strings. An f-string has wildcards."""
     try:
-        tree = ast.parse(read_source(file))
+        tree = parse(read_source(file))
     except (SyntaxError, SparringError):  # It is data, or it would have failed as it loaded.
         return
     for node in ast.walk(tree):

@@ -2,10 +2,12 @@
 
 import ast
 import functools
+import gc
 import hashlib
 import inspect
 import sys
 import sysconfig
+import threading
 from collections.abc import Iterator
 from importlib.util import decode_source, resolve_name
 from pathlib import Path
@@ -14,6 +16,7 @@ from types import ModuleType
 from .errors import SparringError
 
 _PACKAGE = Path(__file__).parent.parent
+_PARSING = threading.Lock()
 # Not every folder beside this one: in a clone, the examples and the tests count as a user's.
 _FOLDERS = {
     "agents",
@@ -49,6 +52,18 @@ def is_pythons(file: str) -> bool:
     return file.startswith("<frozen") or (is_within and not _is_installed(file))
 
 
+def parse(source: str) -> ast.Module:
+    """In some Pythons, `ast.parse` fails if the collector lets another thread parse meanwhile."""
+    with _PARSING:
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return ast.parse(source)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
 def read_source(path: Path) -> str:
     try:
         data = path.read_bytes()
@@ -81,7 +96,7 @@ def sources_checksum(*code: type | ModuleType) -> str | None:
         file = vars(module).get("__file__") or ""
         is_own_file = file.endswith(".py") and is_users(file) and Path(file).is_file()
         if is_own_file and file not in texts and module.__name__ != "__main__":
-            tree = ast.parse(vars(module).get("__source__") or read_source(Path(file)))
+            tree = parse(vars(module).get("__source__") or read_source(Path(file)))
             pending += _imported(module, tree)
             texts[file] = _bare(tree)
     return hashlib.sha256(repr(sorted(texts.values())).encode()).hexdigest()[:16] if texts else None
@@ -93,7 +108,7 @@ def _is_installed(file: str) -> bool:
 
 def _text_in_script(rules: type) -> str | None:
     try:
-        return _bare(ast.parse(inspect.getsource(rules))) if rules.__module__ == "__main__" else None
+        return _bare(parse(inspect.getsource(rules))) if rules.__module__ == "__main__" else None
     except (OSError, TypeError, SyntaxError):  # As in a notebook, or inside a function.
         return None
 

@@ -147,10 +147,10 @@ class PythonStepper(Stepper):
     def failure(self, question: int, state: int, argument: int, seed: int, child: int) -> BaseException:
         return self._raised.pop()
 
-    def outcomes(self, state: Any, argument: int, seed: int, child: int) -> int:
+    def outcomes(self, state: Any, argument: int, seed: int, child: int, /) -> int:
         return 0
 
-    def draw(self, state: Any, argument: int, seed: int, child: int) -> int:
+    def draw(self, state: Any, argument: int, seed: int, child: int, /) -> int:
         raise NotImplementedError
 
     def key(self, state: Any, argument: int, seed: int, child: int) -> int:

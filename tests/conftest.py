@@ -40,7 +40,7 @@ def run_copy(trained_run, tmp_path) -> Path:
 def pytest_collection_modifyitems(items):
     long = Path(__file__).with_name("long.txt").read_text().split()
     for item in items:
-        if item.nodeid in long:
+        if item.nodeid in long or item.nodeid.partition("[")[0] in long:
             item.add_marker(pytest.mark.long)
         if "trained_run" in item.fixturenames:
             item.add_marker(pytest.mark.slow)

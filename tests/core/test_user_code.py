@@ -1,4 +1,6 @@
+import ast
 import dataclasses
+import gc
 import sys
 import threading
 import time
@@ -8,7 +10,7 @@ import pytest
 from sparring import api
 from sparring.core import failures
 from sparring.core.errors import SparringError
-from sparring.core.sources import sources_checksum
+from sparring.core.sources import parse, sources_checksum
 from sparring.core.user_code import load_class
 from tests.games import Nim
 
@@ -142,3 +144,16 @@ def test_a_method_that_python_wrote_is_not_blamed_on_the_user():
         Made()
     assert "Your code raised" in failures.users_failure(raised.value)
     assert failures.users_failure(raised.value.with_traceback(raised.tb.tb_next)) is None
+
+
+def test_parsing_survives_a_collection_that_lets_other_code_parse():
+    before, interruptions = gc.get_threshold(), []
+    gc.callbacks.append(lambda *_: interruptions.append(ast.parse("[[1]]")))
+    gc.set_threshold(10)
+    try:
+        assert len(parse("x = [(1, 2)]\n" * 200).body) == 200
+        gc.collect(0)
+    finally:
+        gc.callbacks.pop()
+        gc.set_threshold(*before)
+    assert interruptions and gc.isenabled()

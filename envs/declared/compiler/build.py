@@ -9,6 +9,7 @@ from typing import Any
 import numba
 from numba.core.errors import NumbaError, NumbaWarning, TypingError
 
+from ....core.sources import parse
 from .. import calls
 from . import library, objects, primitives
 from .constants import Constant
@@ -58,7 +59,7 @@ def build(program: Program, answer: str, digest: str) -> tuple[Any, str]:
             compiled if owner is program.all else {k: compiled[v] for k, v in owner.methods.items()}
         )
         kind.properties = {name: compiled[function] for name, function in owner.properties.items()}
-    answering, entry = (ast.parse(text.replace("$", OURS)).body[0] for text in (answer, _ENTRY))
+    answering, entry = (parse(text.replace("$", OURS)).body[0] for text in (answer, _ENTRY))
     space[f"{OURS}answer"] = jit(defined(answering, "answer", __file__))
     try:
         with warnings.catch_warnings():

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
 
+from ....core.sources import parse
+
 OURS = "_sp_"  # Starts each name that the compiler makes up. A template writes it as $.
 COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
 SCOPES = (*COMPREHENSIONS, ast.Lambda, ast.FunctionDef)
@@ -41,7 +43,7 @@ def definition(function: FunctionType) -> ast.FunctionDef:
 @functools.lru_cache(maxsize=32)
 def _definitions(source: str) -> dict[tuple[int, str], list[Node]]:
     found: dict[tuple[int, str], list[Node]] = {}
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(parse(source)):
         if isinstance(node, ast.FunctionDef | ast.Lambda):
             line = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
             found.setdefault((line, getattr(node, "name", "<lambda>")), []).append(node)
@@ -113,7 +115,7 @@ def statements(template: str, at: Node, **parts: Node) -> list[Node]:
             part = parts.get(getattr(node.value, "id", ""))
             return part if isinstance(part, list) else self.generic_visit(node)
 
-    tree = ast.parse(template.replace("$", OURS))
+    tree = parse(template.replace("$", OURS))
     for node in ast.walk(tree):
         ast.copy_location(node, at)
     return Fill().visit(tree).body
