@@ -78,11 +78,8 @@ class _Study:
         self._seats = self._env.spec.num_seats
 
     def result(self, games: int | None) -> dict[str, Any]:
-        if games is None:
-            start, trial = time.monotonic(), self._play([self._policy], _TRIAL_GAMES, 0)
-            fitting = _USUAL_SECONDS * len(trial.scores) / (time.monotonic() - start)
-            games = int(min(_USUAL_GAMES, max(_TRIAL_GAMES, float(f"{fitting:.1g}"))))
-        match, env = self._play([self._policy], games, 1), self._env
+        match, env = self._play([self._policy], games, 1) if games else self._timed_match(), self._env
+        games = len(match.scores)
         tables = env.spec.match_tables if env.game else 1
         review = Review(match, self._policy, partial(make_env, self._game), tables)
         is_level = (match.scores == match.scores[:, :1]).all(axis=1)
@@ -109,6 +106,12 @@ class _Study:
                 "small, the player's habits count for more than the intervals allow."
             )
         return figures | {"findings": _findings(figures), "cautions": self._cautions}
+
+    def _timed_match(self) -> Match:
+        start, trial = time.monotonic(), self._play([self._policy], _TRIAL_GAMES, 1)
+        fitting = _USUAL_SECONDS * _TRIAL_GAMES / (time.monotonic() - start)
+        games = int(min(_USUAL_GAMES, float(f"{fitting:.1g}")))
+        return self._play([self._policy], games, 1) if games > 1.5 * _TRIAL_GAMES else trial
 
     def _play(self, players: list[Policy], games: int, stream: int) -> Match:
         seed, is_alone = np.random.SeedSequence([self._seed, stream]), len(players) == 1

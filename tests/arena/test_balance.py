@@ -42,3 +42,8 @@ def test_a_bot_is_told_when_its_rules_differ_and_names_stay_text(tmp_path):
     )
     assert "Nearly always chosen when legal: gold (200 of 200)" in done.stdout
     assert "<b>" not in (tmp_path / "balance.html").read_text()
+
+
+def test_a_slow_study_keeps_the_games_that_timed_it(monkeypatch):
+    monkeypatch.setattr("sparring.api.balancing._USUAL_SECONDS", 1e-9)
+    assert api.balance("random", game=GAME) == api.balance("random", game=GAME, games=64)
