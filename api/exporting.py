@@ -128,7 +128,7 @@ def _measured(
         + " That is without search." * searches
     )
     if not found.levels:
-        return text + " Its levels were not measured here.", stored
+        return text + " Its levels were not measured, for lack of games or time.", stored
     how = (
         "were spaced by games between them"
         if found.sloppiness

@@ -19,7 +19,7 @@ _MEANINGS = {
     "state": "the bot's memory: zeros start a game, and each answer's goes into the seat's next request",
     "action": "the best action",
     "value": "the reward that the bot expects",
-    "seat_values": "the same for each seat, from the mover's on",
+    "seat_values": "the reward that each seat can expect, from the mover's on",
     "probabilities": "of each action, to sample from; several heads lie end to end",
     "q_values": "of each action, and -1e30 for an illegal one; several heads lie end to end",
     "observation_move_features": "row k has the game's own features of the k-th legal action; the rest are 0",

@@ -13,6 +13,7 @@ from tests.helpers import REQUEST, TINY, TINY_CONNECT4
 BOTS = {
     "big2": (["greedy"], 4),
     "chess": (["random"], 0.1),
+    "chess_engine": (["material"], 0.5),
     "connect4": (["random"], 0.8),
     "durak": (["defensive"], -0.18),
     "snake": ([], 60),
@@ -20,7 +21,7 @@ BOTS = {
 }
 
 
-def test_six_bots_ship_with_their_cards_in_20_megabytes():
+def test_the_bots_ship_with_their_cards_in_20_megabytes():
     folders = {name: Path(folder) for name, folder in api.catalog()["bots"].items()}
     assert list(folders) == [f"bot:{name}" for name in BOTS]
     assert sum(path.stat().st_size for each in folders.values() for path in each.rglob("*")) < 20e6
@@ -33,7 +34,7 @@ def test_six_bots_ship_with_their_cards_in_20_megabytes():
 @pytest.mark.parametrize("name", BOTS)
 def test_each_plays_well_and_fits_its_config(name):
     opponents, least = BOTS[name]
-    games = 24 if name == "snake" else 600
+    games = 24 if name in ("snake", "chess_engine") else 600
     assert api.evaluate(f"bot:{name}", *opponents, games=games)["players"][0]["mean"] > least
     manifest = json.loads(Path(api.catalog()["bots"][f"bot:{name}"], "1", "manifest.json").read_text())
     assert f"'bot:{name}'" in api.describe_config(manifest["training"]["config"], start_from=f"bot:{name}")
