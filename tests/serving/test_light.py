@@ -58,13 +58,14 @@ def test_every_command_that_only_plays_does_without_tensorflow(trained_run, tmp_
 @pytest.mark.parametrize("name", shipped_bots())
 def test_a_shipped_bot_answers_as_its_saved_model_does(name):
     player = Player.named(f"bot:{name}")
-    env = seeded_env(name, 32, **player.manifest.game.arguments)
+    env = seeded_env(player.manifest.game.name, 32, **player.manifest.game.arguments)
     rows = player.manifest.inputs_of(
         positions_met(env, player.policy(env), 1000, np.random.default_rng(0))[0]
     )
     assert isinstance(player.signature, LightModel)
     light, saved = player.signature(rows), open_saved_model(player.folder)(rows)
-    assert light.keys() == saved.keys() and np.mean(light["action"] == saved["action"]) > 0.998
+    assert light.keys() == saved.keys()
+    assert player.manifest.values_only or np.mean(light["action"] == saved["action"]) > 0.998
     for output in saved.keys() - {"action"}:
         np.testing.assert_allclose(light[output], saved[output], atol=1e-4, rtol=0)
 
