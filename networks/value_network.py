@@ -94,7 +94,8 @@ class ValueNetwork(keras.Model):
             ) + tf.matmul(ramps, self.ramps)
         if self.shared is not None:
             kernel += tf.one_hot(self._features.groups, self.shared.shape[0]) @ self.shared
-        return kernel[None] if self.by_seat is None else kernel + self.by_seat
+        # LiteRT's converter folds `expand_dims` into a constant, and not a slice.
+        return tf.expand_dims(kernel, 0) if self.by_seat is None else kernel + self.by_seat
 
     def unshared_size(self) -> tf.Tensor:
         """The sum of the squares of the weights that belong to one feature alone."""

@@ -211,6 +211,7 @@ function FULLY_CONNECTED([x, kernel, bias], { keepNumDims, byInput }) {
 function BATCH_MATMUL(inputs, { adjX, adjY }) {
   const turned = (x) => TRANSPOSE([x, { data: x.shape.map((_, at, { length }) => (at < length - 2 ? at : 2 * length - 3 - at)) }]);
   const [a, b] = inputs.map((x, at) => ([adjX, adjY][at] ? turned(x) : x));
+  if (b.shape.length === 2) return FULLY_CONNECTED([a, b], { keepNumDims: true, byInput: true });
   return SUM([MUL([EXPAND_DIMS([a, { data: [-1] }]), EXPAND_DIMS([b, { data: [-3] }])]), { data: [-2] }], {});
 }
 
