@@ -1,4 +1,5 @@
 import gin
+import pysc2_evolved.env.sc2_env  # noqa: F401 (it logs as it is imported, which no test should see)
 import pytest
 
 from sparring import api
@@ -23,7 +24,7 @@ def test_a_shipped_config_prints_as_a_file_that_builds_the_same_run(name, tmp_pa
     (tmp_path / "copy.gin").write_text(text)
     with configured(tmp_path / "copy.gin", [], [], {}) as copy:  # The same bindings need no second build.
         assert copy.text == text
-    assert not [each for each in caplog.records if "pysc2" not in each.pathname]  # It logs when imported.
+    assert not caplog.text
 
 
 def test_flags_override_bindings_which_override_files_and_defaults_are_shown(tmp_path):
