@@ -1,4 +1,4 @@
-"""A picture task with Atari's frames, which the Atari mirrors can solve in minutes.
+"""A picture task with Atari's frames, for seeing whether the Atari mirrors learn.
 
 sparring train atari_ppo_original --game=gymnasium:benchmarks.catch:Catch-v0 --steps=100000 --run_dir=RUN
 """
@@ -8,14 +8,15 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-_CELLS, _PIXELS = 7, 12
+_CELLS = 7
 
 
 class Catch(gymnasium.Env):
     """A ball falls down one of seven columns. Catching it scores 1, and missing it -1."""
 
-    def __init__(self, frames: int = 4) -> None:
-        shape = frames, _CELLS * _PIXELS, _CELLS * _PIXELS
+    def __init__(self, size: int = 84, frames: int = 4, **emulator: Any) -> None:
+        """The mirrors also bind the emulator's settings, which mean nothing here."""
+        shape, self._cell_of = (frames, size, size), np.arange(size) * _CELLS // size
         self.observation_space = gymnasium.spaces.Box(0, 255, shape, np.uint8)
         self.action_space = gymnasium.spaces.Discrete(3)
         self._frames = np.zeros(shape, np.uint8)
@@ -40,7 +41,7 @@ class Catch(gymnasium.Env):
     def _shown(self) -> np.ndarray:
         cells = np.zeros((_CELLS, _CELLS), np.uint8)
         cells[-1, self._paddle], cells[self._row, self._column] = 128, 255
-        frame = cells.repeat(_PIXELS, axis=0).repeat(_PIXELS, axis=1)
+        frame = cells[np.ix_(self._cell_of, self._cell_of)]
         self._frames = np.concatenate([self._frames[1:], frame[None]])
         return self._frames
 
