@@ -12,8 +12,9 @@ from ..core.stepper import BEFORE_CHANCE, MOST_OUTCOMES, SEAT, Stepper, port_at
 from ..envs.chance import below, scramble
 from . import ordering, plies
 from .following import DISCOUNT
-from .lookahead import ENTRY, position_in_c, try_move
+from .lookahead import position_in_c, try_move
 from .plies import FRAME, MOST_PLIES, MOVE, NO_MOVE, SEARCH, by_seat, compiled, frame_at, move_at, search_at
+from .transpositions import ENTRY
 
 MOST_DEPTH = 64
 _GRACE = 256  # Nodes that the first look at the moves may take, whatever the budget.
@@ -53,6 +54,8 @@ class Lookahead:
     def __init__(self, rules: Stepper, actions: int, table_bytes: int) -> None:
         self.rules, seats, moves = rules, len(rules.scores), _MOVES_IN_ALL + 2 * actions
         entries = 1 << (max(1, table_bytes // ENTRY.itemsize).bit_length() - 1)
+        replies = max(entries >> 4, 1 << 12)
+        self._actions = actions
         self._states = np.zeros((MOST_PLIES, -(-rules.state_bytes // 8)), np.int64)
         self._arrays = {
             "frames": np.zeros(MOST_PLIES, FRAME),
@@ -60,7 +63,7 @@ class Lookahead:
             "statics": np.zeros((moves, seats)),
             **{name: np.zeros((MOST_PLIES, seats)) for name in ("scores", "values", "results")},
             "lines": np.zeros((MOST_PLIES, MOST_PLIES), np.int32),
-            "history": np.zeros((seats, actions), np.float32),
+            "history": np.zeros(seats * actions + replies, np.float32),
             "table": np.zeros(entries, ENTRY),
             "drawn": np.zeros((MOST_PLIES, 2, MOST_OUTCOMES)),  # Hashes, and weights.
             "drawn_values": np.zeros((MOST_PLIES, MOST_OUTCOMES, seats)),
@@ -75,6 +78,7 @@ class Lookahead:
             actions=actions,
             most_moves=moves,
             table_mask=entries - 1,
+            reply_mask=replies - 1,
             has_forcing=rules.has_forcing,
         )
         self._watch: Watch | None = None
@@ -90,13 +94,13 @@ class Lookahead:
             self.rules.stop_before_chance()
 
     def new_found(self, count: int, with_values: bool, with_afterstates: bool) -> Found:
-        (seats, actions), size = self._arrays["history"].shape, self.rules.packing.size
+        seats, size = len(self.rules.scores), self.rules.packing.size
         return Found(
             np.zeros(count, np.int32),
             np.zeros((count, seats)),
             np.zeros((count, seats)),
             np.zeros(count, bool),
-            np.full((count * with_values, actions), np.nan, np.float32),
+            np.full((count * with_values, self._actions), np.nan, np.float32),
             np.zeros(count, bool),
             np.zeros((count, seats)),
             np.zeros((count * with_afterstates, size), np.uint8),
@@ -184,8 +188,10 @@ def _start(search: Any, state: int, seed: Any, limits: Limits) -> None:
     if limits.depth > 1 or search.has_forcing or limits.turn_width:
         for ply in range(MOST_PLIES):
             frame_at(search, ply).killer = frame_at(search, ply).other_killer = NO_MOVE
-        for place in range(search.seats * search.actions * search.prunes):
-            float32s(search.history)[place] = 0
+        if search.prunes and not limits.keeps_table:
+            history = float32s(search.history)
+            for place in range(search.seats * search.actions + search.reply_mask + 1):
+                history[place] = 0
 
 
 @compiled

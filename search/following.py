@@ -22,6 +22,7 @@ def follow(address: int, ply: int, action: int, depth: int, alpha: float, beta: 
     search = search_at(address)
     frame, child = frame_at(search, ply), frame_at(search, ply + 1)
     results, seat = by_seat(search, search.results, ply), frame.status & SEAT
+    frame.action = action
     if action != NO_MOVE:
         status = step(search, ply, stepper.PLAY, action, 0)
         if not status & (DREW | stepper.MAY_HAVE_DRAWN):

@@ -12,11 +12,11 @@ import numpy as np
 from numba import cfunc
 
 from ..core import stepper
-from ..core.pointers import SIGNATURE, fields, float32s, reader
+from ..core.pointers import SIGNATURE
 from ..core.sparse import evaluator_at
 from ..core.stepper import BEFORE_CHANCE, CALM, CUT_SHORT, OVER, SEAT
-from ..envs.chance import scramble
 from .following import follow
+from .history import note_cutoff, record_of_action
 from .ordering import bring_first, list_moves, pick, rank_moves
 from .plies import (
     MOST_PLIES,
@@ -31,14 +31,12 @@ from .plies import (
     guess,
     search_at,
 )
+from .transpositions import AT_LEAST, AT_MOST, EXACT, SOLVED, entry_for, holds, says_more, store
 
-_SOLVED = 127  # The depth of a value that rests on no guess.
 _FUTILE_DEPTH, _FUTILE_SHARE = 3, 0.16  # A quiet move gains less than this share of the reach for each ply.
-_EXACT, _AT_LEAST, _AT_MOST = range(3)
-_REDUCTIONS = (0.5 + np.outer(*np.log(np.arange(64).clip(1))[None].repeat(2, 0)) / 2.2).astype(np.int64)
-
-ENTRY = fields(u4="check", f4="value", i4="action", i2="depth bound")
-_entry_at, _ENTRY_BYTES = reader(ENTRY), ENTRY.itemsize
+_NEARLY_DECIDED = 0.9  # Of the reach.
+_MOST_FORCING = 3  # Moves that are tried in a position past the depth.
+_REDUCTIONS = 0.5 + np.outer(*np.log(np.arange(64).clip(1))[None].repeat(2, 0)) / 2.2  # By depth and place.
 
 
 @functools.cache
@@ -82,51 +80,54 @@ def _choose(address: int, ply: int) -> None:
     is_scout = beta - alpha < 1e-5 * search.reach
 
     # 1. The transposition table gives a move to try first, and may settle the position.
-    hint = NO_MOVE
-    if depth > 0:
-        frame.key = np.uint64(ask(search, stepper.KEY, frame.state, 0, 0, 0)) or frame.key
-        entry = _entry(search, frame.key)
-        if entry.check == _check(search, frame.key):
-            hint, value = entry.action, np.float64(entry.value)
-            is_enough = entry.bound == _EXACT or (
-                value >= beta if entry.bound == _AT_LEAST else value <= alpha
-            )
-            if (
-                entry.depth >= depth
-                and is_enough
-                and (is_scout or search.seats == 1 or (search.prunes and frame.chances))
-            ):
-                search.guesses += entry.depth != _SOLVED
-                _set_value(search, values, seat, value)
-                return
+    frame.key = np.uint64(ask(search, stepper.KEY, frame.state, 0, 0, 0)) or frame.key
+    entry, is_known = entry_for(search, frame.key), holds(search, frame.key)
+    hint = entry.action if is_known else NO_MOVE
+    may_settle = is_scout or search.seats == 1 or (search.prunes and frame.chances)
+    if is_known and entry.depth >= depth and may_settle and says_more(entry, alpha, beta):
+        search.guesses += entry.depth != SOLVED
+        _set_value(search, values, seat, np.float64(entry.value))
+        return
 
     # 2. Standing pat: a seat that has a quiet move is about as well off as the network says.
     frame.count, is_calm = -1, frame.status & CALM != 0
     if search.has_forcing and not is_calm:
         is_calm = list_moves(search, ply, False)
-    best, hope = -np.inf, np.inf
-    if is_calm and (depth <= 0 or (is_scout and depth <= _FUTILE_DEPTH)):
+    best, hope, frame.is_calm = -np.inf, np.inf, is_calm
+    if is_calm and (depth <= 0 or is_scout):
         guess(search, ply)
+        is_open = search.prunes and is_known and _is_open(search, np.float64(entry.value))
+        if is_open and says_more(entry, values[seat], values[seat]):
+            _set_value(search, values, seat, np.float64(entry.value))
         # 3. Futility pruning. Bounded values are squashed, so margins shrink toward their ends.
         share = min(1.0, abs(values[seat]) / search.reach) * evaluator_at(search.evaluator).is_bounded
-        margin = _FUTILE_SHARE * search.reach * max(depth, 0) * (1.05 - share**2)
-        if values[seat] - margin >= beta:
-            return
-        hope, best = values[seat] + margin, values[seat] if depth <= 0 else best
+        margin = _FUTILE_SHARE * search.reach * (1.05 - share**2)
+        if depth <= _FUTILE_DEPTH:
+            if values[seat] - margin * max(depth, 0) >= beta:
+                return
+            hope, best = values[seat] + margin * max(depth, 0), values[seat] if depth <= 0 else best
+        # A seat that is ahead already gets a shorter look. Few rules have a null move to prove it by.
+        if depth >= _FUTILE_DEPTH and values[seat] >= beta and _is_open(search, beta):
+            depth -= 1 + (values[seat] - margin >= beta and depth > _FUTILE_DEPTH)
+    depth -= is_scout and hint == NO_MOVE and depth >= 4  # So does a position that is new.
     only_forcing = is_calm and depth <= 0
     if frame.count < 0:
         list_moves(search, ply, only_forcing)
 
     # 4. The moves, the likeliest first.
-    chosen, is_ranked = NO_MOVE, False
+    chosen, is_ranked, tried = NO_MOVE, False, 0
     values_all = depth > 0 and (beta == np.inf or depth >= 2 + 2 * search.has_forcing)
     for index in range(frame.count):
         if not is_ranked and not (index == 0 and bring_first(search, frame, hint)):
             rank_moves(address, ply, index, values_all)
             is_ranked = True
         move, floor = pick(search, frame, index if is_ranked else -1), max(alpha, best)
-        if only_forcing and not (move.is_forcing and (move.merit > floor or move.is_again)):
-            continue  # The other seat could stand pat on that.
+        if only_forcing:
+            # The other seat could stand pat on an idle move.
+            is_idle = move.is_valued and move.merit <= floor and not move.is_again
+            if is_idle or not move.is_forcing or tried == _MOST_FORCING:
+                continue
+            tried += 1
         is_late = index > 3 + 3 * depth**2
         if hope < np.inf and index and not move.is_forcing and (hope <= floor or is_late):
             if best < min(hope, floor):
@@ -144,21 +145,15 @@ def _choose(address: int, ply: int) -> None:
             if value > alpha:
                 extend_line(search, ply, chosen)
         if best >= beta:
-            if not move.is_forcing:  # 5. Killer moves and the history heuristic.
-                if chosen != frame.killer:
-                    frame.killer, frame.other_killer = chosen, frame.killer
-                float32s(search.history)[seat * search.actions + chosen] += depth**2
+            if depth > 0:
+                note_cutoff(search, ply, index, depth)
             break
     if best == -np.inf:
         guess(search, ply)
-    elif depth > 0:
-        entry = _entry(search, frame.key)
-        entry.check, entry.value = _check(search, frame.key), best
-        entry.action, entry.depth = (
-            chosen if best > alpha else hint,
-            depth if search.guesses > guesses else _SOLVED,
-        )
-        entry.bound = _AT_LEAST if best >= beta else _AT_MOST if best <= alpha else _EXACT
+    else:
+        bound = AT_LEAST if best >= beta else AT_MOST if best <= alpha else EXACT
+        depth = max(depth, 0) if search.guesses > guesses else SOLVED
+        store(search, frame.key, best, bound, chosen if best > alpha else hint, depth)
 
 
 @compiled
@@ -169,9 +164,11 @@ def try_move(address: int, ply: int, move: Any, index: int, depth: int, alpha: f
     if move.is_again and frame.turn_left and index < search.turn_width:
         left = depth  # It looks to the end of its own turn.
     if index and depth > 0:
-        # 6. Late-move reductions, and a null window (principal variation search).
-        is_late = index > 1 and not move.is_forcing
-        reduced = max(0, left - _REDUCTIONS[min(depth, 63), min(index, 63)] * is_late)
+        # 5. Late-move reductions, and a null window (principal variation search).
+        reduced = left
+        if index > 1 and (not move.is_forcing or (ply and frame.is_calm and not move.rank)):
+            less = _REDUCTIONS[min(depth, 63), min(index, 63)] + 0.3 * (beta - alpha < 1e-5 * search.reach)
+            reduced = max(0, left - max(0, int(less - 1.5 * record_of_action(search, ply, move.action))))
         value = _value(address, ply, move, reduced, alpha, alpha + 1e-6 * search.reach)
         if value <= alpha or search.is_stopped or (reduced == left and (frame.is_exact or value >= beta)):
             return value
@@ -197,10 +194,5 @@ def _set_value(search: Any, values: Any, seat: int, value: float) -> None:
 
 
 @compiled
-def _entry(search: Any, key: Any) -> Any:
-    return _entry_at(search.table + (np.int64(scramble(key)) & search.table_mask) * _ENTRY_BYTES)
-
-
-@compiled
-def _check(search: Any, key: Any) -> Any:
-    return np.uint32((key ^ search.salt) >> np.uint64(32)) | np.uint32(1)
+def _is_open(search: Any, value: float) -> bool:
+    return abs(value) < _NEARLY_DECIDED * search.reach or not evaluator_at(search.evaluator).is_bounded

@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 
 from ..core import stepper
-from ..core.pointers import float32s, int32s
+from ..core.pointers import int32s
 from ..core.stepper import CALM, DREW, FORCING, SEAT, port_at
 from .following import follow
+from .history import record_of_action
 from .plies import NO_MOVE, STATIC, ask, by_seat, compiled, copy_values, frame_at, move_at, search_at, swap
 
 _SORTED = 48  # Later moves are taken as they come.
 _FORCING_RANK, _KILLER_RANK = 2, 1
+_POOR_RECORD = -0.1  # A forcing move with a worse one waits among the quiet moves.
+_RECORD_SHARE = 0.1  # Of the reach: what a good record adds to the network's word.
 
 
 @compiled
@@ -32,21 +35,22 @@ def rank_moves(address: int, ply: int, start: int, values_all: bool) -> None:
     """Forcing moves, killers, and then the rest: by what the network says of each, or by their history."""
     search = search_at(address)
     frame, guesses = frame_at(search, ply), search.guesses
-    seat = frame.status & SEAT
+    seat, has_history = frame.status & SEAT, search.prunes and ply > 0 and frame.depth > 0
     for index in range(start, frame.count):
         move = move_at(search, frame.first + index)
         is_killer = search.prunes and ply > 0 and move.action in (frame.killer, frame.other_killer)
-        move.rank = (
-            _FORCING_RANK if move.is_forcing and ply else _KILLER_RANK * (is_killer and frame.beta < np.inf)
-        )
-        move.merit = -np.inf if values_all else float32s(search.history)[seat * search.actions + move.action]
-        if (values_all or move.is_forcing) and not search.is_stopped:
+        record = record_of_action(search, ply, move.action) if has_history else 0
+        is_urgent = move.is_forcing and ply > 0 and not (frame.is_calm and record < _POOR_RECORD)
+        move.rank = _FORCING_RANK if is_urgent else _KILLER_RANK * (is_killer and frame.beta < np.inf)
+        move.merit = -np.inf if values_all else record
+        if (values_all or is_urgent) and not search.is_stopped:
             before = search.guesses
             follow(address, ply, move.action, STATIC, -np.inf, np.inf)
             if not search.is_stopped:
                 copy_values(search, search.statics, move.statics, search.results, ply)
                 status = frame_at(search, ply + 1).status
                 move.merit = by_seat(search, search.results, ply)[seat] + move.noise
+                move.merit += _RECORD_SHARE * search.reach * record * (not is_urgent)
                 move.is_valued, move.is_final = True, search.guesses == before and not status & DREW
                 move.is_again = status & ~CALM == seat and search.seats > 1
     search.guesses = guesses

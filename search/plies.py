@@ -18,14 +18,14 @@ STATIC = -8  # The depth at which even forcing moves are followed no further.
 SEARCH = fields(
     i8="port evaluator position watch"  # Addresses: of two records, and of two C functions;
     " frames moves statics scores values results lines history table drawn drawn_values"  # and of arrays.
-    " seats actions most_moves table_mask prunes has_forcing has_wide_chance turn_width draws"
-    " nodes next_look most_nodes guesses observed depth is_stopped is_failed"
+    " seats actions most_moves table_mask reply_mask prunes has_forcing has_wide_chance turn_width"
+    " draws nodes next_look most_nodes guesses observed depth is_stopped is_failed"
     " question state argument seed child",  # The last that the rules were asked.
     u8="chance salt",
     f8="reach",
 )
 FRAME = fields(
-    i8="state status depth first count chances turn_left killer other_killer length is_exact",
+    i8="state status depth first count chances turn_left action killer other_killer length is_exact is_calm",
     u8="key",
     f8="alpha beta",
 )
