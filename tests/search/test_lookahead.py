@@ -172,6 +172,19 @@ def test_it_finds_mates_and_their_distance(fen, move, plies):
     )
 
 
+def test_a_search_by_nodes_keeps_nothing_from_one_question_to_the_next():
+    game, depths = game_of("chess"), []
+    policy = player(game, Budget(simulations=30_000), 0.01)
+    policy._go_on, policy.on_depth = lambda nodes: True, lambda depth, nodes, *_: depths.append(nodes)
+    middle = notation.read_fen("r1bq1rk1/pp2bppp/2n1pn2/2pp4/3P4/2PBPN2/PP1N1PPP/R1BQ1RK1 w - - 0 8")
+    ask(policy, game, middle)
+    first = depths.copy()
+    ask(policy, game, notation.read_fen(notation.START))
+    depths.clear()
+    ask(policy, game, middle)
+    assert depths == first and len(first) >= 3
+
+
 @pytest.mark.parametrize(
     "name", ["chess", "connect4", Game2048, DeclaredHeap, Pig, "openspiel:othello", "snake"]
 )
