@@ -23,7 +23,7 @@ _SECONDS, _QUICK_SECONDS, _QUICK_GAMES = 20, 0.5, 20
 def check(
     game: object, *, game_arguments: Mapping[str, Any] | None = None, games: int = 200, seed: int = 0
 ) -> dict[str, Any]:
-    """Plays random games from the seeds `seed`, `seed` + 1, ..., but starts none after 20 seconds.
+    """Plays random games from the seeds `seed`, `seed` + 1, ..., until 20 seconds after the first has ended.
 
     A broken rule raises `SparringError`. Otherwise returns "game", "games", "steps_per_second", "compiled",
     "length" (its "mean", "least" and "most") and "seats", where each has the "mean" and "ci95" of its score.

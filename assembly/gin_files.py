@@ -127,19 +127,10 @@ class Reader:
             self.read_text(binding.strip(), f"The binding {binding!r}")
 
     def read_text(self, text: str, source: str, folder: Path = Path()) -> None:
-        try:
-            parser = config_parser.ConfigParser(_plain_spaces(text), _Delegate())
-            for statement in parser:
-                where = f"{source}, line {statement.location.line_num}" if "\n" in text else source
-                with _located(where):
-                    self._apply(statement, where, folder)
-        except (SyntaxError, tokenize.TokenError, ValueError, TypeError, RecursionError) as error:
-            line = getattr(error, "lineno", None)
-            where = f"{source}, line {line}" if line and "\n" in text else source
-            reason = str(error.args[0] if error.args else error).splitlines()[0]
-            raise SparringError(
-                f"{where}: this is not gin syntax ({reason}). A binding looks like Run.game = 'big2'."
-            ) from None
+        for statement in _statements(text, source):
+            where = _place(text, source, statement.location.line_num)
+            with _located(where):
+                self._apply(statement, where, folder)
 
     def _apply(self, statement: Any, where: str, folder: Path) -> None:
         if isinstance(statement, config_parser.IncludeStatement):
@@ -218,6 +209,21 @@ class _Delegate(config_parser.ParserDelegate):
 
     def macro(self, macro_name: str) -> Any:
         return Macro(macro_name)
+
+
+def _statements(text: str, source: str) -> Iterator[Any]:
+    try:
+        yield from config_parser.ConfigParser(_plain_spaces(text), _Delegate())
+    except (SyntaxError, tokenize.TokenError, ValueError, TypeError, RecursionError) as error:
+        where = _place(text, source, getattr(error, "lineno", None))
+        reason = str(error.args[0] if error.args else error).splitlines()[0]
+        raise SparringError(
+            f"{where}: this is not gin syntax ({reason}). A binding looks like Run.game = 'big2'."
+        ) from None
+
+
+def _place(text: str, source: str, line: int | None) -> str:
+    return f"{source}, line {line}" if line and "\n" in text else source
 
 
 @contextlib.contextmanager

@@ -12,7 +12,9 @@ from . import binary, game_arguments, threads_flag
 
 flags.adopt_module_key_flags(game_arguments)
 flags.adopt_module_key_flags(threads_flag)
-_GAMES = flags.DEFINE_integer("games", 200, "How many games to play, within 20 seconds. Default: 200.")
+_GAMES = flags.DEFINE_integer(
+    "games", 200, "How many games to play, within 20 seconds of the first. Default: 200."
+)
 _SEED = flags.DEFINE_integer("seed", 0, "The first game's seed. Default: 0.")
 _JSON = flags.DEFINE_bool("json", False, "Print the result as one line of JSON.")
 
