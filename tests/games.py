@@ -105,6 +105,11 @@ class Ragged(Nim):
         return [[1, 2], [3] * (2 if self.heap > 4 else 1)]
 
 
+class RaggedFromAList(Nim):
+    def observe(self, seat):
+        return [[1, 2], 3]
+
+
 class WrongType(Nim):
     def observe(self, seat):
         return [self.heap if self.heap > 4 else None]

@@ -42,7 +42,7 @@ def test_unrolling_repeats_what_each_seat_saw_step_by_step(core):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("core", "low", "high"), [("@LSTM()", 0.95, 1), ("@GRU()", 0.95, 1), ("None", 0.3, 0.7)]
+    ("core", "low", "high"), [("@LSTM()", 0.95, 1), ("@GRU()", 0.95, 1), ("None", 0.35, 0.65)]
 )
 def test_only_memory_carries_a_cue_for_five_steps(core, low, high):
     bindings = [
@@ -54,6 +54,7 @@ def test_only_memory_carries_a_cue_for_five_steps(core, low, high):
     with agent_and_env("ppo_lstm", *bindings, game=named("Cue")) as (agent, env, _):
         actor = actor_for(env, agent.explorer.policy, length=12)
         for _ in range(10):
-            if (score := learn(agent, actor, 5).scores.mean()) > 0.95:
+            if learn(agent, actor, 5).scores.mean() > 0.98:
                 break
-        assert low < score <= high
+        fresh_scores = np.concatenate([actor.collect(update).scores for update in range(10)])
+        assert low < fresh_scores.mean() <= high

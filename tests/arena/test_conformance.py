@@ -41,6 +41,11 @@ def test_each_fault_is_named_with_its_seed_and_moves(game, message):
         api.check(named(game))
 
 
+def test_a_ragged_first_observation_is_named_by_its_entries():
+    with pytest.raises(SparringError, match=r"\[0\] is a list of shape \(2,\), and \[1\] is a single value"):
+        api.check(named("RaggedFromAList"))
+
+
 def test_the_moves_and_the_seed_show_the_fault_again():
     with pytest.raises(SparringError) as first:
         api.check(named("Raising"), seed=5)
