@@ -11,9 +11,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import keras
 import numpy as np
 
 from sparring.core import files
+from sparring.training.checkpoints import read_checkpoint
 
 _UPDATE, _INTERVAL = 128, 2  # Steps in an update, and updates between checkpoints.
 _SHARED = [
@@ -51,27 +53,16 @@ def logged_steps(run_dir: Path) -> int:
     return max(map(int, re.findall(r'"steps": (\d+),', path.read_text() if path.exists() else "")), default=0)
 
 
-def finish(agent: str, run_dir: Path, steps: int) -> dict[str, np.ndarray]:
+def finish(agent: str, run_dir: Path, steps: int) -> list[np.ndarray]:
     """The arrays that the run ends with. Their files may differ, in the padding of a game's records."""
     if (process := start(agent, run_dir, steps)).communicate() and process.returncode:
         sys.exit(f"{run_dir} did not finish.")
-    return arrays_in(run_dir / "checkpoints" / str(steps))
+    _, state = read_checkpoint(run_dir / "checkpoints" / str(steps))
+    return [leaf for leaf in keras.tree.flatten(state) if isinstance(leaf, np.ndarray)]
 
 
-def arrays_in(checkpoint: Path) -> dict[str, np.ndarray]:
-    return {
-        f"{path.relative_to(checkpoint)}/{name}": array
-        for path in checkpoint.rglob("*.npz")
-        for name, array in np.load(path).items()
-    }
-
-
-def are_equal(ours: dict[str, np.ndarray], theirs: dict[str, np.ndarray]) -> bool:
-    return (
-        bool(ours)
-        and ours.keys() == theirs.keys()
-        and all(np.array_equal(ours[name], theirs[name]) for name in ours)
-    )
+def are_equal(ours: list[np.ndarray], theirs: list[np.ndarray]) -> bool:
+    return 0 < len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs))
 
 
 def torment(agent: str, kills: int, folder: Path, rng: random.Random) -> None:
@@ -95,7 +86,7 @@ def torment(agent: str, kills: int, folder: Path, rng: random.Random) -> None:
         in_saves += any(map(files.is_unfinished, run_dir.glob("*/*")))
     steps = logged_steps(run_dir) + 2 * _INTERVAL * _UPDATE
     ends = [finish(agent, each, steps) for each in (run_dir, folder / f"{agent}_unbroken")]
-    verdict = "bit for bit" if are_equal(*ends) else "DIFFERENTLY"
+    verdict = "with the same arrays" if are_equal(*ends) else "DIFFERENTLY"
     print(
         f"{agent}: {kills} kills, {in_saves} in a save; at most {most_lost // _UPDATE} of {_INTERVAL} "
         f"updates lost; it ends {verdict} after {steps // _UPDATE} updates",

@@ -22,10 +22,13 @@ class Figure(NamedTuple):
     opponents: tuple[str, ...] = ("",)
     seeds: int = 1
     evaluate: str = ""  # More flags for `sparring evaluate`.
+    random_at: str = ""  # A game of one seat at which random play is scored too.
 
 
 TIC_TAC_TOE = "python:examples/tic_tac_toe.py:TicTacToe"
 PERFECT = "python:benchmarks/perfect_tic_tac_toe.py:Perfect"
+CATCH, EMPTY_GOAL = "gymnasium:benchmarks.catch:Catch-v0", "football:academy_empty_goal_close"
+STAND_IN = "starcraft:stand_in"
 FIGURES = {
     "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
     "big2_original": Figure("big2_ppo_original --minutes=10", 20_000, ("random",)),
@@ -40,22 +43,32 @@ FIGURES = {
     ),
     "tic_tac_toe": Figure(f"ppo --game={TIC_TAC_TOE} --minutes=1", 4000, ("random",)),
     "connect4": Figure("connect4_alphazero", 200, ("minimax",), 1, "--simulations=600"),
-    "chess": Figure(
-        "chess_alphazero --minutes=12", 200, ("random", "untrained", "material"), 1, "--simulations=100"
-    ),
+    "chess": Figure("chess_alphazero", 200, ("random", "untrained", "material"), 1, "--simulations=100"),
+    "chess_original": Figure("chess_alphazero_original", 100, ("random", "untrained"), 1, "--simulations=30"),
     "tic_tac_toe_alphazero": Figure(
         f"alphazero --game={TIC_TAC_TOE} --minutes=3", 20_000, ("random", PERFECT), 1, "--greedy"
     ),
-    "empty_goal": Figure("football_league --game=football:academy_empty_goal_close --minutes=5", 200),
+    "empty_goal": Figure(f"football_league --game={EMPTY_GOAL} --minutes=5", 200),
+    "football_original": Figure(
+        f"football_league_original --game={EMPTY_GOAL} --steps=400000 --gin_bindings=Processes.count=16",
+        200,
+        random_at=EMPTY_GOAL,
+    ),
     "three_against_one": Figure(
         "football_league --game=football:academy_3_vs_1_with_keeper --minutes=30", 200
     ),
-    "stand_in": Figure("starcraft_dqn --game=starcraft:stand_in --steps=40000", 200),
+    "stand_in": Figure(f"starcraft_dqn --game={STAND_IN} --steps=40000", 200),
+    "starcraft_original": Figure(f"starcraft_dqn_original --game={STAND_IN}", 100, random_at=STAND_IN),
     "stand_in_ppo": Figure("benchmarks/stand_in_ppo.gin", 200),
     "snake": Figure("snake_a2c", 2000),
     "snake_original": Figure("snake_a2c_original --steps=1200000", 2000),
     "pong": Figure("atari_ppo", 32),
     "pong_lstm": Figure("atari_ppo_lstm", 32),
+    "breakout": Figure("atari_ppo --game=atari:breakout --minutes=60", 32, random_at="atari:breakout"),
+    "catch_original": Figure(f"atari_ppo_original --game={CATCH} --steps=100000", 1000, random_at=CATCH),
+    "catch_lstm_original": Figure(
+        f"atari_ppo_lstm_original --game={CATCH} --steps=100000", 1000, random_at=CATCH
+    ),
     "cartpole": Figure("ppo --game=gymnasium:CartPole-v1 --steps=100000", 100, seeds=3),
     "acrobot": Figure("ppo --game=gymnasium:Acrobot-v1 --steps=300000", 100, seeds=3),
     "pendulum": Figure("ppo --game=gymnasium:Pendulum-v1 --steps=300000", 100, seeds=3),
@@ -80,6 +93,9 @@ def sparring(command: str, *arguments: str) -> dict:
 
 def measure(name: str, folder: Path, flags: list[str]) -> None:
     figure = FIGURES[name]
+    terms = [f"--games={figure.games}", f"--seed={EVALUATION_SEED}", *figure.evaluate.split()]
+    if figure.random_at:
+        print(f"random: {describe(sparring('evaluate', 'random', f'--game={figure.random_at}', *terms))}")
     for seed in range(figure.seeds):
         run_dir = folder / f"{name}_{seed}"
         run = sparring("train", *figure.train.split(), f"--run_dir={run_dir}", f"--seed={seed}", *flags)
@@ -98,7 +114,6 @@ def measure(name: str, folder: Path, flags: list[str]) -> None:
                 unmoved = ["AlphaZero.learning_rate = 0", "Run.evaluation_seconds = None"]
                 bindings = [f"--gin_bindings={binding}" for binding in unmoved]
                 sparring("train", figure.train.split()[0], f"--run_dir={players[1]}", "--steps=1", *bindings)
-            terms = [f"--games={figure.games}", f"--seed={EVALUATION_SEED}", *figure.evaluate.split()]
             result = describe(sparring("evaluate", *players, *terms))
             print(f"  {f'against {opponent}' if opponent else 'alone'}: {result}", flush=True)
 
