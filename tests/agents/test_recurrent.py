@@ -54,7 +54,9 @@ def test_only_memory_carries_a_cue_for_five_steps(core, low, high):
     with agent_and_env("ppo_lstm", *bindings, game=named("Cue")) as (agent, env, _):
         actor = actor_for(env, agent.explorer.policy, length=12)
         for _ in range(10):
-            if learn(agent, actor, 5).scores.mean() > 0.98:
+            learn(agent, actor, 5)
+            # Played after the last update, since at this rate one update can undo a solved task.
+            if actor.collect(0).scores.mean() > 0.98:
                 break
         fresh_scores = np.concatenate([actor.collect(update).scores for update in range(10)])
         assert low < fresh_scores.mean() <= high
