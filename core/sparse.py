@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.np.numpy_support import carray
 
 from .compiling import njit
@@ -71,13 +72,13 @@ class SparseNetwork(NamedTuple):
             [each.shape for each in (self.features, self.kernel, self.biases, self.last)] == shapes
             and (seats == 2 or not self.traits.are_rivals)
             and self.firsts.shape == (packing.num_entries + 1,)
-            and bool(((self.firsts >= 0) & (self.firsts <= count)).all())
+            and bool((np.diff(self.firsts, prepend=0, append=count) >= 0).all())
         )
 
 
 EVALUATOR = fields(
     i8="firsts features kernel biases second last"  # The network's arrays,
-    " seen sums units hidden places"  # and the evaluator's own.
+    " seen changed steps sums units hidden places"  # and the evaluator's own.
     " seats size floats_start num_bytes viewer_stride num_units num_hidden num_outputs are_rivals is_bounded",
     f8="centre reach",
 )
@@ -98,6 +99,8 @@ class Evaluator:
         }
         self._arrays |= {
             "seen": np.zeros((seats, packing.size), np.uint8),
+            "changed": np.zeros(len(network.features) + 4, np.int64),
+            "steps": np.zeros(len(network.features) + 4, np.float32),
             "sums": np.zeros((seats, width), np.float32),
             "units": np.zeros(width, np.float32),
             "hidden": np.zeros(hidden, np.float32),
@@ -156,35 +159,54 @@ def evaluate(evaluator: Any, observation: int, viewer: int, is_before_chance: in
             values[(viewer + output) % evaluator.seats] = evaluator.centre + evaluator.reach * value
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"contract"})
 def _bring_up_to_date(evaluator: Any, observation: int, viewer: int, width: int) -> None:
-    seen = evaluator.seen + viewer * evaluator.size
+    """Adds the kernel's rows four at a time, since storing the sums is most of the work."""
+    count, sums = _list_changes(evaluator, observation, viewer), float32s(evaluator.sums + 4 * viewer * width)
+    changed, steps = int64s(evaluator.changed), float32s(evaluator.steps)
+    kernel = evaluator.kernel + 4 * viewer * evaluator.viewer_stride
+    for spare in range(count, count + 3):
+        changed[spare], steps[spare] = changed[0], 0
+    for at in range(0, count, 4):
+        a, b = float32s(kernel + 4 * width * changed[at]), float32s(kernel + 4 * width * changed[at + 1])
+        c, d = float32s(kernel + 4 * width * changed[at + 2]), float32s(kernel + 4 * width * changed[at + 3])
+        xa, xb, xc, xd = steps[at], steps[at + 1], steps[at + 2], steps[at + 3]
+        for unit in range(width):
+            sums[unit] += xa * a[unit] + xb * b[unit] + xc * c[unit] + xd * d[unit]
+
+
+@njit(cache=True, nogil=True)
+def _list_changes(evaluator: Any, observation: int, viewer: int) -> int:
+    """Writes which features have changed since the viewer's last position, and by what steps."""
+    seen, count = evaluator.seen + viewer * evaluator.size, np.int64(0)
     old, new = uint64s(seen), uint64s(observation)
     for word in range(evaluator.size // 8):
-        if old[word] == new[word]:
+        differing = old[word] ^ new[word]
+        if not differing:
             continue
         if 8 * word < evaluator.floats_start:
-            for at in range(8 * word, 8 * word + 8):
-                before, after = uint8s(seen)[at], uint8s(observation)[at]
-                if before != after:
-                    _change(evaluator, viewer, width, at, np.float32(before), np.float32(after))
+            while differing:
+                byte = np.int64(trailing_zeros(differing)) >> 3  # type: ignore[call-arg]
+                at, differing = 8 * word + byte, differing & ~(np.uint64(255) << np.uint64(8 * byte))
+                before, after = np.float32(uint8s(seen)[at]), np.float32(uint8s(observation)[at])
+                count = _list_features(evaluator, count, at, before, after)
         else:
             for at in range(2 * word, 2 * word + 2):
                 was, now = float32s(seen)[at], float32s(observation)[at]
                 if was != now:
                     entry = evaluator.num_bytes + at - evaluator.floats_start // 4
-                    _change(evaluator, viewer, width, entry, was, now)
+                    count = _list_features(evaluator, count, entry, was, now)
         old[word] = new[word]
+    return count
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
-def _change(evaluator: Any, viewer: int, width: int, entry: int, before: Any, after: Any) -> None:
-    sums, firsts = float32s(evaluator.sums + 4 * viewer * width), int64s(evaluator.firsts)
+@njit(cache=True, nogil=True, inline="always")
+def _list_features(evaluator: Any, count: Any, entry: int, before: Any, after: Any) -> int:
+    firsts = int64s(evaluator.firsts)
     for feature in range(firsts[entry], firsts[entry + 1]):
         own = float32s(evaluator.features + 16 * feature)
         step = min(max((after - own[LOW]) * own[SLOPE], own[LEAST]), own[MOST])
         step -= min(max((before - own[LOW]) * own[SLOPE], own[LEAST]), own[MOST])
-        if step:
-            row = float32s(evaluator.kernel + 4 * (viewer * evaluator.viewer_stride + feature * width))
-            for unit in range(width):
-                sums[unit] += step * row[unit]
+        int64s(evaluator.changed)[count], float32s(evaluator.steps)[count] = feature, step
+        count += step != 0
+    return count
