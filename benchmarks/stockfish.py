@@ -74,6 +74,8 @@ if __name__ == "__main__":
             {"UCI_LimitStrength": True, "UCI_Elo": given.elo} if given.elo else {"Skill Level": 0}
         )
         ours.ping()
+        if given.seconds:  # After installing, only a shallow search would play the first games.
+            ours.play(chess.Board(), Limit(depth=2))
         results = Counter(
             play({game % 2 == 0: ours, game % 2 == 1: theirs}, game % 2 == 0, board, given)
             for game, board in enumerate(boards)

@@ -93,6 +93,11 @@ class Lookahead:
         if traits.stops_before_chance:
             self.rules.stop_before_chance()
 
+    def forget(self) -> None:
+        """Also makes the system hand over the table's pages now, which is slow while a clock runs."""
+        for name in ("table", "history"):
+            self._arrays[name].view(np.uint8).fill(0)
+
     def new_found(self, count: int, with_values: bool, with_afterstates: bool) -> Found:
         seats, size = len(self.rules.scores), self.rules.packing.size
         return Found(

@@ -66,14 +66,18 @@ class LookaheadPolicy:
         self._exploring, self._go_on, self._has_chance = exploring, go_on, game.has_chance()
         self._shards = shards if stepper_of(game, encoding).releases_lock else 1
         self._threads = ThreadPoolExecutor(self._shards) if self._shards > 1 else None
+        self._table_bytes = 0
         self.resize_table(TABLE_BYTES if budget else 64 * min(limits.enough_nodes, 1 << 14))
 
     def resize_table(self, size: int) -> None:
         """Of each thread, in bytes. All that it held is forgotten."""
-        actions, self._version = self._encoding.spec.action.mask_size, None
-        self._searches = [
-            Lookahead(stepper_of(self._game, self._encoding), actions, size) for _ in range(self._shards)
-        ]
+        if size != self._table_bytes:
+            actions, self._version, self._table_bytes = self._encoding.spec.action.mask_size, None, size
+            self._searches = [
+                Lookahead(stepper_of(self._game, self._encoding), actions, size) for _ in range(self._shards)
+            ]
+        for search in self._searches:
+            search.forget()
 
     def act(self, rows: Rows, rng: np.random.Generator) -> Decision:
         with self._lock:  # Two calls in one search's memory would corrupt it.
