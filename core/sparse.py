@@ -176,7 +176,7 @@ def _bring_up_to_date(evaluator: Any, observation: int, viewer: int, width: int)
 
 
 @njit(cache=True, nogil=True)
-def _list_changes(evaluator: Any, observation: int, viewer: int) -> int:
+def _list_changes(evaluator: Any, observation: int, viewer: int) -> Any:
     """Writes which features have changed since the viewer's last position, and by what steps."""
     seen, count = evaluator.seen + viewer * evaluator.size, np.int64(0)
     old, new = uint64s(seen), uint64s(observation)

@@ -11,6 +11,7 @@ from tests.helpers import REQUEST, TINY, TINY_CONNECT4
 
 # An opponent, and a score that is far out of an untrained bot's reach.
 BOTS = {
+    "backgammon": (["random"], 0.8),
     "big2": (["greedy"], 4),
     "chess": (["random"], 0.1),
     "chess_engine": (["material"], 0.5),
@@ -34,10 +35,12 @@ def test_the_bots_ship_with_their_cards_in_20_megabytes():
 @pytest.mark.parametrize("name", BOTS)
 def test_each_plays_well_and_fits_its_config(name):
     opponents, least = BOTS[name]
-    games = 24 if name in ("snake", "chess_engine") else 600
+    games = 24 if name in ("snake", "chess_engine", "backgammon") else 600
     assert api.evaluate(f"bot:{name}", *opponents, games=games)["players"][0]["mean"] > least
     manifest = json.loads(Path(api.catalog()["bots"][f"bot:{name}"], "1", "manifest.json").read_text())
-    assert f"'bot:{name}'" in api.describe_config(manifest["training"]["config"], start_from=f"bot:{name}")
+    config = manifest["training"]["config"]
+    game = manifest["game"]["name"] if config == "auto" else None
+    assert f"'bot:{name}'" in api.describe_config(config, game=game, start_from=f"bot:{name}")
 
 
 def test_one_can_be_played_and_exported_under_any_spelling(tmp_path):
