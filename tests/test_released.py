@@ -32,11 +32,13 @@ def test_no_public_name_has_gone():
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_a_run_resumes_whole_and_an_export_answers_as_it_did(stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(stored.parent)  # Where its rules are, if it has its own.
     export = Player.named(stored / "export")
+    game = export.manifest.game.name if export.manifest.game.name.startswith("python:") else None
     answers = export.signature(read_samples(export.folder, export.manifest))
     for name, expected in json.loads((export.folder / "samples.json").read_text())["outputs"].items():
         np.testing.assert_allclose(answers[name], expected, rtol=1e-4, atol=1e-5)
-    assert api.evaluate(stored / "export", games=2, simulations=4 * export.searches)["games"] == 2
+    assert api.evaluate(stored / "export", game=game, games=2, simulations=4 * export.searches)["games"] == 2
 
     run, restored, learn = shutil.copytree(stored / "run", tmp_path / "run"), {}, Learner.learn
 
@@ -49,6 +51,6 @@ def test_a_run_resumes_whole_and_an_export_answers_as_it_did(stored, tmp_path, m
     del state["has_replay"]
     if "games" not in state["actor"]:  # Another library's games are dealt anew, from this stream.
         del state["actor"]["rng"]
-    assert api.train(run / "config.gin", run, steps=65, show_progress=False)["updates"] == 3
+    assert api.train(run / "config.gin", run, game=game, steps=65, show_progress=False)["updates"] == 3
     for path, leaf in leaves(state).items():
         np.testing.assert_array_equal(restored[path], leaf, err_msg=path)
