@@ -25,12 +25,13 @@ class OpenSpielStepper(PythonStepper):
         entries, size = self.observation[0].view(np.float32), self._shown.tensor.size
         self._tensor, self._seat_part = entries[:size], entries[size : self.packing.num_entries]
         self._seat_features, self._seat = np.array(game.seat_features, np.float32), -1
-        self._stops, self._seed = False, 0
+        self._stops, self._seed, self._asked, self._actions = False, 0, None, []
 
     def stop_before_chance(self) -> None:
         self._stops = True
 
     def load(self, states: np.ndarray) -> np.ndarray:
+        self._asked = None  # A root may have been played on since.
         self._paid = {id(each.state): (each.paid, each.seed) for each in states}
         return super().load([each.state for each in states])
 
@@ -39,7 +40,7 @@ class OpenSpielStepper(PythonStepper):
         return state.current_player()
 
     def legal(self, state: Any, argument: int, seed: int, child: int) -> int:
-        actions = state.legal_actions()
+        actions = self._legal(state)
         self.listed[: len(actions)] = actions
         return len(actions)
 
@@ -70,9 +71,16 @@ class OpenSpielStepper(PythonStepper):
         return 0
 
     def key(self, state: Any, argument: int, seed: int, child: int) -> int:
-        text = f"{state.current_player()} {state.move_number()} {state}"  # Its own text may omit a counter.
+        # Its own text may omit a counter, or a die.
+        text = f"{state.current_player()} {state.move_number()} {self._legal(state)} {state}"
         digest = hashlib.blake2b(text.encode(), digest_size=8).digest()
         return int.from_bytes(digest) >> 1
+
+    def _legal(self, state: Any) -> list[int]:
+        """A position's are asked for up to three times in a row, and may be slow to find."""
+        if state is not self._asked:
+            self._asked, self._actions = state, state.legal_actions()
+        return self._actions
 
     def _settled(self, state: Any, seed: int) -> int:
         settle(state, seed)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ..core import stepper
-from ..core.pointers import call_at, float64s, uint64s
+from ..core.pointers import call_at, float64s, int32s, uint64s
 from ..core.sparse import evaluator_at
-from ..core.stepper import BEFORE_CHANCE, DREW, MOST_OUTCOMES, OVER, SEAT, SHARE_SHIFT, port_at
+from ..core.stepper import BEFORE_CHANCE, CUT_SHORT, DREW, MOST_OUTCOMES, OVER, SEAT, SHARE_SHIFT, port_at
 from ..envs.chance import scramble
 from .plies import NO_MOVE, ask, by_seat, compiled, frame_at, gain_of, observe, search_at, step
 
@@ -73,7 +73,7 @@ def _average(address: int, ply: int, action: int, depth: int) -> None:
             step(search, ply, stepper.DRAW, draw if listed else -1, seed)
         else:
             step(search, ply, stepper.PLAY, action, seed)
-        key, kind = _looks(search, ply + 1), 0
+        key, kind = _looks(search, ply + 1, depth > 0 or search.has_forcing != 0), 0
         while kind < kinds and keys[kind] != key:
             kind += 1
         own = by_seat(search, search.drawn_values, first + kind)
@@ -104,12 +104,15 @@ def _descend(address: int, ply: int, key: Any, depth: int, results: Any) -> None
 
 
 @compiled
-def _looks(search: Any, ply: int) -> Any:
-    """A hash of a position's status, scores and observation."""
-    status = frame_at(search, ply).status
+def _looks(search: Any, ply: int, with_moves: bool) -> Any:
+    """A hash of a position's status, scores and observation. A die may show only in the legal moves."""
+    state, status = frame_at(search, ply).state, frame_at(search, ply).status
     key, scores = np.uint64(status), uint64s(search.scores + 8 * ply * search.seats)
     for seat in range(search.seats):
         key = scramble(key ^ scores[seat])
+    if with_moves and not status & (OVER | BEFORE_CHANCE | CUT_SHORT):
+        for index in range(ask(search, stepper.LEGAL, state, 0, 0, 0)):
+            key += scramble(~np.uint64(int32s(port_at(search.port).listed)[index]))
     if not status & OVER:
         words = uint64s(observe(search, ply))
         for word in range(evaluator_at(search.evaluator).size // 8):

@@ -137,6 +137,32 @@ def test_a_plain_classes_few_outcomes_are_listed_and_its_others_are_spread():
     np.testing.assert_allclose(values[:, MOVES.index("two")], 1.2, atol=4 / 16)
 
 
+class UnseenDie(Heap):
+    """After "gamble", only the legal moves show the die: "two" scores 6, and is offered one time in three."""
+
+    offered = ("gamble",)
+
+    def legal_moves(self):
+        return list(self.offered)
+
+    def play(self, move):
+        if move == "gamble":
+            self.offered = ("one", "two") if self.rng.randrange(3) == 0 else ("one",)
+        else:
+            self.stones, self.points[0] = 0, 6 * (move == "two")
+
+
+def test_a_die_may_show_only_in_the_legal_moves():
+    game = game_of(UnseenDie, seats=1)
+    decision = ask(player(game, Budget(simulations=1000)), game, game.start(np.arange(8, dtype=np.uint64)))
+    np.testing.assert_allclose(decision.value, 2, atol=1e-3)
+
+    game = game_of("openspiel:einstein_wurfelt_nicht")  # Its text has no die either.
+    rules, [root] = stepper_of(game, game.encodings[-1]), game.start(np.zeros(1, np.uint64))
+    rolling = root.state.child(root.state.legal_actions()[0])
+    assert len({rules.key(rolling.child(face), 0, 0, 0) for face, _ in rolling.chance_outcomes()}) > 1
+
+
 def test_listed_chance_is_exact():
     game = game_of("openspiel:pig", winscore=4, diceoutcomes=3, horizon=6)
 
