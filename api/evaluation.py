@@ -90,6 +90,7 @@ def evaluate(
             line_up = fill_seats(len(policies), env)
             terms = {
                 "opening_moves": 0 if exploitability else opening_moves,
+                "is_timed": any(player.budget and player.budget.seconds for player in named),
                 "keep_moves": pgn is not None or log is not None,
             }
             return play_match(

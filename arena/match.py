@@ -65,6 +65,7 @@ def play_match(
     show_progress: bool = False,
     *,
     opening_moves: int | None = None,
+    is_timed: bool = False,
     keep_moves: bool = False,
     rotates: bool = True,
     most_steps: int | None = None,
@@ -74,6 +75,7 @@ def play_match(
 
     Each deal starts with `opening_moves` random moves. With None there are none, unless every deal then goes
     alike in a game with nothing hidden: that match is played again, with enough of them to vary it.
+    If a search `is_timed`, its clock varies a few games, so it is enough that many go alike.
     Unless it `rotates`, every game has a deal of its own. It raises `OutOfPatience` if no game ends for
     `patience` seconds.
     """
@@ -112,7 +114,7 @@ def play_match(
         seating = np.array([np.roll(line_up, turn) for turn in rotation])  # (T, S)
         seeds = rng.integers(2**64, size=groups, dtype=np.uint64)[group]
         played = play(env, opening_moves or 0)
-        if opening_moves is None and (opening_moves := _opening_needed(env, played)):
+        if opening_moves is None and (opening_moves := _opening_needed(env, played, is_timed)):
             played = play(env, opening_moves)
     if not np.isfinite(played.scores).all():
         raise SparringError(f"{env.spec.name} gave a score that is not a finite number.")
@@ -142,12 +144,14 @@ def _standing(scores: np.ndarray, held: np.ndarray, turns: int, wins_above: floa
     return Standing(float(score.mean()), interval(score, np.arange(games) // turns), *rates)
 
 
-def _opening_needed(env: Env, played: _Games) -> int:
+def _opening_needed(env: Env, played: _Games, is_timed: bool) -> int:
     """0 if the deals went differently. Otherwise enough moves to tell most apart, up to a third of a game."""
     (games, seats), spec = played.scores.shape, env.spec.encoding()
-    all_alike = all((each[seats:] == each[:-seats]).all() for each in (played.lines, played.scores))
+    are_alike = all((each[seats:] == each[:-seats]).all() for each in (played.lines, played.scores))
+    if is_timed and env.game and not env.game.has_chance():
+        are_alike |= np.unique(played.lines, return_counts=True)[1].max() >= max(3, games / 10)
     may_open = isinstance(spec.action, Discrete) and not env.spec.hidden_information
-    if not (1 < seats < games and may_open and all_alike):
+    if not (1 < seats < games and may_open and are_alike):
         return 0
     env.reset(np.zeros(env.num_tables, np.uint64))
     choices = spec.action.count_legal(spec.legal_mask(env.observe(View(spec.name), env.turns)))[0]

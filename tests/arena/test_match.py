@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -6,8 +8,9 @@ from sparring import api
 from sparring.arena.match import interval, play_match
 from sparring.arena.players import RandomPlayer
 from sparring.core.errors import SparringError
-from sparring.core.records import Outcome
+from sparring.core.records import Decision, Outcome
 from sparring.envs.game_env import GameEnv
+from sparring.envs.registry import game_id, make_env
 from tests.helpers import ScriptGame
 
 
@@ -102,3 +105,21 @@ def test_players_without_chance_get_seeded_openings_from_both_seats():
     assert result["players"][0]["mean"] == 0  # Each opening is played from both sides.
     assert play(opening_moves=0)["distinct_games"] == 1
     assert api.evaluate("random", game="connect4", games=40)["opening_moves"] == 0
+
+
+class Wavering(RandomPlayer):
+    """As a search on a clock does, it now and then makes another move."""
+
+    def act(self, rows, rng):
+        other = super().act(rows, rng).action
+        return Decision(np.where(rng.random(len(other)) < 0.02, other, rows["legal_mask"].argmax(axis=1)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_timed", "opening"), [(Wavering, True, 3), (Wavering, False, 0), (RandomPlayer, True, 0)]
+)
+def test_a_clock_that_varies_a_few_games_does_not_stand_in_for_openings(kind, is_timed, opening):
+    make = partial(make_env, game_id("connect4"))
+    players, seed = [kind(make(1).spec.encoding())], np.random.SeedSequence(0)
+    match = play_match(make, players, [0, 0], 100, seed, 100, is_timed=is_timed)
+    assert match.opening_moves == opening and match.distinct_games > 5
