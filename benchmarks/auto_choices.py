@@ -49,7 +49,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=GAMES)
     parser.add_argument("--rivals", nargs="+", default=["ppo", "alphazero"])
-    for name, default in {"minutes": 2.0, "threads": 1, "seconds": 0.005, "games": 100}.items():
+    for name, default in {"minutes": 2.0, "threads": 1, "seconds": 0.005, "games": 200}.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     given = parser.parse_args()
     print(f"| game | {' | '.join(given.rivals)} |")
