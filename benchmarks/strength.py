@@ -37,7 +37,7 @@ FIGURES = {
     "durak": Figure("durak_ppo", 20_000, ("defensive", "aggressive", "random")),
     "durak_original": Figure("durak_ppo_original --minutes=1", 4000, ("random",)),
     "kuhn": Figure("ppo --game=openspiel:kuhn_poker --minutes=2", 2, evaluate="--exploitability"),
-    "leduc": Figure("ppo --game=openspiel:leduc_poker --minutes=20", 2, evaluate="--exploitability"),
+    "leduc": Figure("ppo --game=openspiel:leduc_poker --minutes=40", 2, evaluate="--exploitability"),
     "pettingzoo": Figure(
         "ppo --game=pettingzoo:pettingzoo.classic.tictactoe_v3 --minutes=2", 4000, ("random",), 1, "--greedy"
     ),
