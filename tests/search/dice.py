@@ -5,9 +5,15 @@ from functools import cache
 import numpy as np
 
 from sparring.api.rules import Count, Rules, Seat
+from sparring.envs.registry import game_id, make_env
 
 MOVES = ["one", "two", "gamble"]
 FACES = (0, 0, 1, 4)
+
+
+def game_of(name, **arguments):
+    named = game_id(name)
+    return make_env(type(named)(named.name, arguments, named.source), 1).game
 
 
 def step(stones, move, face):

@@ -1,8 +1,7 @@
-"""The look-ahead against exact solutions, and each stepper against its game's own batched methods."""
+"""The look-ahead against exact solutions."""
 
 from types import SimpleNamespace
 
-import chess
 import numpy as np
 import pytest
 
@@ -11,15 +10,12 @@ from benchmarks.twins import azul
 from examples.fast_tic_tac_toe import TicTacToe as FastTicTacToe
 from examples.game_2048 import Game2048
 from examples.tic_tac_toe import TicTacToe
-from sparring.api.rules import CHANCE, Count, Flag, Rules
+from sparring.api.rules import Count, Rules
 from sparring.core import stepper
 from sparring.core.errors import SparringError
-from sparring.core.masks import random_legal
-from sparring.core.pointers import address_of
 from sparring.core.records import Rows, copied
 from sparring.core.sparse import SparseNetwork
 from sparring.envs.chess import notation
-from sparring.envs.registry import game_id, make_env
 from sparring.envs.steppers import stepper_of
 from sparring.networks.levels import features_of
 from sparring.search.budget import Budget
@@ -27,7 +23,7 @@ from sparring.search.deepening import Limits
 from sparring.search.lookahead_policy import LookaheadPolicy, plies_to_end
 from sparring.search.survey import surveyed
 from tests.search import dice
-from tests.search.dice import MOVES, DeclaredHeap, Heap, expectimax
+from tests.search.dice import MOVES, DeclaredHeap, Heap, expectimax, game_of
 from tests.search.test_fairness import FairCoins, positions
 
 pytestmark = pytest.mark.slow
@@ -36,11 +32,6 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(autouse=True)
 def uncompiled(monkeypatch):
     monkeypatch.setenv("SPARRING_PLAIN", "1")
-
-
-def game_of(name, **arguments):
-    named = game_id(name)
-    return make_env(type(named)(named.name, arguments, named.source), 1).game
 
 
 def player(game, budget=None, spread=0.1, **limits):
@@ -212,53 +203,6 @@ def test_a_search_by_nodes_keeps_nothing_from_one_question_to_the_next():
 
 
 @pytest.mark.parametrize(
-    "name", ["chess", "connect4", Game2048, DeclaredHeap, Pig, "openspiel:othello", "snake"]
-)
-def test_a_stepper_agrees_with_its_game(name):
-    game, rng = game_of(name), np.random.default_rng(0)
-    encoding, states = game.encodings[-1], game.start(np.arange(8, dtype=np.uint64))
-    rules, totals = stepper_of(game, encoding), np.zeros((8, game.num_seats))
-    room = np.zeros(rules.state_bytes // 8 + 1, np.int64)
-    for _ in range(200 if name == "chess" else 30):
-        seats = game.mover(states)
-        rows, roots = encoding.observe(states, seats), rules.load(copied(states))
-        actions = random_legal(mask := encoding.spec.legal_mask(rows), rng.random(len(states)))
-        fens = [notation.write_fen(each) for each in states] if name == "chess" else []
-        outcome = game.play(states, encoding.to_moves(states, actions))
-        for row, root in enumerate(map(address_of, roots)):
-            assert rules.ask(stepper.ROOT, root) == seats[row]
-            before, listed = rules.scores.copy(), rules.listed[: rules.ask(stepper.LEGAL, root)].copy()
-            assert sorted(listed & ~stepper.FORCING) == np.flatnonzero(mask[row]).tolist()
-            if fens:
-                check_forcing(rules, root, listed, chess.Board(fens[row]), encoding)
-            rules.ask(stepper.OBSERVE, root, seats[row])
-            np.testing.assert_array_equal(rules.observation[0], rules.packing.packed(rows)[row])
-            status = rules.ask(stepper.PLAY, root, actions[row], 0, address_of(room))
-            assert bool(status & stepper.OVER) == outcome.terminated[row]
-            np.testing.assert_array_equal(rules.scores - before, outcome.reward[row])
-        totals[: len(states)] += abs(outcome.reward)
-        if not len(states := states[~outcome.terminated]):
-            break
-    assert totals.any() or name in (Pig, "openspiel:othello")
-
-
-def check_forcing(rules, root, listed, board, encoding):
-    def names(actions):
-        states = notation.read_fen(board.fen()).repeat(len(actions))
-        return {*map(notation.uci, encoding.to_moves(states, actions & ~stepper.FORCING).tolist())}
-
-    def is_forcing(move):
-        return board.is_check() or (
-            move.promotion == chess.QUEEN if move.promotion else board.is_capture(move)
-        )
-
-    expected = {move.uci() for move in board.legal_moves if is_forcing(move)}
-    assert names(listed[listed >= stepper.FORCING]) == expected
-    if not board.is_check():
-        assert names(rules.listed[: rules.ask(stepper.LEGAL, root, 1)]) >= expected
-
-
-@pytest.mark.parametrize(
     ("name", "moves"),
     [(Pig, 3), (azul.Azul, 8), (DeclaredHeap, 1), (Game2048, 3), (FairCoins, 1), ("openspiel:pig", 3)],
 )
@@ -310,56 +254,6 @@ def test_forcing_moves_are_followed_past_the_depth(rules, action, plain, monkeyp
     game = game_of(rules)
     assert game.releases_lock == (plain == "0")
     assert ask(player(game, spread=0), game, game.start(np.zeros(1, np.uint64))).action == [action]
-
-
-class Bets(Rules):
-    """Its observation does not show the bet that waits for the coin."""
-
-    num_seats, moves = 1, ["low", "high"]
-    stake, points, tosses, waits = Count(most=2), Count(most=6), Count(most=3), Flag()
-
-    def mover(self):
-        return CHANCE if self.waits else 0
-
-    def legal_moves(self):
-        return self.moves
-
-    def play(self, move):
-        self.stake, self.waits = 1 + (move == "high"), True
-
-    def chance(self, rng):
-        self.points, self.tosses, self.waits = (
-            self.points + self.stake * rng.randint(0, 1),
-            self.tosses + 1,
-            False,
-        )
-
-    def is_over(self):
-        return self.tosses == 3
-
-    def scores(self):
-        return [self.points]
-
-    def observe(self, seat):
-        return [self.tosses]
-
-
-@pytest.mark.parametrize(
-    ("name", "traits"),
-    [
-        (TicTacToe, (True, True, 0, 1, False, False)),
-        ("openspiel:backgammon", (True, True, 0, 1, True, False)),
-        (Game2048, (False, False, 0, None, True, False)),
-        (azul.Azul, (True, False, 0, None, False, True)),
-        (Heap, (False, False, 0, None, False, False)),
-        (Bets, (False, False, 0, None, False, False)),
-    ],
-)
-def test_the_survey_tells_kinds_of_game_apart(name, traits):
-    game = game_of(name)
-    found = surveyed(game, game.encodings[0])
-    assert found.traits == (*traits[:3], traits[3] or found.traits.reach, *traits[4:])
-    assert found.seats_differ == (name in ("openspiel:backgammon", Heap))  # All see the same heap.
 
 
 class Wide:
