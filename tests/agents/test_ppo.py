@@ -65,7 +65,7 @@ def test_non_finite_probabilities_give_uniform_legal_moves_and_are_counted():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("rate", "low", "high"), [(2e-3, 6, 39), (0, -2, 2)], ids=["learning", "control"])
+@pytest.mark.parametrize(("rate", "low", "high"), [(2e-3, 8, 39), (0, -2, 2)], ids=["learning", "control"])
 def test_self_play_learns_big2(tmp_path, rate, low, high):
     bindings = [
         "Run.tables = 256",
