@@ -24,7 +24,7 @@ _LEAST_DEALS = 8  # Before a move is dropped.
 @dataclass(frozen=True)
 class Settings:
     moves: int = 5  # The most that are tried,
-    least_share: float = 0.02  # and the least probability of one, as a share of the likeliest's.
+    least_share: float = 0.005  # and the least probability of one, as a share of the likeliest's.
     pull: float = 0.5  # tau, in standard errors of the difference between two moves' values.
     drop: float = 2.0  # A move so many standard errors behind is tried no more.
     lam: float = 0.85  # TD(lambda) over the searching seat's own values. 1 plays every game to its end.
