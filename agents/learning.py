@@ -117,11 +117,12 @@ class LearningAgent:
             return StepLoop(step, model.twin.num_weights)
         return None
 
+    def _clocks(self, progress: Progress) -> np.ndarray:
+        return read_clocks({**vars(progress), "gradient_steps": self._gradient_steps})
+
     def _next_clocks(self, progress: Progress, steps: int) -> np.ndarray:
         """(steps, clocks): the "clocks" of the next gradient steps' batches."""
-        clocks = read_clocks({**vars(progress), "gradient_steps": self._gradient_steps})[None].repeat(
-            steps, 0
-        )
+        clocks = self._clocks(progress)[None].repeat(steps, 0)
         clocks[:, CLOCKS.index("gradient_steps")] += np.arange(steps)
         self._gradient_steps += steps
         return clocks

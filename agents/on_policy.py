@@ -24,7 +24,7 @@ from .minibatches import Minibatches, Shuffled
 from .moving_average import MovingAverage
 from .optimizers import ClippedOptimizer
 from .returns import GAE, Advantages
-from .schedules import Scheduled
+from .schedules import Scheduled, value_at
 from .sequences import cut_sequences, gather_sequences
 
 _NOT_LEARNED_FROM = ("seat_rewards", "table", "version")
@@ -48,6 +48,8 @@ class OnPolicyAgent(LearningAgent):
     network: Annotated[type[ActorCritic], Like("@ActorCritic")] = ActorCritic
     scale_advantages: ScaleAdvantages = standardized  # Or @unscaled.
     discount: Share = 0.99  # Of rewards, for each of a seat's own decisions.
+    # Taken off the discount. A schedule that falls lengthens the horizon once the nearer goals are learned.
+    impatience: Scheduled = 0.0
     # For learning. Logged scores and exported values stay in the game's units.
     reward_divisor: Positive = 1.0
     normalize_rewards: bool = False  # Also divides rewards by the root mean square of returns.
@@ -85,7 +87,9 @@ class OnPolicyAgent(LearningAgent):
             return {}
         rows = {name: array for name, array in rollout.rows.items() if name not in _NOT_LEARNED_FROM}
         is_stale = np.mean(rollout.rows.get("version", progress.updates)) < progress.updates - 0.5
-        rows |= self._estimates(rollout, rows, self.recompute_values or bool(is_stale))
+        rows |= self._estimates(
+            rollout, rows, self._discount(progress), self.recompute_values or bool(is_stale)
+        )
         sequences = self._sequences(rollout)
         chosen = draw(len(sequences), int(rollout.valid.sum()), self._rng)
         minibatches = [sequences[each] for each in chosen]
@@ -199,7 +203,11 @@ class OnPolicyAgent(LearningAgent):
         loss = copying + smoothing * tf.reduce_mean(even.kl_divergence(policy)) + self.value_weight * value
         return {"loss": loss, "imitation_loss": copying, "value_loss": value}
 
-    def _estimates(self, rollout: Rollout, rows: Arrays, recompute: bool) -> Arrays:
+    def _discount(self, progress: Progress) -> float:
+        cut = value_at(self.impatience, tf.constant(self._clocks(progress))) if self.impatience else 0.0
+        return max(0.0, self.discount - float(cut))
+
+    def _estimates(self, rollout: Rollout, rows: Arrays, discount: float, recompute: bool) -> Arrays:
         """Each row's "value", "advantage" and "target"."""
         value, log_ratio = rows["value"], np.zeros_like(rollout.reward)
         estimators = [self.advantages, *filter(None, [self.value_targets])]
@@ -210,7 +218,7 @@ class OnPolicyAgent(LearningAgent):
             for part in np.array_split(sequences, -(-len(value) // _MOST_RECOMPUTED_ROWS)):
                 now, index = self._recompute(self._gathered(rows, part)), part[part >= 0]
                 value[index], log_ratio[index] = now["value"], now["log_ratio"]
-        terms = (self._scaled_rewards(rollout), value, rollout.successor, rollout.valid, self.discount)
+        terms = (self._scaled_rewards(rollout, discount), value, rollout.successor, rollout.valid, discount)
         estimates = [
             estimator(*terms, log_ratio) if off_policy else estimator(*terms)
             for estimator, off_policy in zip(estimators, uses_ratios, strict=True)
@@ -222,11 +230,11 @@ class OnPolicyAgent(LearningAgent):
         log_probability = distribution(self.spec.action, prediction.policy).log_prob(batch["action"])
         return {"value": prediction.values[-1], "log_ratio": log_probability - batch["log_probability"]}
 
-    def _scaled_rewards(self, rollout: Rollout) -> np.ndarray:
+    def _scaled_rewards(self, rollout: Rollout, discount: float) -> np.ndarray:
         if not self.normalize_rewards:
             return rollout.reward / np.float32(self.reward_divisor)
         no_values = np.zeros_like(rollout.reward)
-        returns = GAE(lam=1)(rollout.reward, no_values, rollout.successor, rollout.valid, self.discount)
+        returns = GAE(lam=1)(rollout.reward, no_values, rollout.successor, rollout.valid, discount)
         return rollout.reward / self._track_returns({"returns": returns[rollout.valid]})["scale"]
 
     def _tracked_reward_scale(self, batch: Batch) -> Batch:

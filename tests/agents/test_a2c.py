@@ -100,6 +100,17 @@ def test_one_update_of_the_original_is_the_sources():
     assert_same_change(actual, weights, before, tolerance=0.03)
 
 
+@pytest.mark.parametrize(("fraction", "discount"), [(0, 0.0), (0.5, 0.3), (1, 0.9)])
+def test_impatience_is_taken_off_the_discount(fraction, discount):
+    bindings = ["A2C.discount = 0.9", "A2C.impatience = @cut/Linear()", "cut/Linear.start = 1.2"]
+    with agent_and_env("snake_a2c", "Run.tables = 2", *bindings) as (agent, env, _):
+        rollout = actor_for(env, agent.explorer.policy, length=4).collect(0).rollout
+    used = []
+    agent.advantages = lambda reward, *terms: used.append(terms[-1]) or reward
+    agent.update(rollout, Progress(fraction=fraction))
+    assert used == [pytest.approx(discount)]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("rate", "low", "high"), [(1.5e-3, 5, 35), (0, 0, 1)], ids=["learning", "control"])
 def test_joint_a2c_learns_snake(tmp_path, rate, low, high):
