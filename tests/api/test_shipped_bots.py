@@ -13,7 +13,7 @@ from tests.helpers import REQUEST, TINY, TINY_CONNECT4
 BOTS = {
     "backgammon": (["random"], 0.8),
     "big2": (["greedy"], 4),
-    "chess": (["random"], 0.1),
+    "chess": (["random"], 0.5),
     "chess_engine": (["material"], 0.5),
     "connect4": (["random"], 0.8),
     "durak": (["defensive"], -0.18),
