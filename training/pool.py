@@ -44,6 +44,7 @@ class Pool:
     choose: Choose = newest_or_any  # Or @uniform or @hardest.
     # Snapshots that an actor plays side by side. Each costs a network call a step.
     at_once: Annotated[int, between(2, 64)] = 4
+    geometric: bool = False  # Spreads them evenly in log(steps), as skill grows, so that weak ones stay.
 
 
 class Snapshot(NamedTuple):
@@ -85,7 +86,8 @@ class Snapshots:
                 np.append(self._names, progress.steps),
             )
             while len(self.members) > self._pool.size:
-                place = most_crowded(self._names[: len(self._names) + 1 - min(NEWEST, self._pool.size // 2)])
+                old = self._names[: len(self._names) + 1 - min(NEWEST, self._pool.size // 2)]
+                place = most_crowded(np.log1p(old) if self._pool.geometric else old)
                 del self.members[place]
                 self._tally, self._names = np.delete(self._tally, place, 0), np.delete(self._names, place)
 

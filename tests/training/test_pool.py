@@ -54,6 +54,12 @@ def test_a_full_pool_keeps_the_first_the_newest_and_a_spread_between():
     assert [each.steps for each in grown(9, size=2).members] == [0, 8]
 
 
+def test_a_geometric_pool_keeps_about_as_many_of_each_order_of_magnitude():
+    kept = [each.steps for each in grown(10_000, size=40, geometric=True).members]
+    assert kept[0] == 0 and kept[-10:] == list(range(9990, 10_000))
+    assert all(5 <= count <= 10 for count in np.histogram(kept[:-10], [1, 10, 100, 1000, 10_000])[0])
+
+
 class Named(RandomPlayer):
     """An agent whose weights are a number, and that notes with which it played each game's moves."""
 
