@@ -33,6 +33,7 @@ FIGURES = {
     "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
     "big2_original": Figure("big2_ppo_original --minutes=10", 20_000, ("random",)),
     "witches": Figure("witches_ppo", 20_000, ("random", "careful")),
+    "witches_league": Figure("witches_league", 20_000, ("random", "careful")),
     "witches_original": Figure("witches_ppo_original --minutes=5", 4000, ("random",)),
     "durak": Figure("durak_ppo", 20_000, ("defensive", "aggressive", "random")),
     "durak_original": Figure("durak_ppo_original --minutes=1", 4000, ("random",)),
