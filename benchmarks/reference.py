@@ -5,6 +5,7 @@ Its weights are not ours to ship. They are read from the folder that SPARRING_RE
     python -m benchmarks.reference DIR
 """
 
+import argparse
 import os
 import sys
 from pathlib import Path
@@ -51,4 +52,7 @@ def write_reference_bot(data: Path, folder: Path) -> Path:
 
 
 if __name__ == "__main__":
-    print(write_reference_bot(data_folder() or sys.exit(NO_DATA), Path(sys.argv[1])))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where to write the bot")
+    folder = parser.parse_args().folder
+    print(write_reference_bot(data_folder() or sys.exit(NO_DATA), folder))
