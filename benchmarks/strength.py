@@ -51,7 +51,7 @@ FIGURES = {
     ),
     "empty_goal": Figure(f"football_league --game={EMPTY_GOAL} --minutes=5", 200),
     "football_original": Figure(
-        f"football_league_original --game={EMPTY_GOAL} --steps=400000 --gin_bindings=Processes.count=16",
+        f"football_league_original --game={EMPTY_GOAL} --steps=144000 --gin_bindings=Processes.count=16",
         200,
         random_at=EMPTY_GOAL,
     ),
