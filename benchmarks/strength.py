@@ -49,7 +49,7 @@ FIGURES = {
     "tic_tac_toe_alphazero": Figure(
         f"alphazero --game={TIC_TAC_TOE} --minutes=3", 20_000, ("random", PERFECT), 1, "--greedy"
     ),
-    "empty_goal": Figure(f"football_league --game={EMPTY_GOAL} --minutes=5", 200),
+    "empty_goal": Figure(f"football_league --game={EMPTY_GOAL} --minutes=10", 200),
     "football_original": Figure(
         f"football_league_original --game={EMPTY_GOAL} --steps=144000 --gin_bindings=Processes.count=16",
         200,
