@@ -59,6 +59,11 @@ def _config(graph: tf.Graph) -> bytes:
     return config.SerializeToString()
 
 
+def fewest_rows(variables: Sequence[tf.Variable]) -> int:
+    """How few rows to give a network. oneDNN can take 100 times as long to convolve one picture as two."""
+    return 2 if any(len(each.shape) == 4 for each in variables) else 1
+
+
 def network_inputs(rows: Arrays, index: np.ndarray | None = None) -> Arrays:
     """The rows at `index` (or all), with their mask as a list of legal moves: far less to copy and scan."""
     inputs = {name: array for name, array in rows.items() if name != "legal_mask"}

@@ -13,7 +13,7 @@ from ..core.sampling import ILLEGAL, apply_mask
 from ..core.specs import ArraySpec, EncodingSpec
 from .dense_twin import DenseTwin
 from .distributions import distribution, finite_or_uniform
-from .graphs import Batch, Graph, network_inputs, served_inputs
+from .graphs import Batch, Graph, fewest_rows, network_inputs, served_inputs
 from .heads import Gaussian
 from .network import Network
 
@@ -51,7 +51,7 @@ class KerasModel:
         self.stored_variables = [*(variable.value for variable in network.variables), *statistics]
         self.variables = list(self.stored_variables)
         self.twin, self._twin_version = DenseTwin.of(network), -1
-        self._graph = Graph(self._on_shards)
+        self._graph, self._fewest_rows = Graph(self._on_shards), fewest_rows(self.variables)
 
     def __call__(self, rows: Arrays) -> Output:
         inputs = {name: rows[name] for name in self._inputs}
@@ -59,8 +59,8 @@ class KerasModel:
         if self.twin and count * self.twin.num_weights <= _MOST_TWIN_PRODUCTS:
             return self._in_numba(self.twin, inputs)
         mask = None if self._masks_in_graph else inputs.pop("legal_mask", None)
-        parts = [None] if self._shards == 1 else np.array_split(np.arange(count), min(self._shards, count))
-        output = Output(**self._graph(*(self._prepared(inputs, part) for part in parts)))
+        outputs = self._graph(*(self._prepared(inputs, part) for part in self._parts(count)))
+        output = Output(**{name: array[:count] for name, array in outputs.items()})
         if mask is not None:
             apply_mask(output.scores, mask)
         return output
@@ -83,6 +83,13 @@ class KerasModel:
         if prediction.seat_values is not None:
             outputs["seat_values"] = prediction.seat_values
         return outputs | prediction.memory
+
+    def _parts(self, count: int) -> Sequence[np.ndarray | None]:
+        """The rows of each shard. None is all of them."""
+        if 0 < count < self._fewest_rows:
+            return [np.arange(self._fewest_rows) % count]
+        shards = min(self._shards, count // self._fewest_rows)
+        return np.array_split(np.arange(count), shards) if shards > 1 else [None]
 
     def _prepared(self, inputs: Arrays, index: np.ndarray | None = None) -> Arrays:
         if self.network.lists_moves:

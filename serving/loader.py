@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from google.protobuf.json_format import MessageToDict
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.framework import op_def_registry  # Private, and used nowhere else. A test watches it.
 
 from ..core.errors import SparringError
-from ..core.records import Arrays, Weights
+from ..core.records import Arrays, Weights, take
+from ..networks.graphs import fewest_rows
 
 # An op that touches files or runs Python is stateful, takes a string (a file's name), or is in _REFUSED.
 _HARMLESS_STATEFUL = {"If", "ReadVariableOp", "ResourceGather", "StatefulPartitionedCall", "While"}
@@ -32,9 +34,13 @@ class SavedModel:
         }
         self._loaded: Any = tf.saved_model.load(str(folder))  # The signature does not keep its weights alive.
         self.function = self._loaded.signatures["serving_default"]
+        self._fewest_rows = fewest_rows(self.function.variables)
 
     def __call__(self, inputs: Arrays) -> Arrays:
-        return {name: tensor.numpy() for name, tensor in self.function(**inputs).items()}
+        count = len(next(iter(inputs.values())))
+        if 0 < count < self._fewest_rows:
+            inputs = take(inputs, np.arange(self._fewest_rows) % count)
+        return {name: tensor.numpy()[:count] for name, tensor in self.function(**inputs).items()}
 
     def weights(self) -> Weights:
         """Its model's `stored_variables`."""
