@@ -107,11 +107,14 @@ class SearchPolicy:
 
     def _search(self, shard: int, room: int) -> Search:
         search, size = self._searches[shard], -(-room // len(self._searches))
-        if search is None or search.num_trees < size:
+        if search is None:
             self._check_memory(room)
             search = self._searches[shard] = Search(
                 self._game, self._encoding, self._model, self.method, size
             )
+        elif search.num_trees < size:  # A table has its first search, as after its opening.
+            self._check_memory(room)
+            search.add_trees(size - search.num_trees)
         return search
 
     def _run(

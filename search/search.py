@@ -134,6 +134,18 @@ class Search:
             method.choose(best, policy, temperature * is_open, rng.random(len(trees))), policy, values
         )
 
+    def add_trees(self, count: int) -> None:
+        """Empty ones. The others keep what they found."""
+
+        def longer(array: np.ndarray, more: int) -> np.ndarray:
+            new = np.zeros((len(array) + more, *array.shape[1:]), array.dtype)
+            new[: len(array)] = array
+            return new
+
+        self._forest = forest.Forest(*(longer(each, count) for each in self._forest))
+        self._states = longer(self._states, count * self._capacity)
+        self.num_trees += count
+
     def explain(self, tree: int, action: int) -> tuple[np.ndarray, list[str]]:
         """Each action's value, NaN if it was not tried, and the moves that are expected from `action` on."""
         nodes, edges = self._forest.nodes[tree], self._forest.edges[tree]

@@ -6,7 +6,7 @@ import pytest
 
 from sparring.arena.tables import Tables
 from sparring.core.errors import SparringError
-from sparring.core.records import Output
+from sparring.core.records import Output, Rows, take
 from sparring.envs.connect4.game import ConnectFour
 from sparring.envs.python_game import game_of_class
 from sparring.search.methods import PUCT, Gumbel, halving_schedule
@@ -223,6 +223,19 @@ def test_a_reused_tree_adds_to_what_it_found_and_never_leaks_into_another_game(s
         assert sum(len(tables.step().table) for _ in range(60)) > 40
         shares[reuse] = np.mean(seen)
     assert shares[False] == 1 and shares[True] < 0.5
+
+
+def test_a_table_that_searches_for_the_first_time_leaves_the_other_trees_as_they_are():
+    game, method = ConnectFour(), PUCT(simulations=20, prove=False)
+    view = {"line": np.arange(4, dtype=np.uint64), "table": np.arange(4)}
+    view |= {"ply": np.zeros(4, int), "seat": np.zeros(4, int), "game_state": game.start(view["line"])}
+    second_answers = []
+    for first_tables in (2, 4):  # As after a resume, and in a run that has seen all tables before.
+        player = SearchPolicy(game, Blank(game, [0, 0, 1, 2, 1, 0, 0]), method)
+        first = player.act(Rows(take(view, np.arange(first_tables))), np.random.default_rng(0))
+        second_answers.append(player.act(Rows(view), np.random.default_rng(1)).probabilities[:2])
+        assert not np.allclose(first.probabilities[:2], second_answers[-1])
+    np.testing.assert_array_equal(*second_answers)
 
 
 def test_a_shuffled_start_is_searched_only_if_it_is_in_plain_view():
