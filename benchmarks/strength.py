@@ -25,10 +25,17 @@ class Figure(NamedTuple):
     random_at: str = ""  # A game of one seat at which random play is scored too.
 
 
+def bound(bindings: str) -> str:
+    return " ".join(f"--gin_bindings={each}" for each in bindings.split())
+
+
 TIC_TAC_TOE = "python:examples/tic_tac_toe.py:TicTacToe"
 PERFECT = "python:benchmarks/perfect_tic_tac_toe.py:Perfect"
 CATCH, EMPTY_GOAL = "gymnasium:benchmarks.catch:Catch-v0", "football:academy_empty_goal_close"
 STAND_IN = "starcraft:stand_in"
+SMALL_MIRROR = "chess_alphazero_original --game=connect4 " + bound(
+    "Run.encoding=None CNN.filters=(64,64,64) CNN.kernels=(3,3,2) CNN.strides=(1,1,1)"
+)
 FIGURES = {
     "big2": Figure("big2_ppo", 20_000, ("random", "greedy", "reference")),
     "big2_original": Figure("big2_ppo_original --minutes=10", 20_000, ("random",)),
@@ -46,6 +53,14 @@ FIGURES = {
     "connect4": Figure("connect4_alphazero", 200, ("minimax",), 1, "--simulations=600"),
     "chess": Figure("chess_alphazero", 200, ("random", "untrained", "material"), 1, "--simulations=100"),
     "chess_original": Figure("chess_alphazero_original", 100, ("random", "untrained"), 1, "--simulations=30"),
+    "connect4_original": Figure(SMALL_MIRROR, 400, ("untrained",), 1, "--simulations=30"),
+    "connect4_original_300": Figure(
+        f"{SMALL_MIRROR} {bound('Run.games=4500 Run.tables=300 Run.rollout_games=300')}",
+        400,
+        ("untrained",),
+        1,
+        "--simulations=30",
+    ),
     "tic_tac_toe_alphazero": Figure(
         f"alphazero --game={TIC_TAC_TOE} --minutes=3", 20_000, ("random", PERFECT), 1, "--greedy"
     ),
@@ -114,7 +129,7 @@ def measure(name: str, folder: Path, flags: list[str]) -> None:
                 players[1] = str(folder / "untrained")
                 unmoved = ["AlphaZero.learning_rate = 0", "Run.evaluation_seconds = None"]
                 bindings = [f"--gin_bindings={binding}" for binding in unmoved]
-                sparring("train", figure.train.split()[0], f"--run_dir={players[1]}", "--steps=1", *bindings)
+                sparring("train", *figure.train.split(), f"--run_dir={players[1]}", "--steps=1", *bindings)
             result = describe(sparring("evaluate", *players, *terms))
             print(f"  {f'against {opponent}' if opponent else 'alone'}: {result}", flush=True)
 
