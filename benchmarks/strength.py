@@ -66,7 +66,7 @@ FIGURES = {
     ),
     "empty_goal": Figure(f"football_league --game={EMPTY_GOAL} --minutes=10", 200),
     "football_original": Figure(
-        f"football_league_original --game={EMPTY_GOAL} --steps=144000 --gin_bindings=Processes.count=16",
+        f"football_league_original --game={EMPTY_GOAL} --steps=144000 {bound('Processes.count=16')}",
         200,
         random_at=EMPTY_GOAL,
     ),
@@ -127,9 +127,8 @@ def measure(name: str, folder: Path, flags: list[str]) -> None:
                 players[1] = str(reference.write_reference_bot(data, Path(tempfile.mkdtemp(dir=folder))))
             if opponent == "untrained":
                 players[1] = str(folder / "untrained")
-                unmoved = ["AlphaZero.learning_rate = 0", "Run.evaluation_seconds = None"]
-                bindings = [f"--gin_bindings={binding}" for binding in unmoved]
-                sparring("train", *figure.train.split(), f"--run_dir={players[1]}", "--steps=1", *bindings)
+                unmoved = bound("AlphaZero.learning_rate=0 Run.evaluation_seconds=None").split()
+                sparring("train", *figure.train.split(), f"--run_dir={players[1]}", "--steps=1", *unmoved)
             result = describe(sparring("evaluate", *players, *terms))
             print(f"  {f'against {opponent}' if opponent else 'alone'}: {result}", flush=True)
 

@@ -123,13 +123,13 @@ def _kill(process: Any) -> None:
 
 
 def _serve(pipe: Any, lifeline: Any, factory: bytes) -> None:
-    from tqdm import tqdm
-
     # A signal to the whole process group is the parent's to handle: it finishes a step, saves, and closes us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     collect_rarely()
     report_hangs()
+    from tqdm import tqdm  # Not before signals are ignored: it takes a moment.
+
     tqdm.set_lock(threading.RLock())  # Its own lock is a semaphore, which a killed process would leak.
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     with contextlib.suppress(EOFError, ConnectionError):
