@@ -194,6 +194,27 @@ def _union(kinds: Sequence[Kind]) -> Kind:
     return kind_of("A part", sorted({number for kind in kinds for number in kind.numbers}))
 
 
+class Mixed(Kind):
+    """Things of several kinds, such as cards and colours. Each keeps its parts, and means its number."""
+
+    def __init__(self, kinds: Sequence[Kind]) -> None:
+        things = {name: (kind, at) for kind in kinds[::-1] for at, name in enumerate(kind.names)}
+        self.meanings = [kind.numbers[at] for kind, at in things.values()]
+        rows = [
+            {
+                name: (part.kind, part.index[at])
+                for name, part in kind.parts.items()
+                if part.index[at] != ABSENT
+            }
+            for kind, at in things.values()
+        ]
+        super().__init__([*things], parts=parts_of(rows))
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(repr((super().digest, self.meanings)).encode()).hexdigest()[:16]
+
+
 class Deck(Kind):
     """Cards or tiles, from the lowest to the highest.
 

@@ -12,7 +12,7 @@ import numpy as np
 from ...core.errors import SparringError, check_count
 from ...core.specs import MOST_CATEGORIES
 from .cells import MOST_HELD
-from .kinds import ABSENT, Deck, Item, Kind, distinct, kind_of, parts_of
+from .kinds import ABSENT, Deck, Item, Kind, Mixed, Part, distinct, kind_of, parts_of
 
 LABEL = "kind"  # The part that holds a move's label.
 BINOMIALS = np.array([[math.comb(n, k) for k in range(MOST_HELD + 1)] for n in range(MOST_HELD + 1)])
@@ -87,7 +87,17 @@ class Moves(Kind):
         return list(self.deck) if self.deck else super()._items
 
     def entries_of(self, index: int) -> tuple[Any, ...]:
-        return tuple(part.kind.at(part.index[index]) for part in self.entries if part.index[index] != ABSENT)
+        """Each is of its own part's kind, whatever other moves have in its place."""
+        label, row = self.parts.get(LABEL), index - len(self.places)
+        for form in self.forms:
+            if 0 <= row < len(form.rows):
+                return tuple(
+                    label.kind.at(label.index[index]) if label and name == LABEL else kind.at(at)
+                    for (name, kind), at in zip(form.parts.items(), form.rows[row], strict=True)
+                )
+            row -= len(form.rows)
+        assert label
+        return (label.kind.at(label.index[index]),)
 
     @cached_property
     def digest(self) -> str:
@@ -117,7 +127,7 @@ class Moves(Kind):
         )
         parts = parts_of([{**_card_parts(row), **row} for row in rows])
         super().__init__(names, [next(free) if each is None else each for each in numbers.values()], parts)
-        self.entries = list(parts_of([dict(enumerate(row.values())) for row in rows]).values())
+        self.entries = _entries(rows)
 
 
 class CardSets(Moves):
@@ -163,6 +173,19 @@ def _listed_form(moves: list[Any]) -> Form:
         raise SparringError(f"The entries of `moves` must combine in 1 to {_MOST_COMBINATIONS:,} ways.")
     rows = np.array([[*map(Kind.position, parts.values(), each)] for each in entries])
     return Form(parts, rows, [*map(str, moves)])
+
+
+def _entries(rows: list[dict[str, tuple[Kind, int]]]) -> list[Part]:
+    """By place, for compiled code, which has one type for each."""
+    entries = parts_of([dict(enumerate(row.values())) for row in rows])
+    for place in entries:
+        own = {move: [*row.items()][place] for move, row in enumerate(rows) if place < len(row)}
+        kinds = {(name == LABEL, kind.digest): kind for name, (kind, _) in own.values()}
+        if len(kinds) > 1 and any(kind.has_items and not is_label for (is_label, _), kind in kinds.items()):
+            mixed, index = Mixed([*kinds.values()]), np.full(len(rows), ABSENT)
+            index[[*own]] = [mixed.position(kind.names[at]) for _, (kind, at) in own.values()]
+            entries[place] = Part(mixed, index)
+    return list(entries.values())
 
 
 def _card_parts(row: dict[str, tuple[Kind, int]]) -> dict[str, tuple[Kind, int]]:

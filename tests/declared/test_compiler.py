@@ -1,9 +1,12 @@
 """Each form that docs/rules.md lists gives in compiled code what it gives in Python."""
 
+import collections
 import dataclasses
 import itertools
 import math
 import random
+import subprocess
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -198,7 +201,82 @@ def piles(game):
     return len(game.table) and game.table[-1].rank + 10 * ("R1" in game.table) + 100 * game.table[0].suit
 
 
+def optional_lists(game):
+    own = [game.dice[0]] + ([game.dice[1]] if game.dice[2] > 3 else [])
+    fresh = [] if game.dice[0] > 3 else list(game.dice)
+    fresh.append(7)
+    return sum(own) + 10 * sum(fresh) + 1000 * len([die for die in game.dice if die > 4] or [])
+
+
+def counters(game):
+    counts, suits = collections.Counter(game.dice), collections.Counter(card.suit for card in game.table)
+    counts[game.dice[0] + 1] += 2
+    die, count = counts.most_common(1)[0]
+    return die + 10 * count + 100 * counts[6] + 1000 * len(counts) + 10_000 * suits[DECK["R1"].suit]
+
+
+def dicts_that_start_empty(game):
+    sums = collections.defaultdict(float)
+    counts = {}
+    places = {}
+    for place, die in enumerate(game.dice):
+        sums[die] += die / 4
+        counts[die] = counts.get(die, 0) + 1
+        places[die] = place
+    return sums[3] + 10 * len(sums) + 100 * max(counts.values()) + 1000 * places[game.dice[0]]
+
+
+def queues(game):
+    queue, total = collections.deque([game.dice[0]]), 0
+    queue.appendleft(game.dice[1])
+    while queue:
+        total = 2 * total + (first := queue.popleft())
+        if first > 4:
+            queue.append(first - 3)
+    return total
+
+
+def stars(game):
+    first, *rest = game.dice
+    *_, low, high = sorted(game.dice)
+    rows, pair = [list(game.dice), [1, 2, 3, 4]], (game.dice[0], game.dice[1])
+    columns = sum(a * b for a, b in zip(*rows))  # noqa: B905
+    joined = sum(rows, [])  # noqa: RUF017
+    return first + 10 * rest[-1] + 100 * (high - low) + 1000 * columns + difference(*pair) + joined[2]
+
+
+def difference(first, second):
+    return first - second
+
+
+def orders(game):
+    rises = sum(a < b for a, b in itertools.pairwise(game.dice))
+    pairs, wholes = list(itertools.permutations(game.dice, 2)), list(itertools.permutations(game.dice))
+    return rises + 10 * pairs[3][0] + 100 * pairs[3][1] + 1000 * wholes[3][2] + len(pairs) + len(wholes)
+
+
+def rows_that_start_empty(game):
+    rows, best = [[] for _ in range(2)], None
+    for die in game.dice:
+        rows[die % 2].append(die)
+        if best is None or (die % 3, die) > best:
+            best = (die % 3, die)
+    return len(rows[0]) + 10 * sum(rows[1]) + 1000 * best[1] + len(set(game.dice) | {2})
+
+
+def arrays(game):
+    total = np.argmax(game.dice) + 10 * np.mean([die / 2 for die in game.dice]) + np.array(game.marks)[1, 0]
+    return total + 100 * math.prod(game.dice) + math.comb(game.dice[0], game.dice[1]) / 100
+
+
+def bits(game):
+    number = game.dice[0] * game.dice[1] - 9
+    return min(float("inf"), number.bit_count() + 10 * number.bit_length())
+
+
 FORMS = [
+    *(optional_lists, counters, dicts_that_start_empty, queues, stars, orders, bits),
+    *(rows_that_start_empty, arrays),
     loops,
     matching,
     unpacking,
@@ -228,9 +306,11 @@ class Forms(Base):
     num_seats, moves, setting = 1, ("roll",), 0.25
     dice, colour, trump = Count(3, least=1, most=6), Choice(["red", "blue"]), Choice(DECK, optional=True)
     stock, bag = Cards(DECK, table=Zone()), Bag(colour=["red", "blue"], most=6, start=6)
+    marks = Count(2, 2, most=6)
 
     def start(self, rng):
         self.stock.shuffle(rng)
+        self.marks[1][0] = rng.randint(1, 6)
 
     def mover(self):
         return 0
@@ -266,6 +346,8 @@ class Forms(Base):
 
     def features(self, seat):
         return [
+            *(optional_lists(self), counters(self), dicts_that_start_empty(self), queues(self)),
+            *(stars(self), orders(self), bits(self), rows_that_start_empty(self), arrays(self)),
             loops(self),
             matching(self),
             unpacking(self),
@@ -309,6 +391,92 @@ def test_the_list_of_library_methods_is_whole():
 
 def test_moves_at_once_and_teams_compile():
     assert game_of(Votes, compiled=True).engine.refusal is None
+
+
+class Market(Rules):
+    """Its moves have four shapes, which its helpers mix."""
+
+    num_seats = 1
+    moves = (
+        Moves("bid", price=range(2, 6))
+        + Moves("play", card=DECK)
+        + Moves("paint", colour=["green", "pink"])
+        + Moves("pass")
+    )
+    stock, paint = Cards(DECK, table=Zone()), Count(colour=["green", "pink"], most=9)
+    total, step, wet = Count(most=99), Count(most=9), Choice(["pink", "green"], optional=True)
+
+    def mover(self):
+        return 0
+
+    def offers(self):
+        found = ["pass"]
+        for price in range(2, 3 + self.step % 3):
+            found.append(("bid", price))
+        found += [("play", card) for card in self.stock]
+        return found + ([("paint", "pink"), ("paint", "green")] if self.step % 2 else [])
+
+    def legal_moves(self):
+        return [move for move in self.offers() if move != ("bid", 3)]
+
+    def play(self, move):
+        self.step += 1
+        if move != "pass":
+            kind, what = move
+            if kind == "play":
+                self.stock.move(what, self.table)
+                self.total += 10 * (what.suit == "R")
+            elif kind == "paint":
+                self.paint[what] += 1 + (what == "pink")
+                self.wet = what
+            else:
+                self.total += what
+
+    def is_over(self):
+        return self.step == 9
+
+    def scores(self):
+        return [self.total]
+
+
+class Trader:
+    def best(self, game):
+        best = "pass"
+        if game.step % 4 == 1:
+            best = ("paint", "pink")
+        return best
+
+    def choose(self, game):
+        if game.step % 4 == 2:
+            worth = {move: move.price for move in game.legal_moves() if move.kind == "bid"}
+            return max(worth, key=worth.get)
+        return ("play", game.stock[0]) if game.step % 4 == 3 else self.best(game)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_moves_of_several_shapes_mix_and_unpack_to_their_own_parts(compiled, caplog):
+    engine = game_of(Market, compiled).engine
+    choose, (_, states), made = engine.chooser(Trader()), next(engine.walk(1, 1)), []
+    for _ in range(4):
+        made.append(Market.moves.names[(moves := choose(states))[0]])
+        engine.play(states, moves)
+    game = engine.plain.over(states[0])
+    assert made == ["pass", "paint pink", "bid 4", "play R1"]
+    assert (list(game.paint), game.wet, game.total, list(game.table)) == ([0, 2], "pink", 14, ["R1"])
+    assert (engine.refusal is None) == compiled and not caplog.messages
+
+
+def test_a_dict_of_items_compiles_whatever_numba_compiled_first(tmp_path):
+    program = (
+        "import numba; numba.njit(lambda: hash(1))()\n"
+        "from tests.declared import games, test_compiler as own\n"
+        "import pathlib, sys; from sparring.envs.declared.compiler import cache\n"
+        "engine = games.game_of(own.Market, True).engine\n"
+        "cache.cache_folder = lambda: pathlib.Path(sys.argv[1])\n"
+        "engine.chooser(own.Trader())"
+    )
+    done = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 recursive = lambda number: number and recursive(number - 1)  # noqa: E731

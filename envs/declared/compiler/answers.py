@@ -97,7 +97,7 @@ def compile_rules(schema: Schema, shapes: Mapping[int, tuple[int, ...]], check: 
 
 def compile_player(schema: Schema, player: Any, check: Check) -> int:
     """The address of a function that answers `calls.CHOOSE`, by `player.choose(game)`."""
-    program = Program(schema)
+    program = Program(schema, player)
     own, moves = program.constant(player), program.constant(schema.moves)
     program.wants("choose")
     program.wants("mover")

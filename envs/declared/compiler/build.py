@@ -13,6 +13,7 @@ from ....core.sources import parse
 from .. import calls
 from . import library, objects, primitives
 from .constants import Constant
+from .dicts import DICT_OF_LISTS
 from .objects import GameType, ObjectType
 from .pipeline import jit
 from .program import Program
@@ -36,7 +37,7 @@ def build(program: Program, answer: str, digest: str) -> tuple[Any, str]:
     types = {id(each): ObjectType(f"object_{digest}_{n}") for n, each in enumerate(program.owners)}
     types[id(program.game)] = game = GameType(f"game_{digest}")
     game.schema = program.schema
-    ours = vars(objects) | vars(primitives) | vars(library) | {"list": list}
+    ours = vars(objects) | vars(primitives) | vars(library) | {"list": list, "length": len}
     space = {f"{OURS}{name}": value for name, value in ours.items()} | program.natives
     space |= {
         "__name__": __name__,
@@ -101,6 +102,8 @@ def _reason(error: Exception) -> str:
     text = re.sub(r"\x1b\[\d*m", "", str(error))
     if "re-entrant" in text:
         return "A function that calls itself does not compile: use a loop and a list."
+    if "as value is forbidden" in text:
+        return DICT_OF_LISTS
     if "Cannot infer the type" in text:
         return "The type of an empty list is not known: append to it in this function."
     lines = [each.strip() for each in text.splitlines() if each.strip() and not each.startswith("Failed in")]

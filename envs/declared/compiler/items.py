@@ -8,11 +8,18 @@ from numba import types
 from numba.core.errors import TypingError
 from numba.core.typeconv.castgraph import Conversion
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
-from numba.extending import lower_builtin, lower_cast, lower_getattr_generic, models, register_model
+from numba.extending import (
+    lower_builtin,
+    lower_cast,
+    lower_getattr_generic,
+    models,
+    overload_method,
+    register_model,
+)
 
-from ..kinds import Kind, Part
+from ..kinds import Kind, Mixed, Part
 from ..moves import Moves
-from .code import I64, Code, Value
+from .code import I64, Code, Value, primitive
 
 
 def word_of(text: str) -> int:
@@ -41,13 +48,22 @@ class ItemType(types.Hashable):
         return max(conversion, Conversion.promote) if conversion else None
 
     def can_convert_from(self, typingctx: Any, other: Any) -> Any:
-        return Conversion.unsafe if isinstance(other, types.Integer | WordType) else None
+        return Conversion.unsafe if self._may_mean(other) else None
 
     def unify(self, typingctx: Any, other: Any) -> Any:
         """So that a variable may start as -1, and then hold a card."""
         if isinstance(other, ItemType) and other.kind.names == self.kind.names:
             return max(self, other, key=lambda each: (len(each.kind.parts), each.name))
-        return self if isinstance(other, types.Integer | WordType) else None
+        if isinstance(self.kind, Mixed) and isinstance(other, types.Integer):
+            return types.int64
+        return self if self._may_mean(other) else None
+
+    def _may_mean(self, other: Any) -> bool:
+        if isinstance(self.kind, Mixed):
+            return isinstance(other, WordType)
+        return isinstance(other, types.Integer | WordType) or (
+            is_tuple(other) and isinstance(self.kind, Moves)
+        )
 
 
 for _type in (WordType, ItemType):
@@ -97,6 +113,8 @@ def position(code: Code, kind: Kind, given: Any, value: Value) -> Value:
     if isinstance(given, types.BaseTuple):
         assert isinstance(kind, Moves)
         return _position_of_tuple(code, kind, given, value)
+    if isinstance(kind, Mixed) and isinstance(given, ItemType) and given.kind.names == kind.names:
+        return value
     if given == WORD:
         return code.find([*map(word_of, kind.names)], value)
     if is_named(given) and kind.is_named and given.kind.names != kind.names:
@@ -156,6 +174,8 @@ def _get_part(context: Any, builder: Any, item: ItemType, value: Value, name: st
 @lower_cast(ItemType, types.Number)
 @lower_cast(ItemType, types.Boolean)
 def _to_number(context: Any, builder: Any, given: Any, wanted: Any, value: Value) -> Value:
+    if isinstance(given.kind, Mixed):
+        value = Code(context, builder).look_up(given.kind.meanings, value)
     return context.cast(builder, value, types.int64, wanted)
 
 
@@ -166,6 +186,7 @@ def _from_number(context: Any, builder: Any, given: Any, wanted: Any, value: Val
 
 @lower_cast(ItemType, ItemType)
 @lower_cast(WordType, ItemType)
+@lower_cast(types.BaseTuple, ItemType)
 def _to_item(context: Any, builder: Any, given: Any, wanted: ItemType, value: Value) -> Value:
     code = Code(context, builder)
     return number_at(code, wanted.kind, known_position(code, wanted.kind, given, value))
@@ -192,15 +213,25 @@ def declare(function: Any, *kinds: Any) -> Any:
     return register
 
 
-declare(bool, ItemType)(lambda _: (types.boolean, lambda code, value: code.compare(value, "!=", 0)))
+declare(bool, ItemType)(
+    lambda own: (types.boolean, lambda code, value: code.compare(code.cast(value, own), "!=", 0))
+)
 declare(operator.eq, WordType, WordType)(
     lambda *_: (types.boolean, lambda code, a, b: code.compare(a, "==", b))
 )
 # What numba's sets and dicts use. The rules' own == goes through `primitives.equal`.
 lower_builtin(operator.eq, ItemType, ItemType)(lambda _, builder, __, both: builder.icmp_signed("==", *both))
+declare(int, ItemType)(lambda own: (types.int64, lambda code, value: code.cast(value, own)))
+declare(abs, ItemType)(
+    lambda own: (types.int64, lambda code, value: code.call(abs, (types.int64, code.cast(value, own))))
+)
+
+
+@primitive
+def _hash(given: Any) -> Any:
+    return types.int64, lambda code, value: code.builder.and_(value, I64(2**56 - 1))
+
+
+# As a method: numba's own `hash` takes every type, and would come before one that was declared later.
 for _type in (WordType, ItemType):
-    declare(hash, _type)(
-        lambda _: (types.int64, lambda code, value: code.builder.and_(value, I64(2**56 - 1)))
-    )
-declare(int, ItemType)(lambda _: (types.int64, lambda code, value: value))
-declare(abs, ItemType)(lambda _: (types.int64, lambda code, value: code.call(abs, (types.int64, value))))
+    overload_method(_type, "__hash__")(lambda given: lambda given: _hash(given))

@@ -3,6 +3,7 @@
 import functools
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core.errors import TypingError
 
@@ -162,6 +163,113 @@ def combinations(values: Any, count: int) -> Any:
         for later in range(at + 1, count):
             places[later] = places[later - 1] + 1
     return found
+
+
+@jit
+def permutations(values: Any, count: int) -> Any:
+    orders = [[0][:0]]
+    for _ in range(count):
+        longer = orders[:0]
+        for order in orders:
+            for place in range(len(values)):
+                if place not in order:
+                    longer.append(order.copy())
+                    longer[-1].append(place)
+        orders = longer
+    found = [values[:0]][:0]
+    for order in orders:
+        found.append([values[place] for place in order])
+    return found
+
+
+@jit
+def binomial(n: int, k: int) -> int:
+    if n < 0 or k < 0:
+        raise ValueError
+    ways = int(k <= n)
+    for step in range(min(k, n - k)):
+        ways = ways * (n - step) // (step + 1)
+    return ways
+
+
+@_loop
+def _vector(values: Any) -> Any:
+    # Without the slice, numba takes this for an array comprehension, which no view may be in.
+    return np.array([value + 0 for value in values][:])
+
+
+@_loop
+def _matrix(rows: Any) -> Any:
+    return np.array([value + 0 for row in rows for value in row][:]).reshape(len(rows), -1)
+
+
+@jit
+def pairwise(values: Any) -> Any:
+    return [(values[place - 1], values[place]) for place in range(1, len(values))]
+
+
+@jit
+def columns(rows: Any) -> Any:
+    found = rows[:0]
+    for place in range(min([len(row) for row in rows]) if rows else 0):
+        found.append([row[place] for row in rows])
+    return found
+
+
+@_method_of(types.List)
+def _popleft(values: Any) -> Any:
+    return values.pop(0)
+
+
+@_method_of(types.List)
+def _appendleft(values: Any, value: Any) -> None:
+    values.insert(0, value)
+
+
+# Dicts, and counting.
+
+
+@_loop
+def _found(table: Any, key: Any) -> Any:
+    return table.get(key)
+
+
+@_method_of(types.DictType)
+def _setdefault(table: Any, key: Any, default: Any) -> Any:
+    if key not in table:
+        put(table, key, default)
+    return get(table, key)
+
+
+@jit
+def tally(values: Any) -> Any:
+    counts = {}
+    for value in values:
+        counts[value] = 0
+    for value in values:
+        counts[value] = get(counts, value) + 1
+    return counts
+
+
+@_method_of(types.DictType)
+def _most_common(counts: Any, n: int = 2**62) -> Any:
+    return sort(list(counts.items()), list(counts.values()), True)[:n]
+
+
+@_method_of(types.Integer)
+def _bit_count(number: int) -> int:
+    count, left = 0, abs(number)
+    while left:
+        count, left = count + 1, left & left - 1
+    return count
+
+
+@_method_of(types.Integer)
+def _bit_length(number: int) -> int:
+    count, left = 0, abs(number)
+    while left:
+        count, left = count + 1, left >> 1
+    return count
 
 
 # Constant dicts.

@@ -1,9 +1,10 @@
 """Python lets one list or variable hold several types, and numba does not. These rewrites close the gap."""
 
 import ast
+import copy
 from typing import Any
 
-from .syntax import SCOPES, Node, expression, own_nodes, statements
+from .syntax import OURS, SCOPES, Node, assignments, expression, own_nodes, statements
 
 _MAKERS = ("list", "sorted")
 
@@ -49,6 +50,29 @@ def type_empty_returns(function: Node) -> None:
             template = "$none" if is_empty(each.value) else "X if $always() else $none"
             each.value = expression(template, each, X=each.value)
         function.body[:0] = statements("$none = []", function)
+
+
+def type_empty_rows(function: Node) -> set[str]:
+    """The rows of `rows = [[] for ...]` get the type of what is appended to one. Gives the new variables."""
+    seeds: dict[str, str] = {}
+    for name, rows in assignments(own_nodes(function)):
+        if isinstance(rows, ast.ListComp) and is_empty(rows.elt):
+            seeds[name] = f"{OURS}row_of_{name}"
+            rows.elt = expression(f"{seeds[name]}[:0]", rows)
+
+    class Hint(ast.NodeTransformer):
+        def visit_Expr(self, node: Node) -> Node:
+            match node.value:
+                case ast.Call(ast.Attribute(ast.Subscript(ast.Name(name)), "append"), [entry]) if (
+                    name in seeds
+                ):
+                    never = f"if not $always(): {seeds[name]}.append(X)"
+                    return [*statements(never, node, X=copy.deepcopy(entry)), node]
+            return node
+
+    Hint().visit(function)
+    function.body[:0] = [statements(f"{seed} = []", function)[0] for seed in seeds.values()]
+    return set(seeds.values())
 
 
 class Results:

@@ -4,11 +4,14 @@ Each function gives an expression, or the body of a function that computes it.
 """
 
 import ast
+import collections
 import copy
 import itertools
+import math
 from collections.abc import Callable
 from typing import Any
 
+from .lists import is_empty
 from .syntax import OURS, Node, Refusal, expression, own_nodes, statements
 
 Fresh = Callable[[], str]  # Makes up a name.
@@ -62,6 +65,34 @@ def starred(node: Node) -> list[Node]:
     return body + statements("return $out", node)
 
 
+def starred_target(target: Node, entries: str) -> list[Node]:
+    """a, *b = entries"""
+    count = len(target.elts)
+    star = next(place for place, each in enumerate(target.elts) if isinstance(each, ast.Starred))
+    body = statements(f"assert $length({entries}) >= {count - 1}", target)
+    for place, each in enumerate(target.elts):
+        rest = f"{star}:{star + 1 - count or ''}"
+        at = place if place < star else place - count if place > star else rest
+        own = each.value if place == star else each
+        body += statements(f"TARGET = {entries}[{at}]", target, TARGET=own)
+    return body
+
+
+def list_or_empty(node: ast.IfExp, fresh: Fresh) -> Node:
+    """`entries if test else []`, in which numba would find no type for the empty list."""
+    test, entries = ("not TEST", node.orelse) if is_empty(node.body) else ("TEST", node.body)
+    template = f"[X for ONCE in (0,) if {test} for X in ALL]"
+    return expression(template, node, X=fresh(), ONCE=fresh(), TEST=node.test, ALL=entries)
+
+
+def transposed(node: ast.Call, fresh: Fresh) -> Node | None:
+    """zip(*rows)"""
+    match node.args:
+        case [ast.Starred(rows)]:
+            return expression("$columns([[*X] for X in ALL])", node, X=fresh(), ALL=rows)
+    return None
+
+
 def without_yields(function: ast.FunctionDef) -> None:
     """A generator becomes a function that returns a list."""
     if not any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own_nodes(function)):
@@ -100,7 +131,7 @@ def matched(node: ast.Match, subject: str) -> list[Node]:
 
 
 class Builtins:
-    """Each method takes the arguments of the builtin or itertools function of its name."""
+    """Each method takes the arguments of the builtin, or the standard library's function, of its name."""
 
     def __init__(self, at: Node, fresh: Fresh) -> None:
         self._at, self._fresh = at, fresh
@@ -108,7 +139,14 @@ class Builtins:
     @classmethod
     def name_of(cls, function: Any) -> str | None:
         ours = (any, all, sum, min, max, next, sorted, reversed, map, filter, tuple, list)
-        theirs = (itertools.product, itertools.combinations, itertools.chain)
+        theirs = (
+            *(itertools.product, itertools.combinations, itertools.permutations),
+            *(
+                itertools.chain,
+                itertools.pairwise,
+            ),
+            *(collections.Counter, collections.deque, math.prod, math.comb),
+        )
         return next((each.__name__ for each in (*ours, *theirs) if each is function), None)
 
     def any(self, entries: Node) -> Node:
@@ -118,8 +156,20 @@ class Builtins:
         return self._through(entries, "if not ENTRY: return False", "LOOP\nreturn True")
 
     def sum(self, entries: Node, start: Node = None) -> Node:
+        if is_empty(start):
+            return self._of(
+                "[X for PART in ALL for X in PART]", X=self._fresh(), PART=self._fresh(), ALL=entries
+            )
         start = start or self._of("0")
         return self._through(entries, "$sum = $sum + (ENTRY + 0)", "$sum = X\nLOOP\nreturn $sum", X=start)
+
+    def prod(self, entries: Node) -> Node:
+        return self._through(
+            entries, "$product = $product * (ENTRY + 0)", "$product = 1\nLOOP\nreturn $product"
+        )
+
+    def comb(self, n: Node, k: Node) -> Node:
+        return self._of("$binomial(N + 0, K + 0)", N=n, K=k)
 
     def next(self, entries: Node, default: Node = None) -> Node:
         if not isinstance(entries, ast.GeneratorExp):
@@ -167,6 +217,20 @@ class Builtins:
 
     def combinations(self, entries: Node, r: Node) -> Node:
         return self._of("$combinations(ALL, K + 0)", ALL=self.list(entries), K=r)
+
+    def permutations(self, entries: Node, r: Node = None) -> Node:
+        own = self._fresh()
+        count = r or self._of(f"$length({own})")
+        return self._of(f"$permutations({own} := ALL, K + 0)", ALL=self.list(entries), K=count)
+
+    def pairwise(self, entries: Node) -> Node:
+        return self._of("$pairwise(ALL)", ALL=self.list(entries))
+
+    def Counter(self, entries: Node) -> Node:
+        return self._of("$tally(ALL[:])", ALL=entries)  # The slice refuses a dict, which holds counts.
+
+    def deque(self, entries: Node = None) -> Node:
+        return self.list(entries)
 
     def chain(self, *parts: Node) -> Node:
         joined = self._of("[]")

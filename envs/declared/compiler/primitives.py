@@ -144,9 +144,29 @@ def plain(given: Any) -> Any:
 
 
 @primitive
+def as_array(given: Any) -> Any:
+    """Of a list or a view of numbers, which few of numba's NumPy functions take."""
+    if _is_sequence(given) and isinstance(given.dtype, ItemType | types.Number):
+        return calling(LOOPS["vector"], given)
+    if isinstance(given, FieldView) and len(given.shape) == 2 and given.dtype.dtype != types.boolean:
+        return calling(LOOPS["matrix"], given)
+    return calling(list, given) if isinstance(given, View) else unchanged(given)
+
+
+@primitive
 def get(owner: Any, index: Any) -> Any:
+    return _entry_of(owner, index)
+
+
+def _entry_of(owner: Any, index: Any) -> Any:
+    if isinstance(owner, types.Optional):
+        result, emit = _entry_of(owner.type, index)
+        return result, lambda code, value, at: emit(code, code.cast(value, owner, owner.type), at)
     if isinstance(owner, DictView):
         return calling(LOOPS["look_up"], owner, types.unliteral(index))
+    if isinstance(owner, types.DictType):  # numba's own puts the key in its error, which no item can go in.
+        found, emit = calling(LOOPS["found"], owner, types.unliteral(index))
+        return owner.value_type, lambda code, *both: code.cast(emit(code, *both), found, owner.value_type)
     if isinstance(owner, View):
         return indexed(owner, index)
     if (
@@ -164,9 +184,7 @@ def get(owner: Any, index: Any) -> Any:
         return kinds[at], lambda code, value, _: code.borrowed(
             kinds[at], code.builder.extract_value(value, at)
         )
-    kind, convert = (
-        _as_index(types.unliteral(index)) if not isinstance(owner, types.DictType) else unchanged(index)
-    )
+    kind, convert = _as_index(types.unliteral(index))
     result, emit = calling(operator.getitem, owner, kind)
     return result, lambda code, value, at: emit(code, value, convert(code, at))
 
@@ -207,6 +225,8 @@ def put(owner: Any, index: Any, value: Any) -> Any:
     held = getattr(owner, "dtype", None)
     if isinstance(owner, types.List) and types.unliteral(held) != value and _loses(held, value):
         raise TypingError(f"A list of {held} would round this {value}: start it as, say, [0.0] * n.")
+    if isinstance(owner, types.DictType) and _loses(held := owner.value_type, value):
+        raise TypingError(f"A dict of {held} would round this {value}: start its values as, say, 0.0.")
     kind, convert = (
         _as_index(types.unliteral(index)) if not isinstance(owner, types.DictType) else unchanged(index)
     )
@@ -296,13 +316,23 @@ def as_number(value: Any) -> Any:
 
 @primitive
 def unpacked(value: Any, count: Any) -> Any:
+    return _entries(value, count.literal_value)
+
+
+@primitive
+def spread(value: Any) -> Any:
+    """*value, in a call."""
+    return _entries(value, None)
+
+
+def _entries(value: Any, count: int | None) -> Any:
     if not (isinstance(value, ItemType) and isinstance(value.kind, Moves)):
         return unchanged(value)
-    moves, length = value.kind, count.literal_value
+    moves, length = value.kind, count or len(value.kind.entries)
     parts = [_entry(value, place) for place in range(length)]
     kind = types.BaseTuple.from_types([type_of(part.kind) for part in parts])
 
-    def emit(code: Code, move: Value, _: Value) -> Value:
+    def emit(code: Code, move: Value, *_: Value) -> Value:
         if len(moves.entries) > length:
             beyond = code.look_up(moves.entries[length].index, known_position(code, moves, value, move))
             code.require(code.compare(beyond, "<", 0))

@@ -17,14 +17,17 @@ from .lists import Results
 from .loops import without_yields
 from .syntax import OURS, Refusal, definition, parameters, statements
 from .translate import Translator
+from .written_moves import convert_results, convert_written, has_several_shapes
 
 # The methods of `library.py`, which only a first compile imports.
 LIBRARY_METHODS = frozenset((
     *("count", "index", "copy", "get", "items", "keys", "values", "fill", "draw", "to_move", "redealt"),
     *("move", "deal", "move_all", "swap", "shuffle", "show", "show_all", "pick"),
+    *("setdefault", "most_common", "popleft", "appendleft", "bit_count", "bit_length"),
     *("random", "randrange", "randint", "choice", "sample", "choices"),
 ))  # fmt: skip
 _NATIVE_METHODS = frozenset(name for kind in (list, set, dict, np.ndarray) for name in dir(kind))
+_GAME_ROLES = ("legal_moves", "legal_moves_of", *calls.NUMBERS.values())
 _RULES_MODULE = __name__.replace("compiler.program", "rules")
 
 
@@ -39,8 +42,8 @@ class Owner:
 
 
 class Program:
-    def __init__(self, schema: Schema) -> None:
-        self.schema = schema
+    def __init__(self, schema: Schema, player: Any = None) -> None:
+        self.schema, self._player = schema, player
         self.functions: dict[str, tuple[ast.FunctionDef, str]] = {}  # With their files.
         self.natives: dict[str, Any] = {}
         self.all, self.game = Owner(object, {}), Owner(schema.rules, schema.constants)
@@ -64,7 +67,7 @@ class Program:
         return name
 
     def function(self, function: FunctionType, role: str | None = None) -> str:
-        """Its `role` is "static", or its name as a method of the game."""
+        """Its `role` is "static", or its name as a method of the game or the player."""
         if (function, role) not in self._names:
             self._names[function, role] = name = f"f{len(self._names)}"
             self._pending.append((name, function, role))
@@ -102,6 +105,8 @@ class Program:
                 node = definition(function)
                 without_yields(node)
                 self._fit_to_role(node, role)
+                if has_several_shapes(moves := self.schema.moves):
+                    convert_written(node, moves, self.constant(moves))
                 self.functions[name] = Translator(self, function, node).translated(), code.co_filename
             except Refusal as refusal:
                 raise Refusal(refusal.reason, refusal.line or code.co_firstlineno, code.co_filename) from None
@@ -162,10 +167,8 @@ class Program:
         if isinstance(found, property) and isinstance(found.fget, FunctionType):
             owner.properties[name] = self.function(found.fget)
         elif isinstance(function := getattr(found, "__func__", found), FunctionType):
-            has_role = owner is self.game and name in (
-                "legal_moves",
-                "legal_moves_of",
-                *calls.NUMBERS.values(),
+            has_role = (owner is self.game and name in _GAME_ROLES) or (
+                owner.kind is type(self._player) and name == "choose"
             )
             role = "static" if isinstance(found, staticmethod) else name if has_role else None
             owner.methods[name] = self.function(function, role)
@@ -188,6 +191,11 @@ class Program:
             node.args.args.insert(0, ast.arg(f"{OURS}self"))
         elif role in calls.NUMBERS.values():
             Results(node, "$as_number(X)", "[0.0][:0]")
+        elif role == "choose" and names[1:]:
+            # The player may go on to play in its game, but a set of cards is one of the first hand.
+            convert_results(node, "$as_move($first, X, $seat)")
+            first = f"$copy_game({names[1]})" if self.schema.hand else names[1]
+            node.body[:0] = statements(f"$first = {first}\n$seat = $first.to_move() + 0", node)
         elif role and names:
             Results(node, f"$as_move({names[0]}, X, $seat)", f"$no_moves({names[0]})")
             seat = names[1] if names[1:] else f"{names[0]}.to_move()" if self.schema.hand else "0"

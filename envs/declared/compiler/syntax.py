@@ -5,7 +5,7 @@ import copy
 import functools
 import itertools
 import linecache
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import FunctionType
 from typing import Any
 
@@ -78,6 +78,18 @@ def variables(scope: Node) -> set[str]:
         for node in own_nodes(scope)
         if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
     }
+
+
+def assignments(nodes: Iterable[Node]) -> list[tuple[str, Node]]:
+    """The variables that some statements set, each with its value."""
+    pairs: list[tuple[Node, Node]] = []
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Tuple(names)], ast.Tuple(values)) if len(names) == len(values):
+                pairs += zip(names, values, strict=True)
+            case ast.Assign([name], value) | ast.AnnAssign(name, _, value) if value:
+                pairs.append((name, value))
+    return [(name.id, value) for name, value in pairs if isinstance(name, ast.Name)]
 
 
 def names_in(node: Node) -> set[str]:

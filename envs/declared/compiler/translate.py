@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from . import lists, loops
+from .dicts import spell_dicts
 from .guards import add_guards
 from .syntax import OURS, Node, Refusal, as_function, expression, names_in, own_nodes, statements, variables
 
@@ -21,7 +22,6 @@ _UNKNOWN: Any = object()
 _NUMBAS_OWN = (len, range, abs, int, float, round, divmod, pow, set, dict, enumerate, zip)
 _ADVICE = {
     "print": "print() does not compile.",
-    "Counter": "Counter() does not compile: a list, a field and a pile all have .count(value).",
     "random": "Only the game's own rng gives chance that a seed reproduces.",
 }
 
@@ -65,12 +65,14 @@ class Translator(ast.NodeTransformer):
         self._lists = lists.list_variables(node, set(listed))
         self._returns_list = any(lists.is_list(each.value, self._lists) for each in lists.returns_of(node))
 
-    def translated(self) -> ast.FunctionDef:
+    def translated(self, is_outermost: bool = True) -> ast.FunctionDef:
         node = self._node
         if node.args.vararg or node.args.kwarg:
             raise Refusal("*arguments and **keywords do not compile.", node.lineno)
         lists.type_empty_returns(node)
-        self._locals |= {f"{OURS}none"}
+        self._locals |= {f"{OURS}none", f"{OURS}key", *lists.type_empty_rows(node)}
+        if is_outermost:
+            spell_dicts(node, self._static)
         node.body, node.args = self._block(node.body), self._with_plain_defaults(node.args)
         add_guards(node)
         return ast.fix_missing_locations(node)
@@ -85,7 +87,7 @@ class Translator(ast.NodeTransformer):
             raise
 
     def generic_visit(self, node: Node) -> Node:
-        allowed = (ast.Expr, ast.Pass, ast.Break, ast.Continue, ast.Slice, ast.Set, ast.Dict, ast.keyword)
+        allowed = (ast.Expr, ast.Pass, ast.Break, ast.Continue, ast.Slice, ast.Dict, ast.keyword)
         if isinstance(node, ast.stmt | ast.expr) and not isinstance(node, allowed):
             raise Refusal(f"`{ast.unparse(node).splitlines()[0][:50]}` does not compile.")
         return super().generic_visit(node)
@@ -106,6 +108,8 @@ class Translator(ast.NodeTransformer):
                 raise Refusal(f"The name {name} is not defined.")
             case ast.Attribute(owner, name) if isinstance(value := self._static(owner), ModuleType | type):
                 return getattr(value, name, _UNKNOWN)
+            case ast.Call(maker, [ast.Constant(str() as text)]) if self._static(maker) is float:
+                return float(text) if text.lstrip("+-") == "inf" else _UNKNOWN
             case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)):
                 return -value
             case ast.Tuple(entries) if len(entries) > 4:  # Shorter ones are as quick to build.
@@ -180,7 +184,7 @@ class Translator(ast.NodeTransformer):
         inside = Translator(
             self._linker, self._origin, function, self._inner, frozenset(self._lists), self._numbers
         )
-        name = self._linker.add(inside.translated(), self._origin.__code__.co_filename)
+        name = self._linker.add(inside.translated(is_outermost=False), self._origin.__code__.co_filename)
         return expression(f"$method($all, {name!r})({', '.join(outer)})", at)
 
     def _computed(self, result: Node, at: Node) -> Node:
@@ -200,20 +204,27 @@ class Translator(ast.NodeTransformer):
 
     visit_Tuple = visit_List
 
+    def visit_Set(self, node: ast.Set) -> Node:
+        """To numba, {9} is a set of nines."""
+        entries = self.visit(ast.copy_location(ast.List(node.elts, ast.Load()), node))
+        return expression(f"{self._linker.native(set)}(X)", node, X=entries)
+
     def visit_FunctionDef(self, node: Node) -> Node:
         return statements("pass", node)
 
     # Calls.
 
     def visit_Call(self, node: ast.Call) -> Node:
-        if any(isinstance(each, ast.Starred) for each in node.args) or not all(
-            each.arg for each in node.keywords
-        ):
-            raise Refusal("A call with * or ** does not compile.")
         callee = self._static(node.func)
+        if callee is zip and (columns := loops.transposed(node, self._fresh)):
+            return self.visit(columns)
+        is_own = callee is _UNKNOWN or _users_function(callee)
+        plain = node.args[:-1] if is_own and not node.keywords else node.args
+        if any(isinstance(each, ast.Starred) for each in plain) or not all(k.arg for k in node.keywords):
+            raise Refusal("A call compiles with no **, and with * only last, to a function of your own.")
         if name := loops.Builtins.name_of(callee):
             return self._builtin(name, node, node.args)
-        if callee is not _UNKNOWN and not _users_function(callee):
+        if not is_own:
             return self._native(callee, node)
         match node.func:
             case ast.Lambda():
@@ -236,6 +247,10 @@ class Translator(ast.NodeTransformer):
         call.keywords = [*map(self.visit, node.keywords)]
         return call
 
+    def visit_Starred(self, node: ast.Starred) -> Node:
+        node.value = expression("$spread(X)", node, X=self.visit(node.value))
+        return node
+
     def _builtin(self, name: str, node: ast.Call, arguments: list[Node]) -> Node:
         spell = getattr(loops.Builtins(node, self._fresh), name)
         keywords = {each.arg or "": each.value for each in node.keywords}
@@ -249,6 +264,8 @@ class Translator(ast.NodeTransformer):
         """One of the functions that numba has."""
         if callee is bool and len(node.args) == 1:
             return self._condition(node.args[0])
+        if callee is np.array:  # numba's takes no array, which is what a list or a view becomes below.
+            return expression("X.copy()", node, X=self._native(np.asarray, node))
         name, module = getattr(callee, "__name__", "it"), getattr(callee, "__module__", None) or ""
         is_random = "random" in f"{module} {type(getattr(callee, '__self__', None)).__module__}"
         is_numpy = isinstance(callee, np.ufunc) or module.partition(".")[0] == "numpy"
@@ -272,6 +289,8 @@ class Translator(ast.NodeTransformer):
             call.args = [*map(self._sequence, node.args)]
         else:
             call.args = [expression("$plain(X)", node, X=self.visit(each)) for each in node.args]
+            if is_numpy and call.args:
+                call.args[0] = expression("$as_array(X)", node, X=call.args[0])
         call.keywords = [*map(self.visit, keywords.values())]
         # A loop's iterator lives on its function's stack, so it must not get out.
         return expression("$list(X)", node, X=call) if callee in (enumerate, zip) and not in_loop else call
@@ -292,10 +311,10 @@ class Translator(ast.NodeTransformer):
         return self.visit(node)
 
     def _iterable(self, node: Node) -> Node:
-        if isinstance(node, ast.Call) and any(
-            (callee := self._static(node.func)) is f for f in (enumerate, zip)
-        ):
-            return self._native(callee, node, in_loop=True)
+        if isinstance(node, ast.Call) and not any(isinstance(each, ast.Starred) for each in node.args):
+            callee = self._static(node.func)
+            if callee is enumerate or callee is zip:
+                return self._native(callee, node, in_loop=True)
         return self._sequence(node)
 
     # Operators.
@@ -325,6 +344,8 @@ class Translator(ast.NodeTransformer):
         return node
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Node:
+        if isinstance(node.op, ast.Or) and lists.is_empty(node.values[-1]):
+            node.values[-2:] = [expression("[*X]", node, X=node.values[-2])]
         *firsts, result = [self._alike(each, lists.is_list(node, self._lists)) for each in node.values]
         for value in firsts[::-1]:
             own = self._fresh()
@@ -337,6 +358,8 @@ class Translator(ast.NodeTransformer):
         return result
 
     def visit_IfExp(self, node: ast.IfExp) -> Node:
+        if lists.is_empty(node.body) != lists.is_empty(node.orelse):
+            return self.visit(loops.list_or_empty(node, self._fresh))
         as_list, node.test = lists.is_list(node, self._lists), self._condition(node.test)
         node.body, node.orelse = self._alike(node.body, as_list), self._alike(node.orelse, as_list)
         return node
@@ -391,14 +414,16 @@ class Translator(ast.NodeTransformer):
         """Of a value that is translated already."""
         if isinstance(target, ast.Name):
             return statements("X = VALUE", target, X=target.id, VALUE=value)
+        if isinstance(target, ast.Tuple | ast.List) and any(isinstance(x, ast.Starred) for x in target.elts):
+            own = self._fresh()
+            body = statements(f"{own} = $list(X)", target, X=value)
+            return body + self._block(loops.starred_target(target, own))
         if isinstance(target, ast.Tuple | ast.List):
             names = [self._fresh() for _ in target.elts]
             body = statements(f"{', '.join(names)}, = $unpacked(X, {len(names)})", target, X=value)
             for each, name in zip(target.elts, names, strict=True):
                 body += self._assigned(each, expression(name, target))
             return body
-        if not isinstance(target, ast.Attribute | ast.Subscript):
-            raise Refusal("Unpacking with * does not compile.", target.lineno)
         own, owner = self._fresh(), self.visit(target.value)  # Python computes the value first.
         if isinstance(target, ast.Attribute):
             store, index = f"$set_field(X, {target.attr!r}, {own})", None
@@ -418,7 +443,7 @@ class Translator(ast.NodeTransformer):
             return node
         pairs = [(targets, value)]
         if all(isinstance(each, ast.Tuple) for each in (*targets, value)) and len(targets) == 1:
-            is_plain = not any(isinstance(each, ast.Starred) for each in value.elts)
+            is_plain = not any(isinstance(each, ast.Starred) for each in (*value.elts, *targets[0].elts))
             if is_plain and len(targets[0].elts) == len(value.elts):
                 pairs = [([each], own) for each, own in zip(targets[0].elts, value.elts, strict=True)]
         computed, stored = [], []
