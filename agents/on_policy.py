@@ -61,6 +61,9 @@ class OnPolicyAgent(LearningAgent):
     # The bot that is evaluated and stored is a moving average of the weights, over about this share of the
     # updates so far. It smooths out the noise that makes self-play cycle. 0: the newest weights.
     averaged_share: Share = 0.0
+    # A number or a schedule: what each decision costs, in scaled rewards. Where a loss can be put off, a bot
+    # with no cost may stall for ever, and so never learn that the loss still comes.
+    move_cost: Scheduled = 0.0
 
     num_optimizers: ClassVar[int] = 1
 
@@ -87,9 +90,9 @@ class OnPolicyAgent(LearningAgent):
             return {}
         rows = {name: array for name, array in rollout.rows.items() if name not in _NOT_LEARNED_FROM}
         is_stale = np.mean(rollout.rows.get("version", progress.updates)) < progress.updates - 0.5
-        rows |= self._estimates(
-            rollout, rows, self._discount(progress), self.recompute_values or bool(is_stale)
-        )
+        discount = max(0.0, self.discount - self._now(self.impatience, progress))
+        recompute, cost = self.recompute_values or bool(is_stale), self._now(self.move_cost, progress)
+        rows |= self._estimates(rollout, rows, discount, recompute, cost)
         sequences = self._sequences(rollout)
         chosen = draw(len(sequences), int(rollout.valid.sum()), self._rng)
         minibatches = [sequences[each] for each in chosen]
@@ -203,11 +206,12 @@ class OnPolicyAgent(LearningAgent):
         loss = copying + smoothing * tf.reduce_mean(even.kl_divergence(policy)) + self.value_weight * value
         return {"loss": loss, "imitation_loss": copying, "value_loss": value}
 
-    def _discount(self, progress: Progress) -> float:
-        cut = value_at(self.impatience, tf.constant(self._clocks(progress))) if self.impatience else 0.0
-        return max(0.0, self.discount - float(cut))
+    def _now(self, setting: Scheduled, progress: Progress) -> float:
+        return float(value_at(setting, tf.constant(self._clocks(progress)))) if setting else 0.0
 
-    def _estimates(self, rollout: Rollout, rows: Arrays, discount: float, recompute: bool) -> Arrays:
+    def _estimates(
+        self, rollout: Rollout, rows: Arrays, discount: float, recompute: bool, cost: float = 0.0
+    ) -> Arrays:
         """Each row's "value", "advantage" and "target"."""
         value, log_ratio = rows["value"], np.zeros_like(rollout.reward)
         estimators = [self.advantages, *filter(None, [self.value_targets])]
@@ -218,7 +222,8 @@ class OnPolicyAgent(LearningAgent):
             for part in np.array_split(sequences, -(-len(value) // _MOST_RECOMPUTED_ROWS)):
                 now, index = self._recompute(self._gathered(rows, part)), part[part >= 0]
                 value[index], log_ratio[index] = now["value"], now["log_ratio"]
-        terms = (self._scaled_rewards(rollout, discount), value, rollout.successor, rollout.valid, discount)
+        reward = self._scaled_rewards(rollout, discount) - np.float32(cost)
+        terms = (reward, value, rollout.successor, rollout.valid, discount)
         estimates = [
             estimator(*terms, log_ratio) if off_policy else estimator(*terms)
             for estimator, off_policy in zip(estimators, uses_ratios, strict=True)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.actions import Discrete
 from ..core.errors import SparringError
 from ..core.masks import count_legal, random_legal
 from ..core.protocols import Encoding, Game
@@ -27,6 +28,7 @@ from ..search.search import searchable
 from ..search.survey import Survey, surveyed
 
 _MEASURED_SECONDS = 1.0
+_LONG_WAIT = 40
 _WIDTH, _HIDDEN = 128, 32
 _ACTING_SHARE, _EVALUATING_SHARE = 0.7, 0.03  # Of a run's time.
 
@@ -43,6 +45,8 @@ class _Pace(NamedTuple):
     seconds: float  # For one move and its observation, in a batch.
     moves: float  # Legal ones, on average.
     length: float
+    wait: float  # A seat's moves from one reward to the next.
+    all_lose: bool  # Whether even the best seat usually ends well below 0, so that all would rather stall.
 
 
 def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int) -> Choice:
@@ -52,7 +56,9 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
         game, encoding = searchable(game, None, hidden=True)
     except SparringError as error:
         why = f"Looking ahead is not possible. {error.message}" if game else "The game has no rules to copy."
-        return Choice("PPO", why, "include 'ppo.gin'\n")
+        if game is None or not isinstance(game.encodings[0].spec.action, Discrete):
+            return Choice("PPO", why, _text("ppo", {}))
+        return Choice("PPO", why, _text("ppo", _ppo(game)))
     pace, is_compiled = _pace(game), stepper_of(game, encoding).releases_lock
     survey = None if game.hidden_information else surveyed(game, encoding)
     seconds_each = _seconds_to_look(game, encoding, survey) if survey else pace.seconds
@@ -60,7 +66,7 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
     bindings = _evaluation(game, pace, seconds)
     if not survey:
         why = "The game hides information from some seats, so it needs a policy that mixes its moves."
-        return Choice("PPO", why, _text("ppo", bindings))
+        return Choice("PPO", why, _text("ppo", bindings | _ppo(game)))
 
     has_actors = cores > 1 and not is_compiled and seconds >= 120 and not game_id.only_env
     sharers = cores if has_actors or is_compiled else 1
@@ -82,6 +88,18 @@ def choose(game_id: GameId, minutes: float | None, steps: int | None, cores: int
         f"{float(f'{positions:.1g}'):,.0f} positions."
     )
     return Choice(what, why, _text("td", bindings))
+
+
+def _ppo(game: Game) -> dict[str, object]:
+    bindings: dict[str, object] = {}
+    pace = _pace(game, copies=1, plies=5_000, limit=5)  # These games should reach their ends.
+    # A large declared game gets few and short rollouts, which pass a late result back too slowly.
+    if pace.wait > _LONG_WAIT:
+        longer = {"Run.tables": 128, "Run.rollout_length": 128, "GAE.lam": 0.95}
+        bindings |= {f"if_declared/if_large/{name}": value for name, value in longer.items()}
+    if pace.all_lose:  # It falls to 0, so that the last values are the game's own.
+        bindings |= {"PPO.move_cost": "@cost/Linear()", "cost/Linear.start": 0.01}
+    return bindings
 
 
 def _td(game: Game, pace: _Pace, positions: float, seconds_each: float) -> dict[str, object]:
@@ -141,20 +159,27 @@ def _evaluation(game: Game, pace: _Pace, seconds: float) -> dict[str, object]:
     }
 
 
-def _pace(game: Game) -> _Pace:
+def _pace(game: Game, copies: int = 16, plies: int = MOST_PLIES, limit: float = _MEASURED_SECONDS) -> _Pace:
+    """Copies of each state make a batch of training's size. Play stops after `plies`, or `limit` seconds."""
     encoding, rng, moves, times = game.encodings[0], np.random.default_rng(0), [], []
-    states = game.start(np.arange(16, dtype=np.uint64))
-    while len(states) and len(times) < MOST_PLIES and sum(each for each, _ in times[1:]) < _MEASURED_SECONDS:
-        batch = states.repeat(16, axis=0) if states.dtype != object else states
+    states, live = game.start(np.arange(16, dtype=np.uint64)), np.arange(16)
+    scores, payments = np.zeros((16, game.num_seats)), 0
+    while len(states) and len(times) < plies and sum(each for each, _ in times[1:]) < limit:
+        batch = states.repeat(copies, axis=0) if states.dtype != object else states
         start = time.perf_counter()
         mask = encoding.spec.legal_mask(encoding.observe(batch, game.mover(batch)))
         outcome = game.play(batch, encoding.to_moves(batch, random_legal(mask, rng.random(len(batch)))))
         times.append((time.perf_counter() - start, len(batch)))
         own = slice(None, None, len(batch) // len(states))
         moves += count_legal(mask[own]).tolist()
-        states = batch[own][~(outcome.terminated | outcome.truncated)[own]]
+        scores[live] += outcome.reward[own]
+        payments += int((outcome.reward[own].any(axis=1) | outcome.terminated[own]).sum())
+        goes_on = ~(outcome.terminated | outcome.truncated)[own]
+        states, live = batch[own][goes_on], live[goes_on]
     seconds = np.median([each / count for each, count in times[: 1 + len(times) // 2 + 1]])
-    return _Pace(float(seconds), float(np.mean(moves)), len(moves) / 16 * (1 + len(states) / 16))
+    length, wait = len(moves) / 16 * (1 + len(states) / 16), len(moves) / game.num_seats / max(payments, 16)
+    all_lose = bool(scores.max(axis=1).mean() < -0.2 * np.sqrt(np.mean(scores**2)))
+    return _Pace(float(seconds), float(np.mean(moves)), length, wait, all_lose)
 
 
 def _seconds_to_look(game: Game, encoding: Encoding, survey: Survey) -> float:

@@ -111,6 +111,18 @@ def test_impatience_is_taken_off_the_discount(fraction, discount):
     assert used == [pytest.approx(discount)]
 
 
+@pytest.mark.parametrize(("fraction", "cost"), [(0, 0.5), (0.8, 0.1), (1, 0)])
+def test_the_cost_of_a_move_is_taken_off_each_scaled_reward(fraction, cost):
+    bindings = ["A2C.reward_divisor = 4", "A2C.normalize_rewards = False"]
+    bindings += ["A2C.move_cost = @cost/Linear()", "cost/Linear.start = 0.5"]
+    with agent_and_env("snake_a2c", "Run.tables = 2", *bindings) as (agent, env, _):
+        rollout = actor_for(env, agent.explorer.policy, length=4).collect(0).rollout
+    used, rollout = [], rollout._replace(reward=np.full_like(rollout.reward, 8))
+    agent.advantages = lambda reward, *_: used.append(reward) or reward
+    agent.update(rollout, Progress(fraction=fraction))
+    np.testing.assert_allclose(used[0], 2 - cost, rtol=1e-6)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("rate", "low", "high"), [(1.5e-3, 5, 35), (0, 0, 1)], ids=["learning", "control"])
 def test_joint_a2c_learns_snake(tmp_path, rate, low, high):

@@ -9,7 +9,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from examples.game_2048 import Game2048
 from sparring import api
-from sparring.api.rules import Flag
+from sparring.api.rules import OWNER, Cards, Deck, Flag, Rules, Seat, Zone
 from sparring.arena.recorder import Recorder
 from sparring.arena.tables import Tables
 from sparring.assembly import auto
@@ -226,6 +226,43 @@ def test_auto_chooses_by_the_kind_of_game(game, config, opponent):
     choice = auto.choose(GameId(game), 10, None, 2)
     assert choice.bindings.startswith(f"include '{config}.gin'")
     assert bool(re.search(r"evaluation_opponent = 'mcts@simulations=\d+'", choice.bindings)) == opponent
+
+
+class Debts(Rules):
+    """Each seat may put off the end, at which both pay."""
+
+    num_seats = 2
+    moves = ["wait", "draw"]  # noqa: RUF012
+    stock = Cards(Deck(rank=100), hand=Zone(per_seat=True, seen_by=OWNER))
+    turn = Seat()
+
+    def mover(self):
+        return self.turn
+
+    def legal_moves(self):
+        return ["wait", "draw"]
+
+    def play(self, move):
+        if move == "draw":
+            self.stock.deal(self.hand[self.turn])
+        self.turn = 1 - self.turn
+
+    def is_over(self):
+        return not self.stock
+
+    def scores(self):
+        return [-len(hand) if self.is_over() else 0 for hand in self.hand]
+
+
+@pytest.mark.parametrize(
+    ("game", "is_fitted"),
+    [(f"python:{__file__}:Debts", True), ("durak", False), ("python:examples/hearts.py:Hearts", False)],
+    ids=["debts", "one loser", "early rewards"],
+)
+def test_auto_fits_ppo_to_late_rewards_and_to_games_that_all_lose(game, is_fitted):
+    bindings = api.describe_config("auto", game=game)
+    assert ("Run.rollout_length = 128" in bindings) == is_fitted
+    assert ("PPO.move_cost = @" in bindings) == is_fitted
 
 
 def test_auto_says_what_it_chose_and_never_chooses_again(tmp_path, monkeypatch, caplog):
