@@ -38,7 +38,7 @@ SCENARIO = "academy_3_vs_1_with_keeper"
 
 @contextlib.contextmanager
 def training(
-    case: tuple, where: str | None, budget: str, *more: str
+    case: tuple, where: str | None, budget: str, *more: str, has_faults: bool = False
 ) -> Iterator[tuple[subprocess.Popen, Path]]:
     """Two actors with half of the tables each, or one in process. Prints the final score."""
     arguments, tables, bindings, evaluation = case
@@ -63,6 +63,8 @@ def training(
         restarts = max(line.get("actors/restarts", 0) for line in figures(Path(folder)))
         ending = f"exit {learner.returncode}, {restarts:.0f} restarts"
         print(f"{arguments}, {where or 'in process'}: {ending}, {score}", flush=True)
+        if has_faults and not restarts:
+            raise RuntimeError("No actor was lost, so the run shows nothing about faults.")
 
 
 def figures(run_dir: Path) -> list[dict]:
@@ -80,15 +82,18 @@ def parity() -> None:
 
 
 def faults() -> None:
-    with training(CARTPOLE, "Processes", "--minutes=5") as (learner, _), contextlib.suppress(psutil.Error):
+    with (
+        training(CARTPOLE, "Processes", "--minutes=5", has_faults=True) as (learner, _),
+        contextlib.suppress(psutil.Error),
+    ):
         while time.sleep(20) or learner.poll() is None:
             children = psutil.Process(learner.pid).children()
-            actors = [each for each in children if "spawn_main" in " ".join(each.cmdline())]
+            actors = [each for each in children if "popen_loky" in " ".join(each.cmdline())]
             for actor in sorted(actors, key=psutil.Process.create_time)[:1]:
                 actor.kill()
     with (
         two_nodes(cpus=2) as cluster,
-        training(CARTPOLE, "Ray", "--steps=150000", f"Ray.address = {cluster.address!r}") as (
+        training(CARTPOLE, "Ray", "--minutes=2", f"Ray.address = {cluster.address!r}", has_faults=True) as (
             learner,
             folder,
         ),
