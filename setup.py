@@ -52,7 +52,7 @@ EXTRAS = {
 
 setup(
     name="sparring",
-    version="0.1.0",
+    version="0.2.0",
     description="Turns a game's rules into a strong, measured, portable bot.",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
